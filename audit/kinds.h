@@ -1,0 +1,34 @@
+// The kinds of finding that `check` reports. Scripts match on these strings: add, never rename.
+
+#pragma once
+
+#include "absl/strings/string_view.h"
+
+namespace ibaudit::kinds {
+
+// Unicast routes.
+inline constexpr absl::string_view kBlackHole = "black-hole";
+inline constexpr absl::string_view kForwardingLoop = "forwarding-loop";
+inline constexpr absl::string_view kMisdelivery = "misdelivery";
+inline constexpr absl::string_view kUnroutedSwitchPairs = "unrouted-switch-pairs";
+inline constexpr absl::string_view kOwnerlessEntries = "ownerless-entries";
+
+// Multicast trees.
+inline constexpr absl::string_view kMulticastLoop = "multicast-loop";
+inline constexpr absl::string_view kMulticastBlackHole = "multicast-black-hole";
+inline constexpr absl::string_view kMulticastDuplicate = "multicast-duplicate";
+inline constexpr absl::string_view kMulticastDeadEnd = "multicast-dead-end";
+
+// Lanes.
+inline constexpr absl::string_view kCreditLoop = "credit-loop";
+inline constexpr absl::string_view kLaneDrop = "lane-drop";
+
+// What could not be read or decided.
+inline constexpr absl::string_view kUnread = "unread";
+
+// Addresses and links.
+inline constexpr absl::string_view kDuplicateGuid = "duplicate-guid";
+inline constexpr absl::string_view kDuplicateLid = "duplicate-lid";
+inline constexpr absl::string_view kPortNotActive = "port-not-active";
+
+}  // namespace ibaudit::kinds

@@ -1,0 +1,86 @@
+// Every route to one destination. Forwarding depends on the switch and the destination alone, so
+// each switch is visited once, however many routes cross it.
+//
+//   RouteTree tree(graph);  // one for each thread; it is reused from one destination to the next
+//   tree.Reset(destination);
+//   for (SwitchIndex at : sources) Count(tree.Follow(at).outcome(), tree.hops(at));
+//
+// Neighbouring LIDs share cache lines, so give a thread runs of consecutive destinations.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "audit/outcome.h"
+#include "audit/switch_graph.h"
+
+namespace ibaudit {
+
+// Where routes end.
+struct RouteEnd {
+  Reason reason = Reason::kDelivered;
+  // The last switch and its entry; for a loop, those of the cycle's lowest switch. kNoSwitch for a
+  // duplicate LID, and for a stray host, whose packet meets no switch.
+  SwitchIndex at = kNoSwitch;
+  PortNum port = kNoRoute;
+
+  Outcome outcome() const { return OutcomeOf(reason); }
+};
+
+// The end of the route from one of SwitchGraph::stray_hosts(). If delivered, it took one hop.
+RouteEnd StrayRouteEnd(const SwitchGraph& graph, PortRef host, const Destination& destination);
+
+class RouteTree {
+ public:
+  explicit RouteTree(const SwitchGraph& graph);
+
+  // Forgets what was visited. `destination` must outlive the use of the tree.
+  void Reset(const Destination& destination);
+  const Destination& destination() const { return *destination_; }
+
+  // Visits the route from `start`, and returns its end.
+  RouteEnd Follow(SwitchIndex start) {
+    if (steps_[start].end == kUnvisited) Walk(start);
+    return ends_[steps_[start].end];
+  }
+
+  // The visited switches. Each comes after the one it forwards to, except within a loop's cycle, so
+  // a pass in reverse can add up the traffic that crosses each.
+  absl::Span<const SwitchIndex> visited() const { return visited_; }
+  // The distinct ends of the visited routes.
+  absl::Span<const RouteEnd> ends() const { return ends_; }
+
+  // These four are for visited switches only.
+  int end_index(SwitchIndex at) const { return steps_[at].end; }
+  // kNoRoute if unread.
+  PortNum exit(SwitchIndex at) const { return steps_[at].exit; }
+  // kNoSwitch where the route ends.
+  SwitchIndex next(SwitchIndex at) const { return steps_[at].next; }
+  // Cables from this switch to the owner, if delivered. A host at this switch needs one more.
+  int hops(SwitchIndex at) const { return steps_[at].hops; }
+
+ private:
+  static constexpr int32_t kUnvisited = -1;
+  static constexpr int32_t kOnPath = -2;
+
+  struct Step {
+    int32_t end = kUnvisited;
+    SwitchIndex next = kNoSwitch;
+    int32_t hops = 0;
+    PortNum exit;
+  };
+
+  void Walk(SwitchIndex start);
+  Reason WhyItEnds(SwitchIndex at, PortNum exit) const;
+
+  const SwitchGraph& graph_;
+  const Destination* destination_ = nullptr;
+  std::vector<absl::Span<const uint8_t>> tables_;
+  std::vector<Step> steps_;
+  std::vector<SwitchIndex> visited_;
+  std::vector<RouteEnd> ends_;
+};
+
+}  // namespace ibaudit

@@ -1,0 +1,76 @@
+#include "tools/ibaudit/output.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "fabric/names.h"
+#include "fabric/status_macros.h"
+
+namespace ibaudit {
+namespace {
+
+absl::Status CannotWrite(const std::string& path) {
+  return absl::UnavailableError(
+      absl::StrCat("cannot write ", Printable(path), ": ", std::strerror(errno)));
+}
+
+absl::Status WriteStream(std::ostream& out, const std::string& name,
+                         absl::FunctionRef<void(std::ostream&)> write) {
+  if (out) write(out);
+  // A reader that has seen enough, such as head, does not change the verdict.
+  if (!out.flush() && errno != EPIPE) return CannotWrite(name);
+  return absl::OkStatus();
+}
+
+mode_t ModeForNewFiles() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return 0666 & ~mask;
+}
+
+}  // namespace
+
+absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::ostream&)> write) {
+  if (path == "-") return WriteStream(std::cout, "standard output", write);
+
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    // A rename would replace the device or pipe itself.
+    std::ofstream out(path, std::ios::binary);
+    return WriteStream(out, path, write);
+  }
+
+  const std::string target = exists ? std::filesystem::canonical(path).string() : path;
+  std::string temporary = target + ".tmp-XXXXXX";
+  const int descriptor = mkostemp(temporary.data(), O_CLOEXEC);
+  if (descriptor < 0) return CannotWrite(path);
+  const absl::Cleanup remove_temporary = [&] {
+    close(descriptor);
+    unlink(temporary.c_str());
+  };
+  std::ofstream out(temporary, std::ios::binary);
+  RETURN_IF_ERROR(WriteStream(out, path, write));
+  if (fchmod(descriptor, exists ? old.st_mode & 0777 : ModeForNewFiles()) != 0 ||
+      fsync(descriptor) != 0 || rename(temporary.c_str(), target.c_str()) != 0) {
+    return CannotWrite(path);
+  }
+  return absl::OkStatus();
+}
+
+bool UseColour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return isatty(STDOUT_FILENO) == 1 && (no_colour == nullptr || *no_colour == '\0');
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,69 @@
+// Where a command gets its fabric: live, from files or from the simulator, by the same flags.
+//
+//   auto options = std::make_shared<SourceOptions>();
+//   AddSourceFlags(app, *options);
+//   ...
+//   ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenSource(*options));
+//   ASSIGN_OR_RETURN(Fabric fabric, source->Read({}));
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "fabric/fabric.h"
+#include "fabric/read_plan.h"
+
+namespace CLI {
+class App;
+}
+
+namespace ibaudit {
+
+struct SourceOptions {
+  std::vector<std::string> inputs;  // -i
+  std::string sim;                  // --sim
+  std::string node_name_map;
+  std::optional<int> lmc;
+  std::optional<int> threads;
+};
+
+// Declares every flag of `options`, which must outlive the parse.
+void AddSourceFlags(CLI::App& app, SourceOptions& options);
+
+// What a live read covers besides the topology. Files give whatever they hold.
+struct ReadScope {
+  bool lfts = true;
+  bool mfts = true;
+  bool guid_tables = false;
+};
+
+struct SourceStats {
+  uint64_t smps = 0;
+  uint64_t retries = 0;
+  uint64_t sa_queries = 0;
+  double collect_seconds = 0;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Whether reading again can tell anything new: true for a real or a simulated fabric.
+  virtual bool live() const = 0;
+  // What could not be read is data in the fabric. An error means that there is nothing to audit.
+  virtual absl::StatusOr<Fabric> Read(const ReadScope& scope) = 0;
+  // Carries out `plan` on a fabric that came from this source. Files return it unchanged.
+  virtual absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadPlan& plan) = 0;
+  // Totals over all reads so far.
+  virtual SourceStats stats() const = 0;
+};
+
+// Also applies --threads to the whole process.
+absl::StatusOr<std::unique_ptr<Source>> OpenSource(const SourceOptions& options);
+
+}  // namespace ibaudit
