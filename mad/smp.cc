@@ -1,1 +1,28 @@
-// Directed-route SMPs.
+#include "mad/smp.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace ibaudit {
+
+std::string DirectedRoute::ToString() const {
+  std::string text = "0";
+  for (const int port : exits()) absl::StrAppend(&text, ",", port);
+  return text;
+}
+
+void EncodeSmpGet(SmpQuery query, const DirectedRoute& route, uint64_t m_key, Mad& mad) {
+  constexpr uint8_t kGet = 0x01;
+  constexpr uint16_t kPermissiveLid = 0xFFFF;
+  mad = {/*base version*/ 1, kSmpClass, /*class version*/ 1, kGet};
+  mad[7] = route.hops();
+  StoreBig(&mad[16], static_cast<uint16_t>(query.attribute));
+  StoreBig(&mad[20], query.modifier);
+  StoreBig(&mad[24], m_key);
+  StoreBig(&mad[32], kPermissiveLid);
+  StoreBig(&mad[34], kPermissiveLid);
+  std::copy_n(route.exits().data(), route.hops(), &mad[129]);
+}
+
+}  // namespace ibaudit

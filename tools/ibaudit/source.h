@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "fabric/fabric.h"
 #include "fabric/read_plan.h"
+#include "scheduler/route_scope.h"
 
 namespace CLI {
 class App;
@@ -40,6 +41,8 @@ struct ReadScope {
   bool lfts = true;
   bool mfts = true;
   bool guid_tables = false;
+  // Reads only what this route needs. All else is Unread::kNotAsked.
+  std::optional<RouteScope> route;
 };
 
 struct SourceStats {

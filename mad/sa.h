@@ -1,0 +1,65 @@
+// Queries to the subnet administrator, for path SLs and multicast groups. Only Get and GetTable can
+// be written, and none without a component mask: that would have the SM build every pair.
+//
+//   Mad request;
+//   EncodePathQuery(/*source=*/7, /*destination=*/std::nullopt, request);
+//   ...
+//   if (auto paths = DecodePathRecords(reply)) for (const PathRecord& path : *paths) ...
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "mad/mad.h"
+
+namespace ibaudit {
+
+inline constexpr uint8_t kSaClass = 0x03;
+inline constexpr uint8_t kSaClassVersion = 2;
+inline constexpr size_t kSaHeaderSize = 56;
+inline constexpr uint16_t kSaNoResources = 0x0100;
+inline constexpr uint16_t kSaNoRecords = 0x0300;
+
+struct Gid {
+  uint64_t prefix = 0;
+  uint64_t guid = 0;
+
+  friend auto operator<=>(const Gid&, const Gid&) = default;
+};
+
+struct PathRecord {
+  Gid source_gid;
+  uint16_t source = 0;
+  uint16_t destination = 0;
+  uint8_t sl = 0;
+};
+
+struct MemberRecord {
+  Gid group;
+  Gid port;  // zero, like `join_state`, for an asker without the SA's key
+  uint16_t mlid = 0;
+  uint8_t sl = 0;
+  uint8_t join_state = 0;
+};
+
+// Each writes all of `mad`, with a transaction ID of zero.
+// A GetTable of every path from `source`, or with a destination a Get of one.
+void EncodePathQuery(uint16_t source, std::optional<uint16_t> destination, Mad& mad);
+// A GetTable of the records of `mlid`, or of those that one port has in it. Without a key there is
+// one record for each MGID; with the SA's, one for each member; with another, no reply.
+void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, Mad& mad);
+
+template <typename Record>
+struct SaRecords {
+  std::vector<Record> records;
+  // False if the reply was cut for lack of RMPP. The records that are given are still good.
+  bool whole = true;
+};
+
+// For replies that were judged kOk. Nothing if the records have an impossible size.
+std::optional<SaRecords<PathRecord>> DecodePathRecords(MadBytes reply);
+std::optional<SaRecords<MemberRecord>> DecodeMemberRecords(MadBytes reply);
+
+}  // namespace ibaudit

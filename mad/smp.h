@@ -1,0 +1,74 @@
+// Directed-route SMPs. Only a Get can be written.
+//
+//   Mad request;
+//   EncodeSmpGet({SmpAttribute::kPortInfo, /*modifier=*/5}, DirectedRoute().Then(1), 0, request);
+//   ...
+//   if (JudgeReply(request, reply) == ReplyStatus::kOk) Use(DecodePortInfo(DataOfSmp(reply)));
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "mad/mad.h"
+
+namespace ibaudit {
+
+inline constexpr uint8_t kSmpClass = 0x81;
+inline constexpr size_t kSmpDataOffset = 64;
+inline constexpr size_t kSmpDataSize = 64;
+inline constexpr int kMaxHops = 63;
+
+// The exit port of each hop from the local node, which the empty route addresses.
+class DirectedRoute {
+ public:
+  int hops() const { return hops_; }
+  bool full() const { return hops_ == kMaxHops; }
+  MadBytes exits() const { return {exits_.data(), hops_}; }
+
+  // One hop further. The route must not be full.
+  DirectedRoute Then(uint8_t exit_port) const {
+    DirectedRoute longer = *this;
+    longer.exits_[longer.hops_++] = exit_port;
+    return longer;
+  }
+  // "0,1,17", as smpquery -D takes it.
+  std::string ToString() const;
+
+  friend bool operator==(const DirectedRoute&, const DirectedRoute&) = default;
+
+ private:
+  uint8_t hops_ = 0;
+  std::array<uint8_t, kMaxHops> exits_{};
+};
+
+enum class SmpAttribute : uint16_t {
+  kNodeDescription = 0x10,
+  kNodeInfo = 0x11,
+  kSwitchInfo = 0x12,
+  kGuidInfo = 0x14,
+  kPortInfo = 0x15,
+  kSlToVl = 0x17,
+  kLft = 0x19,
+  kMft = 0x1B,
+  kSmInfo = 0x20,
+};
+
+struct SmpQuery {
+  SmpAttribute attribute = SmpAttribute::kNodeInfo;
+  uint32_t modifier = 0;
+};
+
+// In PortInfo's modifier: the asker understands extended speeds. Old agents refuse it.
+inline constexpr uint32_t kExtendedSpeedsModifier = 1U << 31;
+constexpr uint32_t MftModifier(uint32_t block, uint32_t position) { return position << 28 | block; }
+constexpr uint32_t SlToVlModifier(uint32_t in, uint32_t out) { return in << 8 | out; }
+
+// Writes all of `mad`, with a transaction ID of zero.
+void EncodeSmpGet(SmpQuery query, const DirectedRoute& route, uint64_t m_key, Mad& mad);
+
+// The 64 attribute bytes of a reply that was judged kOk.
+inline MadBytes DataOfSmp(MadBytes reply) { return {&reply[kSmpDataOffset], kSmpDataSize}; }
+
+}  // namespace ibaudit
