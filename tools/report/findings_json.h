@@ -1,0 +1,28 @@
+// Findings as JSON, for any command's report. docs/json.md lists the fields.
+
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "absl/types/span.h"
+#include "audit/finding.h"
+
+namespace ibaudit {
+
+// Keeps fields in the order of adding, so that the verdict comes first.
+using Json = nlohmann::ordered_json;
+
+// Raised only when a field changes its meaning or goes away.
+inline constexpr int kJsonSchema = 1;
+
+Json ToJson(const Place& place);
+Json ToJson(const Finding& finding);
+Json ToJson(absl::Span<const Finding> findings);
+Json ToJson(const FabricCounts& counts);
+Json ToJson(const Origin& origin);
+
+// Indented, with a final newline.
+void WriteJson(std::ostream& out, const Json& json);
+
+}  // namespace ibaudit

@@ -1,0 +1,51 @@
+// Findings as a person reads them, for any command's report.
+//
+//   error    forwarding loop for h3-1-1 (LID 134)                       124 pairs
+//            agg3-1 port 5 -> core1-0 port 4 -> agg3-1
+//            suspect  agg3-1 entry 134 leads away from h3-1-1; port 2 is a shortest path
+//            hurts    h[0-2,4-7]-[0-3]-[0-3], h3-[0,2-3]-[0-3]
+
+#pragma once
+
+#include <functional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "audit/finding.h"
+
+namespace ibaudit {
+
+struct TextStyle {
+  bool colour = false;
+  // List every finding and cut no list. Otherwise the text is bounded, and names --all.
+  bool all = false;
+};
+
+// Gives further lines for a finding, such as a command to run or its status since the last run.
+using MoreDetails = std::function<std::vector<Detail>(const Finding&)>;
+
+// "FAIL  <summary>" and a newline.
+void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,
+                      const TextStyle& style);
+
+// `findings` are in report order. Each is preceded by an empty line.
+void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const TextStyle& style,
+                   const MoreDetails& more = nullptr);
+
+// The table that closes a report: labels, with their texts in one column. An empty label continues
+// the row before.
+void WriteSummaryRows(std::ostream& out, absl::Span<const Detail> rows);
+
+// "2 errors, 1 warning", or "" if there are no findings.
+std::string CountBySeverity(absl::Span<const Finding> findings);
+
+// The lines under a finding's message: its cycle, its suspects, its own details, and whom it hurts.
+std::vector<Detail> DetailsOf(const Finding& finding, const TextStyle& style);
+
+// `word`, quoted if a shell would read it as anything else.
+std::string ShellWord(absl::string_view word);
+
+}  // namespace ibaudit
