@@ -1,0 +1,152 @@
+#include "tools/sim/shapes.h"
+
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "fabric/names.h"
+#include "fabric/status_macros.h"
+#include "tools/sim/random.h"
+
+namespace ibaudit {
+namespace {
+
+// The ranges that ibsim uses.
+constexpr uint64_t kFirstHostGuid = 0x100000;
+constexpr uint64_t kFirstSwitchGuid = 0x200000;
+
+// SL mapping and extended speeds; then HDR.
+constexpr uint32_t kEndPortCapabilities = 1U << 6 | 1U << 14 | 1U << 15;
+constexpr uint16_t kEndPortCapabilities2 = 1U << 5;
+constexpr uint32_t kHasMulticastTop = 1U << 30;
+
+void MakeEndPort(Port& port) {
+  port.capability_mask = kEndPortCapabilities;
+  port.capability_mask2 = kEndPortCapabilities2;
+  port.guid_capacity = 8;
+}
+
+constexpr PortNum kLineHost(1);
+constexpr PortNum kLineNext(2);
+constexpr PortNum kLinePrevious(3);
+
+PortNum LineExit(const SimSpec& spec, int from, int to) {
+  if (spec.shape == SimSpec::Shape::kChain) return to > from ? kLineNext : kLinePrevious;
+  const int ahead = (to - from + spec.size) % spec.size;
+  return 2 * ahead <= spec.size ? kLineNext : kLinePrevious;
+}
+
+// Flows that use the cable from the last switch to the first take SL 1. Neither lane then closes
+// the ring.
+void AddDatelineSls(const SimSpec& spec, SimShape& shape) {
+  for (int from = 0; from < spec.size; ++from) {
+    auto sls = std::make_shared<PathSls>();
+    for (int to = 0; to < spec.size; ++to) {
+      const bool crosses = LineExit(spec, from, to) == kLineNext ? to < from : to > from;
+      const Port& host = shape.data.port(shape.hosts[to]);
+      for (int i = 0; i < host.lid_count(); ++i) sls->Set(Lid(host.lid.value + i), crosses);
+      sls->Set(shape.data.node(shape.roots[to]).ports[0].lid, crosses);
+    }
+    shape.data.path_sls[shape.data.port(shape.hosts[from]).guid] = sls;
+    shape.data.path_sls[shape.data.node(shape.roots[from]).guid] = sls;
+  }
+}
+
+}  // namespace
+
+NodeId SimShape::AddSwitch(int ports, std::string name) {
+  const Guid guid(kFirstSwitchGuid + data.nodes.size() - hosts.size());
+  const NodeId id = data.AddNode(NodeType::kSwitch, guid, ports, std::move(name));
+  Node& added = data.node(id);
+  MakeEndPort(added.ports[0]);
+  added.ports[0].capability_mask |= kHasMulticastTop;
+  added.ports[0].state = PortState::kActive;
+  added.switch_info = {.lft_capacity = kMaxUnicastLid + 1,
+                       .mft_capacity = kMaxMulticastLid - kFirstMulticastLid + 1,
+                       .mft_top = kMaxUnicastLid};
+  added.mft = std::make_shared<Mft>(ports);
+  return id;
+}
+
+void SimShape::AddHost(std::string name, PortRef on) {
+  const Guid guid(kFirstHostGuid + 2 * hosts.size());
+  const PortRef host{data.AddNode(NodeType::kCa, guid, 1, std::move(name)), PortNum(1)};
+  MakeEndPort(data.port(host));
+  data.port(host).guid = Guid(guid.value + 1);
+  hosts.push_back(host);
+  Cable(host, on);
+}
+
+void SimShape::Cable(PortRef a, PortRef b) {
+  data.Connect(a, b);
+  for (const PortRef end : {a, b}) {
+    Port& port = data.port(end);
+    port.width = Width::k4x;
+    port.widths_enabled = 0x3;  // 1x and 4x
+    port.speed = Speed::kHdr;
+    port.speeds_enabled = 0x77;  // SDR to HDR
+    port.operational_vls = 8;
+  }
+}
+
+absl::StatusOr<Lid> SimShape::AssignLids(const SimSpec& spec) {
+  // A slot is an aligned LID range, for one host or for as many switches as it has LIDs.
+  const size_t slot_size = size_t{1} << spec.lmc;
+  std::vector<std::vector<PortRef>> slots;
+  for (NodeId id; id.value < data.nodes.size(); ++id.value) {
+    if (!data.node(id).is_switch()) continue;
+    if (slots.empty() || slots.back().size() == slot_size) slots.emplace_back();
+    slots.back().push_back({id, PortNum(0)});
+  }
+  for (const PortRef host : hosts) {
+    data.port(host).lmc = spec.lmc;
+    slots.push_back({host});
+  }
+  const size_t needed = (slots.size() + 1) * slot_size - 1;
+  if (needed > kMaxUnicastLid) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--sim: with lmc=", spec.lmc, " this fabric needs ", FormatCount(needed),
+                     " LIDs, and a subnet has ", FormatCount(kMaxUnicastLid)));
+  }
+  slots = SimRandom(spec.seed, SimRandom::Stream::kLids).Sample(std::move(slots));
+  Lid top;
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    size_t lid = (slot + 1) * slot_size;
+    for (const PortRef owner : slots[slot]) {
+      data.port(owner).lid = Lid(lid);
+      lid += data.port(owner).lid_count();
+    }
+    top = Lid(lid - 1);
+  }
+  return top;
+}
+
+absl::StatusOr<SimShape> BuildLine(const SimSpec& spec) {
+  SimShape shape;
+  std::vector<NodeId>& switches = shape.roots;
+  for (int i = 0; i < spec.size; ++i) {
+    switches.push_back(shape.AddSwitch(3, absl::StrCat("sw", i)));
+    shape.AddHost(absl::StrCat("h", i), {switches[i], kLineHost});
+  }
+  for (int i = spec.shape == SimSpec::Shape::kRing ? 0 : 1; i < spec.size; ++i) {
+    shape.Cable({switches[(i + spec.size - 1) % spec.size], kLineNext},
+                {switches[i], kLinePrevious});
+  }
+  ASSIGN_OR_RETURN(const Lid top, shape.AssignLids(spec));
+  for (int from = 0; from < spec.size; ++from) {
+    auto lft = std::make_shared<Lft>(top);
+    for (int to = 0; to < spec.size; ++to) {
+      const PortNum exit = LineExit(spec, from, to);
+      lft->Set(shape.data.node(switches[to]).ports[0].lid, to == from ? PortNum(0) : exit);
+      const Port& host = shape.data.port(shape.hosts[to]);
+      for (int i = 0; i < host.lid_count(); ++i) {
+        lft->Set(Lid(host.lid.value + i), to == from ? kLineHost : exit);
+      }
+    }
+    shape.data.node(switches[from]).lft = std::move(lft);
+  }
+  if (spec.dateline) AddDatelineSls(spec, shape);
+  return shape;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,33 @@
+// Healthy fabrics, cabled, addressed and routed as an SM would leave them.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "fabric/fabric_data.h"
+#include "tools/sim/spec.h"
+
+namespace ibaudit {
+
+struct SimShape {
+  FabricData data;
+  std::vector<PortRef> hosts;
+  // Where a multicast tree may have its root and keep to the rule that the routes follow.
+  std::vector<NodeId> roots;
+
+  NodeId AddSwitch(int ports, std::string name);
+  void AddHost(std::string name, PortRef on);
+  void Cable(PortRef a, PortRef b);
+  // Scatters the LIDs, and returns the highest.
+  absl::StatusOr<Lid> AssignLids(const SimSpec& spec);
+};
+
+// Three levels of K-port switches with up/down routes that spread the destinations evenly.
+absl::StatusOr<SimShape> BuildFatTree(const SimSpec& spec);
+
+// A ring or a chain, with a host on each switch and min-hop routes.
+absl::StatusOr<SimShape> BuildLine(const SimSpec& spec);
+
+}  // namespace ibaudit

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "fabric/status_macros.h"
+#include "tools/sim/faults.h"
+#include "tools/sim/paths.h"
+#include "tools/sim/random.h"
+#include "tools/sim/shapes.h"
+#include "tools/sim/spec.h"
+#include "tools/sim/table_editor.h"
+
+namespace ibaudit {
+namespace {
+
+// The first hosts run the SMs, and each takes itself for the master.
+void AddManagers(int count, SimShape& shape) {
+  constexpr uint32_t kIsSm = 1U << 1;
+  FabricData& data = shape.data;
+  data.managers.emplace();
+  for (int i = 0; i < count; ++i) {
+    Port& port = data.port(shape.hosts[i]);
+    port.capability_mask |= kIsSm;
+    data.managers->push_back({.port_guid = port.guid, .state = SubnetManager::State::kMaster});
+  }
+  const Lid sm_lid = data.port(shape.hosts[0]).lid;
+  for (Node& node : data.nodes) node.ports[node.is_switch() ? 0 : 1].sm_lid = sm_lid;
+}
+
+// Sets the masks of the part of `tree` that joins the members, and of no stem above it.
+void AddGroupTree(Lid mlid, const std::vector<PortRef>& members, const SwitchSearch& tree,
+                  const FabricData& data, TableEditor& tables) {
+  std::vector<uint32_t> members_below(data.nodes.size());
+  for (const PortRef member : members) {
+    tables.AddBranch(mlid, member);
+    ++members_below[data.port(member).peer->node.value];
+  }
+  for (size_t i = tree.found.size() - 1; i > 0; --i) {
+    const NodeId id = tree.found[i];
+    const uint32_t below = members_below[id.value];
+    if (below == 0) continue;
+    if (below == members.size()) break;
+    const PortRef up{id, tree.towards_root[id.value]};
+    tables.AddBranch(mlid, up);
+    members_below[data.port(up).peer->node.value] += below;
+  }
+}
+
+void AddGroups(const SimSpec& spec, SimShape& shape) {
+  FabricData& data = shape.data;
+  TableEditor tables(data);
+  SimRandom random(spec.seed, SimRandom::Stream::kGroups);
+  const int roots = static_cast<int>(shape.roots.size());
+  for (int root = 0; root < std::min(roots, spec.groups); ++root) {
+    const SwitchSearch tree(data, shape.roots[root], [](PortRef) { return true; });
+    for (int index = root; index < spec.groups; index += roots) {
+      const Lid mlid(kFirstMulticastLid + index);
+      std::vector<PortRef> members = shape.hosts;
+      if (spec.members > 0) {
+        members = random.Sample(std::move(members), spec.members);
+        std::ranges::sort(members);
+      }
+      AddGroupTree(mlid, members, tree, data, tables);
+      MulticastGroup& group = data.groups[mlid];
+      group.sl = 0;
+      group.members.emplace().reserve(members.size());
+      for (const PortRef member : members) group.members->push_back({data.port(member).guid});
+    }
+  }
+  for (Node& node : data.nodes) {
+    if (node.is_switch()) node.switch_info.mft_top = kFirstMulticastLid + spec.groups - 1;
+  }
+}
+
+absl::StatusOr<FabricData> BuildShape(const SimSpec& spec) {
+  ASSIGN_OR_RETURN(SimShape shape,
+                   spec.shape == SimSpec::Shape::kFatTree ? BuildFatTree(spec) : BuildLine(spec));
+  if (std::max(spec.members, spec.managers) > std::ssize(shape.hosts)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--sim: members and sms cannot exceed this fabric's ", shape.hosts.size(), " hosts"));
+  }
+  AddManagers(spec.managers, shape);
+  AddGroups(spec, shape);
+  shape.data.origin.local_port = shape.hosts[0];
+  return std::move(shape.data);
+}
+
+absl::StatusOr<FabricData> LoadServedFile(const SimSpec& spec) {
+  return absl::UnimplementedError(absl::StrCat("--sim: cannot serve ", spec.path));
+}
+
+}  // namespace
+
+absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec) {
+  ASSIGN_OR_RETURN(FabricData data,
+                   spec.shape == SimSpec::Shape::kFile ? LoadServedFile(spec) : BuildShape(spec));
+  data.origin = {.kind = Origin::Kind::kSimulated,
+                 .sources = {spec.text},
+                 .local_port = data.origin.local_port};
+  return PlantFaults(Fabric(std::move(data)), spec.faults, spec.seed);
+}
+
+absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec) {
+  ASSIGN_OR_RETURN(const SimSpec parsed, ParseSimSpec(spec));
+  return BuildSimFabric(parsed);
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,87 @@
+// What `--sim SPEC` asks for: a shape or a file, then options after commas. docs/simulator.md has
+// the grammar.
+//
+//   ASSIGN_OR_RETURN(Fabric fabric, BuildSimFabric("fat-tree:8,groups=2,black-holes=1,seed=7"));
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "fabric/fabric.h"
+
+namespace ibaudit {
+
+// Faults of the fabric itself. Each one of a table breaks a route that some host uses.
+struct SimFaults {
+  int black_holes = 0;
+  int loops = 0;
+  int misdeliveries = 0;
+  double faulty_share = 0;  // of the host LIDs, each with one of the three above
+  bool random_entries = false;
+  int multicast_loops = 0;
+  int multicast_holes = 0;
+  int pulled_cables = 0;
+  int slow_links = 0;
+  int duplicate_lids = 0;
+  int duplicate_host_guids = 0;
+  int duplicate_switch_guids = 0;
+
+  friend bool operator==(const SimFaults&, const SimFaults&) = default;
+};
+
+// How the fabric answers. Chances run from 0 to 1.
+struct SimModel {
+  absl::Duration host_time = absl::Microseconds(2);  // to send one MAD
+  absl::Duration hop_time = absl::Microseconds(1);   // each way
+  absl::Duration agent_time = absl::Microseconds(50);
+  absl::Duration sa_time = absl::Microseconds(100);
+  int vl15_buffer = 8;  // SMPs that a node holds, the one in service included
+
+  double loss = 0;  // at each switch on the way, each way
+  double late = 0;
+  double duplicated = 0;
+  double reordered = 0;
+  double busy = 0;
+  double malformed = 0;
+  int mute_switches = 0;
+  int mute_hosts = 0;
+  int mute_lfts = 0;
+  int mute_mfts = 0;
+  int rewrites = 0;
+
+  uint64_t m_key = 0;
+  int m_key_level = 2;
+  uint64_t sa_key = 1;
+  bool rmpp = true;
+};
+
+struct SimSpec {
+  enum class Shape : uint8_t { kFatTree, kRing, kChain, kFile };
+
+  std::string text;  // for people: without the values of keys
+  Shape shape = Shape::kFatTree;
+  int size = 0;
+  std::string path;
+
+  uint64_t seed = 1;
+  int lmc = 0;
+  int groups = 0;
+  int members = 0;  // of each group; 0 is every host
+  int managers = 1;
+  bool dateline = false;
+  SimFaults faults;
+  SimModel model;
+};
+
+absl::StatusOr<SimSpec> ParseSimSpec(absl::string_view text);
+
+// The fabric as it truly is, faults included. It is also what the SA knows: groups with their
+// members, and path SLs where they are not 0. `origin.local_port` is where the simulator attaches.
+absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec);
+absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec);
+
+}  // namespace ibaudit
