@@ -31,4 +31,13 @@ inline constexpr absl::string_view kDuplicateGuid = "duplicate-guid";
 inline constexpr absl::string_view kDuplicateLid = "duplicate-lid";
 inline constexpr absl::string_view kPortNotActive = "port-not-active";
 
+// Balance.
+inline constexpr absl::string_view kUnbalancedLinks = "unbalanced-links";
+inline constexpr absl::string_view kIdleCables = "idle-cables";
+inline constexpr absl::string_view kLongRoutes = "long-routes";
+
+// Against another fabric.
+inline constexpr absl::string_view kHostLost = "host-lost";
+inline constexpr absl::string_view kHostCutOff = "host-cut-off";
+
 }  // namespace ibaudit::kinds

@@ -50,7 +50,7 @@ void RouteTree::Walk(SwitchIndex start) {
   int hops = 0;
   if (at == kNoSwitch) {
     const SwitchIndex last = visited_.back();
-    ends_.push_back({WhyItEnds(last, exit(last)), last, exit(last)});
+    ends_.push_back({WhyRouteEnds(graph_, *destination_, last, exit(last)), last, exit(last)});
     hops = destination_->is_host ? 1 : 0;
   } else if (steps_[at].end == kOnPath) {
     const SwitchIndex lowest =
@@ -67,16 +67,17 @@ void RouteTree::Walk(SwitchIndex start) {
   }
 }
 
-Reason RouteTree::WhyItEnds(SwitchIndex at, PortNum exit) const {
-  if (at == destination_->home && exit == destination_->home_port) return Reason::kDelivered;
-  const Node& node = graph_.node(at);
+Reason WhyRouteEnds(const SwitchGraph& graph, const Destination& destination, SwitchIndex at,
+                    PortNum exit) {
+  if (at == destination.home && exit == destination.home_port) return Reason::kDelivered;
+  const Node& node = graph.node(at);
   if (exit == kNoRoute) {
-    if (!node.lft || !node.lft->Lookup(destination_->lid)) return Reason::kEntryUnread;
-    return destination_->lid > node.lft->top() ? Reason::kAboveTop : Reason::kNoEntry;
+    if (!node.lft || !node.lft->Lookup(destination.lid)) return Reason::kEntryUnread;
+    return destination.lid > node.lft->top() ? Reason::kAboveTop : Reason::kNoEntry;
   }
   if (exit == PortNum(0)) return Reason::kWrongSwitch;
   if (!node.has_port(exit)) return Reason::kNoSuchPort;
-  return LinkFault(graph_.fabric(), {graph_.id(at), exit}).value_or(Reason::kWrongHost);
+  return LinkFault(graph.fabric(), {graph.id(at), exit}).value_or(Reason::kWrongHost);
 }
 
 }  // namespace ibaudit

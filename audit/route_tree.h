@@ -32,6 +32,10 @@ struct RouteEnd {
 // The end of the route from one of SwitchGraph::stray_hosts(). If delivered, it took one hop.
 RouteEnd StrayRouteEnd(const SwitchGraph& graph, PortRef host, const Destination& destination);
 
+// For a route whose entry at `at` is `exit`, which leads to no further switch.
+Reason WhyRouteEnds(const SwitchGraph& graph, const Destination& destination, SwitchIndex at,
+                    PortNum exit);
+
 class RouteTree {
  public:
   explicit RouteTree(const SwitchGraph& graph);
@@ -73,7 +77,6 @@ class RouteTree {
   };
 
   void Walk(SwitchIndex start);
-  Reason WhyItEnds(SwitchIndex at, PortNum exit) const;
 
   const SwitchGraph& graph_;
   const Destination* destination_ = nullptr;
