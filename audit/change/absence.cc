@@ -1,0 +1,116 @@
+#include "audit/change/absence.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "audit/change/counterparts.h"
+#include "audit/kinds.h"
+#include "fabric/hostlist.h"
+#include "fabric/names.h"
+
+namespace ibaudit {
+namespace {
+
+bool HasReturned(const Fabric& fabric, const AbsentPort& absent) {
+  if (absent.at.is_switch) return fabric.FindNode(absent.at.guid).has_value();
+  const std::optional<PortRef> own = FindPlace(fabric, absent.at);
+  if (own && fabric.port(*own).peer) return true;
+  const std::optional<PortRef> facing = FindPlace(fabric, absent.peer);
+  return facing && fabric.port(*facing).peer &&
+         NodeName(fabric, fabric.port(*facing).peer->node) == absent.at.name;
+}
+
+// Spreads from the unread ports of `fabric` through the absent switches.
+void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
+  const bool cut_short =
+      std::ranges::count(fabric.data().remarks, Remark::Kind::kUnread, &Remark::kind) > 0;
+  absl::flat_hash_map<Guid, std::vector<Guid>> neighbours;
+  absl::flat_hash_set<Guid> hidden_switches;
+  std::vector<Guid> queue;
+  const auto hide = [&](Guid guid) {
+    if (hidden_switches.insert(guid).second) queue.push_back(guid);
+  };
+  for (AbsentPort& port : absent) {
+    const std::optional<PortRef> facing = FindPlace(fabric, port.peer);
+    port.hidden = cut_short || (facing && IsCablingUnread(fabric.port(*facing)));
+    if (!port.at.is_switch) continue;
+    if (port.hidden) hide(port.at.guid);
+    if (port.peer.is_switch && !facing) {
+      neighbours[port.at.guid].push_back(port.peer.guid);
+      neighbours[port.peer.guid].push_back(port.at.guid);
+    }
+  }
+  while (!queue.empty()) {
+    const Guid guid = queue.back();
+    queue.pop_back();
+    for (Guid neighbour : neighbours[guid]) hide(neighbour);
+  }
+  for (AbsentPort& port : absent) {
+    port.hidden |= hidden_switches.contains(port.at.is_switch ? port.at.guid : port.peer.guid);
+    if (port.at.is_switch || port.hidden) continue;
+    port.lost_alone |= !port.peer.is_switch || fabric.FindNode(port.peer.guid).has_value();
+  }
+}
+
+Finding BareLostHost(const AbsentPort& port) {
+  Place cause = port.lost_alone ? port.at : port.peer;
+  if (!port.lost_alone) cause.port.reset();
+  return NewFinding(kinds::kHostLost, Severity::kError, {cause});
+}
+
+}  // namespace
+
+std::vector<AbsentPort> FindAbsent(const Fabric& before, absl::Span<const AbsentPort> earlier,
+                                   const Fabric& after) {
+  std::vector<AbsentPort> absent(earlier.begin(), earlier.end());
+  const Counterparts in_after(before, after);
+  for (NodeId id; id.value < before.nodes().size(); ++id.value) {
+    const Node& node = before.node(id);
+    if (node.is_switch() && in_after(id)) continue;
+    for (int number = 1; number <= node.port_count(); ++number) {
+      const PortRef port{id, PortNum(number)};
+      const std::optional<PortRef> other = in_after(port);
+      if (!before.port(port).peer || (other && after.port(*other).peer)) continue;
+      absent.push_back({.at = At(before, port),
+                        .peer = At(before, *before.port(port).peer),
+                        .host = node.is_switch() ? "" : HostName(node)});
+    }
+  }
+  std::erase_if(absent, [&](const AbsentPort& port) { return HasReturned(after, port); });
+  MarkHidden(after, absent);
+  return absent;
+}
+
+std::string LostHostId(const AbsentPort& port) {
+  return port.at.is_switch || port.hidden ? "" : BareLostHost(port).id;
+}
+
+std::vector<Finding> LostHostFindings(absl::Span<const AbsentPort> absent) {
+  std::map<std::string, std::vector<const AbsentPort*>> by_cause;
+  for (const AbsentPort& port : absent) by_cause[LostHostId(port)].push_back(&port);
+  by_cause.erase("");
+
+  std::vector<Finding> findings;
+  for (const auto& [id, ports] : by_cause) {
+    const AbsentPort& first = *ports[0];
+    Finding& finding = findings.emplace_back(BareLostHost(first));
+    std::vector<std::string> hosts;
+    for (const AbsentPort* port : ports) hosts.push_back(port->host);
+    if (first.lost_alone) {
+      finding.places.push_back(first.peer);
+      finding.message = absl::StrCat(first.at.name, " is gone from ", first.peer.name, " port ",
+                                     first.peer.port->value);
+    } else {
+      finding.message =
+          absl::StrCat(first.peer.name, " is gone, with ", CountOf(ports.size(), "host"));
+      finding.details = {{"hosts", Hostlist(hosts)}};
+    }
+  }
+  return findings;
+}
+
+}  // namespace ibaudit

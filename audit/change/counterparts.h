@@ -1,0 +1,40 @@
+// Which node of one fabric is which of another. LIDs play no part.
+//
+// Nodes are matched by GUID, and hosts failing that by a port GUID, which is all that some files
+// give. Nodes that share a GUID are matched in their order.
+
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "audit/finding.h"
+#include "fabric/fabric.h"
+
+namespace ibaudit {
+
+class Counterparts {
+ public:
+  Counterparts(const Fabric& from, const Fabric& to);
+
+  // Each takes something of `from`, and gives the same thing in `to`.
+  std::optional<NodeId> operator()(NodeId node) const { return nodes_[node.value]; }
+  std::optional<PortRef> operator()(PortRef port) const;
+  // Whether `port` is cabled, and to the same port in both.
+  bool SameCable(PortRef port) const;
+
+ private:
+  Fabric from_;
+  Fabric to_;
+  std::vector<std::optional<NodeId>> nodes_;
+};
+
+// The port that a place from another run names, or port 0 for a whole node.
+std::optional<PortRef> FindPlace(const Fabric& fabric, const Place& place);
+
+// Whether a port that shows no cable may have one.
+inline bool IsCablingUnread(const Port& port) {
+  return !port.peer && (port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo);
+}
+
+}  // namespace ibaudit

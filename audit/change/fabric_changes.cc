@@ -1,0 +1,121 @@
+#include "audit/change/fabric_changes.h"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "absl/container/flat_hash_set.h"
+#include "audit/change/absence.h"
+#include "audit/change/counterparts.h"
+#include "tbb/parallel_invoke.h"
+
+namespace ibaudit {
+namespace {
+
+Surplus FindSurplus(const Fabric& fabric, const Fabric& other) {
+  absl::flat_hash_set<Guid> hidden;
+  for (const AbsentPort& port : FindAbsent(fabric, {}, other)) {
+    if (port.hidden) hidden.insert(port.at.guid);
+  }
+  const Counterparts in_other(fabric, other);
+  const auto out_of_sight = [&](PortRef end) {
+    const std::optional<PortRef> there = in_other(end);
+    return there ? IsCablingUnread(other.port(*there))
+                 : hidden.contains(fabric.node(end.node).guid);
+  };
+
+  Surplus surplus;
+  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+    const Node& node = fabric.node(id);
+    if (!in_other(id)) {
+      if (hidden.contains(node.guid)) {
+        ++surplus.hidden_nodes;
+      } else {
+        (node.is_switch() ? surplus.switches : surplus.hosts).push_back(At(fabric, id));
+      }
+    }
+    for (int number = 1; number <= node.port_count(); ++number) {
+      PortRef near{id, PortNum(number)};
+      PortRef far = fabric.port(near).peer.value_or(PortRef());
+      if (!fabric.port(near).peer || far < near || in_other.SameCable(near)) continue;
+      if (out_of_sight(near) || out_of_sight(far)) continue;
+      if (!node.is_switch()) std::swap(near, far);
+      surplus.cables.emplace_back(At(fabric, near), At(fabric, far));
+    }
+  }
+  return surplus;
+}
+
+std::vector<LidChange> FindLidChanges(const Fabric& before, const Fabric& after,
+                                      const Counterparts& in_after) {
+  std::vector<LidChange> changes;
+  const auto compare = [&](PortRef port) {
+    const std::optional<PortRef> other = in_after(port);
+    if (!other || !before.port(port).has_lid() || !after.port(*other).has_lid()) return;
+    if (before.port(port).lid == after.port(*other).lid) return;
+    changes.push_back({At(after, *other), before.port(port).lid, after.port(*other).lid});
+  };
+  for (PortRef host : before.host_ports()) compare(host);
+  for (NodeId id : before.switches()) compare({id, PortNum(0)});
+  return changes;
+}
+
+TreeChanges FindTreeChanges(const Fabric& before, const Fabric& after,
+                            const Counterparts& in_after) {
+  enum Seen : uint8_t { kBefore = 1, kAfter = 2, kDiffers = 4 };
+  std::vector<uint8_t> seen(kMaxMulticastLid + 2 - kFirstMulticastLid);
+  const auto mark = [&](const Node& node, const Node* other, Seen side) {
+    if (!node.mft) return;
+    for (Lid mlid : node.mft->Groups()) {
+      const bool comparable = other != nullptr && other->mft && other->mft->IsRead(mlid);
+      const bool differs = comparable && other->mft->Ports(mlid) != node.mft->Ports(mlid);
+      seen[mlid.value - kFirstMulticastLid] |= side | (differs ? kDiffers : 0);
+    }
+  };
+  std::vector<const Node*> node_before(after.nodes().size());
+  for (NodeId id : before.switches()) {
+    const std::optional<NodeId> other = in_after(id);
+    mark(before.node(id), other ? &after.node(*other) : nullptr, kBefore);
+    if (other) node_before[other->value] = &before.node(id);
+  }
+  for (NodeId id : after.switches()) mark(after.node(id), node_before[id.value], kAfter);
+
+  TreeChanges changes;
+  for (size_t i = 0; i < seen.size(); ++i) {
+    const Lid mlid(kFirstMulticastLid + i);
+    if (seen[i] == (kDiffers | kBefore)) changes.removed.push_back(mlid);
+    if (seen[i] == (kDiffers | kAfter)) changes.added.push_back(mlid);
+    if (seen[i] == (kDiffers | kBefore | kAfter)) changes.changed.push_back(mlid);
+  }
+  return changes;
+}
+
+void AddRouteChanges(const Fabric& before, const Fabric& after, FabricChanges& changes) {
+  const SwitchGraph graph_before(before);
+  const SwitchGraph graph_after(after);
+  const RouteChanges routes = CompareRoutes(graph_before, graph_after);
+  changes.pairs = routes.pairs;
+  for (SwitchIndex at = 0; at < graph_before.size(); ++at) {
+    if (routes.entries[at] == 0) continue;
+    changes.entries += routes.entries[at];
+    changes.entries_by_switch.push_back({At(before, graph_before.id(at)), routes.entries[at]});
+  }
+  std::ranges::stable_sort(changes.entries_by_switch, std::greater(), &SwitchEntries::entries);
+  tbb::parallel_invoke([&] { changes.balance_before = JudgeBalance(graph_before, routes.before); },
+                       [&] { changes.balance_after = JudgeBalance(graph_after, routes.after); });
+}
+
+}  // namespace
+
+FabricChanges CompareFabrics(const Fabric& before, const Fabric& after) {
+  const Counterparts in_after(before, after);
+  FabricChanges changes;
+  tbb::parallel_invoke([&] { AddRouteChanges(before, after, changes); },
+                       [&] { changes.removed = FindSurplus(before, after); },
+                       [&] { changes.added = FindSurplus(after, before); },
+                       [&] { changes.lids = FindLidChanges(before, after, in_after); },
+                       [&] { changes.trees = FindTreeChanges(before, after, in_after); });
+  return changes;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,32 @@
+// The fewest working links between any two leaves, a leaf being a switch with a host.
+
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "audit/switch_graph.h"
+
+namespace ibaudit {
+
+// Ascending.
+std::vector<SwitchIndex> ListLeaves(const SwitchGraph& graph);
+
+class LeafDistances {
+ public:
+  // Runs on TBB.
+  explicit LeafDistances(const SwitchGraph& graph);
+
+  // In the order of ListLeaves(). Meaningless for a leaf that no path reaches.
+  const uint16_t* From(SwitchIndex leaf) const { return &distances_[rank_[leaf] * leaves_.size()]; }
+
+ private:
+  void SearchFrom(size_t first_leaf);
+
+  const SwitchGraph& graph_;
+  std::vector<SwitchIndex> leaves_;
+  std::vector<int> rank_;  // by switch: its place in leaves_, or -1
+  std::vector<uint16_t> distances_;
+};
+
+}  // namespace ibaudit

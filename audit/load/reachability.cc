@@ -1,0 +1,107 @@
+#include "audit/load/reachability.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "audit/load/leaf_distances.h"
+#include "audit/load/pairs.h"
+#include "audit/load/tiles.h"
+#include "fabric/names.h"
+#include "tbb/enumerable_thread_specific.h"
+#include "tbb/parallel_for.h"
+
+namespace ibaudit {
+namespace {
+
+NodeId LeafOf(const Fabric& fabric, PortRef host) { return fabric.port(host).peer->node; }
+
+std::vector<LeafGroup> GroupLeaves(const Fabric& fabric, size_t max_groups) {
+  std::map<NodeId, std::vector<PortRef>> hosts;
+  for (PortRef host : fabric.host_ports()) hosts[LeafOf(fabric, host)].push_back(host);
+  std::vector<std::pair<std::string, NodeId>> leaves;
+  leaves.reserve(hosts.size());
+  for (const auto& [leaf, of_leaf] : hosts) leaves.emplace_back(NodeName(fabric, leaf), leaf);
+  std::ranges::stable_sort(leaves, [](const auto& a, const auto& b) {
+    return strverscmp(a.first.c_str(), b.first.c_str()) < 0;
+  });
+
+  const size_t group_size = (leaves.size() + max_groups - 1) / max_groups;
+  std::vector<LeafGroup> groups;
+  for (const auto& [name, leaf] : leaves) {
+    if (groups.empty() || groups.back().leaves.size() == group_size) groups.emplace_back();
+    groups.back().leaves.push_back(leaf);
+    groups.back().hosts.insert(groups.back().hosts.end(), hosts[leaf].begin(), hosts[leaf].end());
+  }
+  return groups;
+}
+
+// Stray hosts of one group with the same fault of their link, and so the same outcomes.
+using StrayRuns =
+    std::map<std::tuple<size_t, std::optional<Reason>, PortRef>, std::vector<PortRef>>;
+
+void AddToCell(uint32_t pairs, const RouteEnd& end, ReachCell& cell) {
+  const bool broken = IsBroken(end.outcome());
+  const bool first = cell.broken + cell.unknown == 0;
+  cell.several_causes |= !first && std::tie(end.reason, end.at, end.port) !=
+                                       std::tie(cell.cause.reason, cell.cause.at, cell.cause.port);
+  if (first || (broken && cell.broken == 0)) cell.cause = end;
+  (broken ? cell.broken : cell.unknown) += pairs;
+}
+
+}  // namespace
+
+Reachability MapReachability(const SwitchGraph& graph, size_t max_groups) {
+  const Fabric& fabric = graph.fabric();
+  Reachability map{.groups = GroupLeaves(fabric, max_groups)};
+  map.cells.resize(map.groups.size());
+  std::vector<size_t> group_of_leaf(fabric.nodes().size());
+  for (size_t i = 0; i < map.groups.size(); ++i) {
+    for (NodeId leaf : map.groups[i].leaves) group_of_leaf[leaf.value] = i;
+  }
+  const auto group_of = [&](PortRef host) { return group_of_leaf[LeafOf(fabric, host).value]; };
+
+  std::vector<std::vector<const Destination*>> destinations(map.groups.size());
+  for (const Destination* destination : HostDestinations(graph)) {
+    // A host may share its LID with a switch.
+    const auto owners = fabric.Owners(destination->lid);
+    const size_t group = group_of(*std::ranges::find_if(
+        owners, [&](PortRef owner) { return graph.index(owner.node) == kNoSwitch; }));
+    destinations[group].push_back(destination);
+    ++map.groups[group].lids;
+  }
+  StrayRuns strays;
+  for (PortRef host : graph.stray_hosts()) {
+    const std::optional<Reason> fault = LinkFault(fabric, host);
+    strays[{group_of(host), fault, fault ? PortRef() : host}].push_back(host);
+  }
+
+  const std::vector<char> troubled = FindTroubledLids(graph);
+  const std::vector<SwitchIndex> leaves = ListLeaves(graph);
+  tbb::enumerable_thread_specific<RouteTree> trees([&] { return RouteTree(graph); });
+  tbb::parallel_for(size_t{0}, map.groups.size(), [&](size_t to) {
+    RouteTree& tree = trees.local();
+    for (const Destination* destination : destinations[to]) {
+      const auto add = [&](size_t from, absl::Span<const PortRef> hosts, const RouteEnd& end) {
+        if (end.reason == Reason::kDelivered) return;
+        const auto pairs = hosts.size() - std::ranges::count(hosts, destination->owner);
+        if (pairs == 0) return;
+        map.cells[to].resize(map.groups.size());
+        AddToCell(pairs, end, map.cells[to][from]);
+      };
+      for (const auto& [key, hosts] : strays) {
+        add(std::get<0>(key), hosts, StrayRouteEnd(graph, hosts[0], *destination));
+      }
+      if (troubled[destination->lid.value] == 0) continue;
+      tree.Reset(*destination);
+      for (SwitchIndex leaf : leaves) {
+        add(group_of_leaf[graph.id(leaf).value], graph.hosts(leaf), tree.Follow(leaf));
+      }
+    }
+  });
+  return map;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,59 @@
+// The entries of every switch for any 64 destinations, copied side by side.
+//
+// Following one destination reads a byte from each table, and misses the cache and the TLB at each.
+// A batch reads each table once for thousands of destinations, whatever their LIDs, so two fabrics
+// whose LIDs differ can be laid out in the same order.
+//
+//   ForEachTile(graph, HostDestinations(graph), [&](const Tile& tile) { Use(tile.exits[leaf]); });
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "audit/switch_graph.h"
+
+namespace ibaudit {
+
+inline constexpr int kTileWidth = 64;
+
+// A switch's exit port for each column. kNoRoute where unread, and in columns without destination.
+struct alignas(kTileWidth) TileRow : std::array<uint8_t, kTileWidth> {};
+
+struct Tile {
+  absl::Span<const Destination* const> destinations;  // by column; any may be null
+  absl::Span<const TileRow> exits;                    // by switch
+};
+
+class TileBatch {
+ public:
+  explicit TileBatch(const SwitchGraph& graph) : graph_(graph) {}
+
+  // Runs on TBB. `destinations` must outlive the use of the tiles.
+  void Copy(absl::Span<const Destination* const> destinations);
+
+  int size() const {
+    return static_cast<int>((destinations_.size() + kTileWidth - 1) / kTileWidth);
+  }
+  Tile tile(int index) const;
+
+ private:
+  const SwitchGraph& graph_;
+  absl::Span<const Destination* const> destinations_;
+  std::vector<TileRow> rows_;  // by tile, then switch
+};
+
+// Cuts `total` destinations into runs that are worth a pass over the tables.
+void ForEachBatch(size_t total, absl::FunctionRef<void(size_t first, size_t count)> visit);
+
+// Calls `visit` from several threads at once.
+void ForEachTile(const SwitchGraph& graph, absl::Span<const Destination* const> destinations,
+                 absl::FunctionRef<void(const Tile&)> visit);
+
+// Those that host pairs can have, by LID.
+std::vector<const Destination*> HostDestinations(const SwitchGraph& graph);
+
+}  // namespace ibaudit
