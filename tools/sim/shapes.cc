@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "tools/sim/agent.h"
 #include "tools/sim/random.h"
 
 namespace ibaudit {
@@ -15,14 +16,9 @@ namespace {
 constexpr uint64_t kFirstHostGuid = 0x100000;
 constexpr uint64_t kFirstSwitchGuid = 0x200000;
 
-// SL mapping and extended speeds; then HDR.
-constexpr uint32_t kEndPortCapabilities = 1U << 6 | 1U << 14 | 1U << 15;
-constexpr uint16_t kEndPortCapabilities2 = 1U << 5;
-constexpr uint32_t kHasMulticastTop = 1U << 30;
-
 void MakeEndPort(Port& port) {
-  port.capability_mask = kEndPortCapabilities;
-  port.capability_mask2 = kEndPortCapabilities2;
+  port.capability_mask = kSimSlMapping | kSimExtendedSpeeds | kSimSecondMask;
+  port.capability_mask2 = kSimHdr;
   port.guid_capacity = 8;
 }
 
@@ -59,7 +55,7 @@ NodeId SimShape::AddSwitch(int ports, std::string name) {
   const NodeId id = data.AddNode(NodeType::kSwitch, guid, ports, std::move(name));
   Node& added = data.node(id);
   MakeEndPort(added.ports[0]);
-  added.ports[0].capability_mask |= kHasMulticastTop;
+  added.ports[0].capability_mask |= kSimMulticastTop;
   added.ports[0].state = PortState::kActive;
   added.switch_info = {.lft_capacity = kMaxUnicastLid + 1,
                        .mft_capacity = kMaxMulticastLid - kFirstMulticastLid + 1,

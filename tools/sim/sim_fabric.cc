@@ -5,7 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
+#include "tools/sim/agent.h"
 #include "tools/sim/faults.h"
+#include "tools/sim/served_file.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/random.h"
 #include "tools/sim/shapes.h"
@@ -17,12 +19,11 @@ namespace {
 
 // The first hosts run the SMs, and each takes itself for the master.
 void AddManagers(int count, SimShape& shape) {
-  constexpr uint32_t kIsSm = 1U << 1;
   FabricData& data = shape.data;
   data.managers.emplace();
   for (int i = 0; i < count; ++i) {
     Port& port = data.port(shape.hosts[i]);
-    port.capability_mask |= kIsSm;
+    port.capability_mask |= kSimIsSm;
     data.managers->push_back({.port_guid = port.guid, .state = SubnetManager::State::kMaster});
   }
   const Lid sm_lid = data.port(shape.hosts[0]).lid;
@@ -87,15 +88,11 @@ absl::StatusOr<FabricData> BuildShape(const SimSpec& spec) {
   return std::move(shape.data);
 }
 
-absl::StatusOr<FabricData> LoadServedFile(const SimSpec& spec) {
-  return absl::UnimplementedError(absl::StrCat("--sim: cannot serve ", spec.path));
-}
-
 }  // namespace
 
 absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec) {
   ASSIGN_OR_RETURN(FabricData data,
-                   spec.shape == SimSpec::Shape::kFile ? LoadServedFile(spec) : BuildShape(spec));
+                   spec.shape == SimSpec::Shape::kFile ? LoadServedFile(spec.path) : BuildShape(spec));
   data.origin = {.kind = Origin::Kind::kSimulated,
                  .sources = {spec.text},
                  .local_port = data.origin.local_port};
