@@ -34,10 +34,7 @@ ibaudit_layer(tools
 add_executable(ibaudit tools/ibaudit/main.cc)
 target_link_libraries(ibaudit PRIVATE ibaudit_tools)
 target_compile_definitions(ibaudit PRIVATE IBAUDIT_VERSION="${PROJECT_VERSION}")
-# The sanitizers bring an allocator of their own.
-if(NOT IBAUDIT_SANITIZE)
-  target_link_libraries(ibaudit PRIVATE -Wl,--no-as-needed mimalloc -Wl,--as-needed)
-endif()
+ibaudit_use_mimalloc(ibaudit)
 
 if(IBAUDIT_TESTS)
   enable_testing()

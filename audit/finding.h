@@ -59,6 +59,14 @@ struct CycleStep {
   friend bool operator==(const CycleStep&, const CycleStep&) = default;
 };
 
+// A source's LID and a destination's, which may be an MLID.
+struct Flow {
+  Lid source;
+  Lid destination;
+
+  friend auto operator<=>(const Flow&, const Flow&) = default;
+};
+
 // A further line for people, such as "hurts" and a hostlist. An empty label is allowed.
 struct Detail {
   std::string label;
@@ -88,6 +96,8 @@ struct Finding {
   // Hostlists of the machines whose traffic, and to which traffic, is hurt.
   std::string sources;
   std::string destinations;
+  // A host pair that meets the cause, for a trace.
+  std::optional<Flow> example;
 
   // If all of this reads the same a second time, the finding was true.
   ReadPlan evidence;

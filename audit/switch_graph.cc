@@ -33,6 +33,7 @@ SwitchGraph::SwitchGraph(const Fabric& fabric)
   for (SwitchIndex at = 0; at < size(); ++at) {
     index_of_node_[id(at).value] = at;
     first_channel_.push_back(first_channel_.back() + node(at).port_count() + 1);
+    max_port_count_ = std::max(max_port_count_, port_count(at));
   }
   switch_of_channel_.resize(channel_count());
   next_.assign(channel_count(), kNoSwitch);

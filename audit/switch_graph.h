@@ -46,6 +46,7 @@ class SwitchGraph {
   // kNoSwitch for a host.
   SwitchIndex index(NodeId node) const { return index_of_node_[node.value]; }
   int port_count(SwitchIndex at) const { return first_channel_[at + 1] - first_channel_[at] - 1; }
+  int max_port_count() const { return max_port_count_; }
 
   int channel_count() const { return first_channel_.back(); }
   // `port` must exist.
@@ -60,6 +61,12 @@ class SwitchGraph {
     return port.value <= port_count(at) ? next_[channel(at, port)] : kNoSwitch;
   }
   SwitchIndex next(Channel channel) const { return next_[channel]; }
+
+  // The switch's LFT entry, or kNoRoute if it is unread.
+  PortNum entry(SwitchIndex at, Lid lid) const {
+    const auto& lft = node(at).lft;
+    return lft ? lft->Lookup(lid).value_or(kNoRoute) : kNoRoute;
+  }
 
   struct Link {
     SwitchIndex to;
@@ -92,6 +99,7 @@ class SwitchGraph {
   void ListDestinations();
 
   Fabric fabric_;
+  int max_port_count_ = 0;
   std::vector<SwitchIndex> index_of_node_;
   std::vector<Channel> first_channel_;
   std::vector<SwitchIndex> switch_of_channel_;

@@ -13,3 +13,10 @@ target_link_libraries(ibaudit_abseil INTERFACE
   absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
   absl::inlined_vector absl::span absl::status absl::statusor absl::str_format absl::strings
   absl::time)
+
+# Replaces malloc in a program, unless the sanitizers do.
+function(ibaudit_use_mimalloc target)
+  if(NOT IBAUDIT_SANITIZE)
+    target_link_libraries(${target} PRIVATE -Wl,--no-as-needed mimalloc -Wl,--as-needed)
+  endif()
+endfunction()

@@ -1,0 +1,60 @@
+#include "audit/audit.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "audit/credit/credit_loops.h"
+#include "audit/credit/lane_drops.h"
+#include "audit/health/health.h"
+#include "audit/multicast/trees.h"
+#include "audit/switch_graph.h"
+#include "audit/unicast/route_findings.h"
+#include "audit/unicast/routes.h"
+#include "tbb/parallel_invoke.h"
+
+namespace ibaudit {
+namespace {
+
+void AppendFindings(std::vector<Finding> findings, AuditResult& result) {
+  std::move(findings.begin(), findings.end(), std::back_inserter(result.findings));
+}
+
+void AccountForMembers(const Fabric& fabric, const MulticastTrees& trees,
+                       const AuditOptions& options, AuditResult& result) {
+  const auto& known = fabric.data().groups;
+  for (const auto& [mlid, switches] : trees.groups) {
+    const auto group = known.find(mlid);
+    const bool asked = group != known.end() &&
+                       (group->second.members || group->second.members_unread != Unread::kNo);
+    if (options.check_members && !asked) result.wanted.group_members.push_back(mlid);
+  }
+  if (trees.summary.with_named_members < trees.summary.groups) {
+    result.not_checked.emplace_back("multicast members against the SA's list (--sa-key)");
+  }
+}
+
+}  // namespace
+
+AuditResult Audit(const Fabric& fabric, const AuditOptions& options) {
+  const SwitchGraph graph(fabric);
+  UnicastRoutes routes;
+  MulticastTrees trees;
+  tbb::parallel_invoke([&] { routes = DecideRoutes(graph); }, [&] { trees = CheckTrees(graph); });
+
+  AuditResult result{.unicast = routes.summary, .multicast = trees.summary};
+  std::vector<Finding> route_findings;
+  tbb::parallel_invoke([&] { route_findings = RouteFindings(graph, routes); },
+                       [&] { CheckCreditLoops(graph, routes, trees, options, result); });
+  AppendFindings(std::move(route_findings), result);
+  AppendFindings(std::move(trees.findings), result);
+  if (!options.check_lanes || !CheckLaneDrops(graph, trees.groups, options, result)) {
+    result.not_checked.emplace_back("SL-to-VL drops (--lanes)");
+  }
+  AccountForMembers(fabric, trees, options, result);
+  // CheckHealth(fabric, options, result);
+  OrderFindings(result.findings);
+  return result;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,73 @@
+#include "audit/credit/channel_cycles.h"
+
+#include <algorithm>
+
+#include "audit/digraph.h"
+
+namespace ibaudit {
+namespace {
+
+PortSet LiveExits(const TurnSet& turns, Channel from, const PortSet& live_at_next) {
+  PortSet exits;
+  const auto taken = turns.exits(from);
+  for (size_t word = 0; word < taken.size(); ++word)
+    exits.words[word] = taken[word] & live_at_next.words[word];
+  return exits;
+}
+
+// Each switch's channels, less some that cannot be on a cycle because all they lead to ends. A few
+// rounds over bit sets leave nothing of a tree, and spare building its millions of edges.
+std::vector<PortSet> PeelChannels(const SwitchGraph& graph, const TurnSet& turns) {
+  constexpr int kMaxRounds = 16;
+  std::vector<PortSet> live(graph.size());
+  for (SwitchIndex at = 0; at < graph.size(); ++at) {
+    for (const SwitchGraph::Link& link : graph.links(at)) live[at].insert(link.port);
+  }
+  bool peeled = true;
+  for (int round = 0; peeled && round < kMaxRounds; ++round) {
+    peeled = false;
+    for (SwitchIndex at = 0; at < graph.size(); ++at) {
+      for (const PortNum port : live[at]) {
+        const Channel channel = graph.channel(at, port);
+        if (!LiveExits(turns, channel, live[graph.next(channel)]).empty()) continue;
+        live[at].erase(port);
+        peeled = true;
+      }
+    }
+  }
+  return live;
+}
+
+}  // namespace
+
+std::vector<ChannelComponent> FindChannelCycles(const SwitchGraph& graph, const TurnSet& turns) {
+  const std::vector<PortSet> live = PeelChannels(graph, turns);
+  if (std::all_of(live.begin(), live.end(), [](const PortSet& ports) { return ports.empty(); })) {
+    return {};
+  }
+  Digraph dependencies;
+  for (Channel channel = 0; channel < graph.channel_count(); ++channel) {
+    dependencies.AddVertex();
+    if (!live[graph.switch_of(channel)].contains(graph.port_of(channel).port)) continue;
+    const SwitchIndex next = graph.next(channel);
+    for (const PortNum exit : LiveExits(turns, channel, live[next])) {
+      dependencies.AddEdge(graph.channel(next, exit));
+    }
+  }
+  std::vector<ChannelComponent> components;
+  for (const std::vector<Channel>& channels : CyclicComponents(dependencies)) {
+    components.push_back({channels, ShortestCycle(dependencies, channels)});
+  }
+  return components;
+}
+
+std::vector<int> ComponentOfEachChannel(const SwitchGraph& graph,
+                                        const std::vector<ChannelComponent>& components) {
+  std::vector<int> component_of(graph.channel_count(), kNoComponent);
+  for (int i = 0; i < std::ssize(components); ++i) {
+    for (const Channel channel : components[i].channels) component_of[channel] = i;
+  }
+  return component_of;
+}
+
+}  // namespace ibaudit

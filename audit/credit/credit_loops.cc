@@ -1,0 +1,193 @@
+#include "audit/credit/credit_loops.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "audit/credit/channel_cycles.h"
+#include "audit/credit/lane_cycles.h"
+#include "audit/credit/witness.h"
+#include "audit/evidence.h"
+#include "audit/kinds.h"
+#include "fabric/names.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr absl::string_view kSlsUnknown =
+    "the SLs of its paths are unknown: run with the SM up, or give --path-sl FILE or --sl N";
+constexpr absl::string_view kMapsUnread = "some of its SL2VL tables could not be read";
+
+class CreditLoopCheck {
+ public:
+  CreditLoopCheck(const SwitchGraph& graph, const UnicastRoutes& routes,
+                  const MulticastTrees& trees, const AuditOptions& options, AuditResult& result)
+      : graph_(graph),
+        fabric_(graph.fabric()),
+        trees_(trees),
+        options_(options),
+        result_(result),
+        witnesses_(graph, routes, trees),
+        reported_(graph.channel_count()),
+        cleared_(graph.channel_count()) {}
+
+  // Each list is for the traffic of one scope, with all of it on one lane.
+  void Run(const std::vector<ChannelComponent>& hosts,
+           const std::vector<ChannelComponent>& multicast,
+           const std::vector<ChannelComponent>& switches) {
+    if (!hosts.empty()) DecideHostCycles(hosts, multicast);
+    ReportWider(multicast, Scope::kMulticast);
+    ReportWider(switches, Scope::kSwitches);
+    if (result_.lanes_break_cycle) {
+      result_.not_checked.emplace_back(
+          "credit loops of traffic to or from switches, where lanes keep host traffic apart");
+    }
+  }
+
+ private:
+  static bool AnyOf(const ChannelComponent& component, const std::vector<bool>& flags) {
+    return std::any_of(component.channels.begin(), component.channels.end(),
+                       [&](Channel channel) { return flags[channel]; });
+  }
+
+  void DecideHostCycles(const std::vector<ChannelComponent>& hosts,
+                        const std::vector<ChannelComponent>& multicast) {
+    // Multicast shares lanes with host traffic, so the lanes are read as far as the two together
+    // reach.
+    const std::vector<int> wider = ComponentOfEachChannel(graph_, multicast);
+    Region region{std::vector(graph_.channel_count(), Region::kOutside), /*steps=*/true};
+    for (const ChannelComponent& component : hosts) {
+      const int part = wider[component.channels.front()];
+      if (region.part[component.channels.front()] == part) continue;
+      for (const Channel channel : multicast[part].channels) region.part[channel] = part;
+    }
+    if (!options_.sl) result_.wanted.paths = PathsToAsk(graph_, region);
+    if (!options_.sl && fabric_.data().path_sls.empty()) {
+      for (const ChannelComponent& component : hosts) ReportCandidate(component, kSlsUnknown);
+      return;
+    }
+
+    LaneMaps maps(fabric_);
+    LaneGraph lanes(graph_, maps);
+    const std::vector<LaneGraph::Doubt> doubts = lanes.Add(HostPassages(graph_, region, options_));
+    for (const auto& cycle : lanes.Cycles()) Report(cycle, Scope::kHosts, /*lanes_known=*/true);
+    ReportDoubts(hosts, doubts);
+    DecideMulticastOnLanes(multicast, region, lanes, /*hosts_in_doubt=*/!doubts.empty());
+    maps.AddMissingTo(result_.wanted);
+    if (maps.assumed()) result_.not_checked.emplace_back("SL2VL tables: SL n is taken to use VL n");
+  }
+
+  void ReportDoubts(const std::vector<ChannelComponent>& hosts,
+                    const std::vector<LaneGraph::Doubt>& doubts) {
+    const std::vector<int> component_of = ComponentOfEachChannel(graph_, hosts);
+    std::map<int, bool> sls_unknown;
+    for (const LaneGraph::Doubt& doubt : doubts) {
+      const int component = component_of[doubt.from];
+      if (component == kNoComponent || component != component_of[doubt.to]) continue;
+      sls_unknown[component] |= doubt.sl_unknown;
+    }
+    for (const auto& [component, unknown] : sls_unknown) {
+      if (AnyOf(hosts[component], reported_)) continue;
+      ReportCandidate(hosts[component], unknown ? kSlsUnknown : kMapsUnread);
+    }
+  }
+
+  void DecideMulticastOnLanes(const std::vector<ChannelComponent>& multicast, Region region,
+                              LaneGraph& lanes, bool hosts_in_doubt) {
+    for (const ChannelComponent& component : multicast) {
+      if (region.part[component.channels.front()] == Region::kOutside) continue;
+      const bool clear = !AnyOf(component, reported_);
+      result_.lanes_break_cycle |= clear;
+      for (const Channel channel : component.channels) {
+        cleared_[channel] = clear;
+        if (!clear) region.part[channel] = Region::kOutside;
+      }
+    }
+    const Passages passages = MulticastPassages(graph_, trees_.groups, region, options_);
+    if (passages.empty()) return;
+    if (!options_.sl) result_.wanted.group_sls = GroupSlsToAsk(graph_, trees_.groups);
+    if (!lanes.Add(passages).empty() || hosts_in_doubt) {
+      result_.not_checked.emplace_back("credit loops of multicast traffic whose lanes are unknown");
+    }
+    for (const auto& cycle : lanes.Cycles()) {
+      if (cleared_[cycle.front().channel]) Report(cycle, Scope::kMulticast, /*lanes_known=*/true);
+    }
+  }
+
+  void ReportCandidate(const ChannelComponent& component, absl::string_view why) {
+    Finding& finding =
+        Report(witnesses_.Witness(component.cycle, 0), Scope::kHosts, /*lanes_known=*/false);
+    finding.undecided = true;
+    finding.details.push_back({"undecided", std::string(why)});
+  }
+
+  void ReportWider(const std::vector<ChannelComponent>& components, Scope scope) {
+    for (const ChannelComponent& component : components) {
+      if (AnyOf(component, reported_) || AnyOf(component, cleared_)) continue;
+      Report(witnesses_.Witness(component.cycle, options_.sl.value_or(0)), scope,
+             /*lanes_known=*/false);
+    }
+  }
+
+  Finding& Report(const std::vector<WitnessedStep>& steps, Scope scope, bool lanes_known) {
+    std::vector<Place> places;
+    for (const WitnessedStep& step : steps) {
+      reported_[step.channel] = true;
+      places.push_back(At(fabric_, graph_.port_of(step.channel)));
+    }
+    const bool is_error = scope == Scope::kHosts && lanes_known;
+    Finding& finding = result_.findings.emplace_back(NewFinding(
+        kinds::kCreditLoop, is_error ? Severity::kError : Severity::kWarning, places, Name(scope)));
+    constexpr std::array kTraffic = {"traffic between hosts", "multicast traffic",
+                                     "traffic to or from switches"};
+    finding.scope = scope;
+    finding.message = absl::StrCat("credit loop over ", CountOf(steps.size(), "link"),
+                                   ", closed by ", kTraffic[static_cast<int>(scope)],
+                                   lanes_known ? "" : " if it shares one lane");
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const Flow flow = steps[i].flow;
+      finding.cycle.push_back({places[i], steps[i].vl, flow.source, flow.destination});
+      if (is_error) AddFlowEvidence(flow, finding.evidence);
+    }
+    return finding;
+  }
+
+  void AddFlowEvidence(Flow flow, ReadPlan& evidence) const {
+    for (const PortRef source : fabric_.Owners(flow.source)) {
+      const auto& facing = fabric_.port(source).peer;
+      if (facing) AddRouteEvidence(graph_, graph_.index(facing->node), flow.destination, evidence);
+    }
+  }
+
+  const SwitchGraph& graph_;
+  const Fabric& fabric_;
+  const MulticastTrees& trees_;
+  const AuditOptions& options_;
+  AuditResult& result_;
+  WitnessFinder witnesses_;
+  // Both by channel.
+  std::vector<bool> reported_;
+  std::vector<bool> cleared_;  // on a one-lane cycle of host traffic that the real lanes break
+};
+
+}  // namespace
+
+void CheckCreditLoops(const SwitchGraph& graph, const UnicastRoutes& routes,
+                      const MulticastTrees& trees, const AuditOptions& options,
+                      AuditResult& result) {
+  TurnSet turns = routes.host_turns;
+  turns |= trees.turns;
+  TurnSet all_turns = turns;
+  all_turns |= routes.other_turns;
+  const std::vector<ChannelComponent> switches = FindChannelCycles(graph, all_turns);
+  if (switches.empty()) return;
+  const std::vector<ChannelComponent> multicast = FindChannelCycles(graph, turns);
+  const bool same = multicast.empty() || trees.groups.empty();
+  CreditLoopCheck(graph, routes, trees, options, result)
+      .Run(same ? multicast : FindChannelCycles(graph, routes.host_turns), multicast, switches);
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,216 @@
+#include "audit/multicast/trees.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "audit/evidence.h"
+#include "audit/host_lister.h"
+#include "audit/kinds.h"
+#include "audit/multicast/flood.h"
+#include "audit/multicast/reach.h"
+#include "fabric/names.h"
+#include "tbb/enumerable_thread_specific.h"
+#include "tbb/parallel_for.h"
+
+namespace ibaudit {
+namespace {
+
+// What is wrong with one group at one place.
+struct TreeFault {
+  absl::string_view kind;
+  Severity severity;
+  std::vector<PortRef> ports;
+  MulticastGap gap{};  // for a black hole
+};
+
+struct GroupVerdict {
+  Lid mlid;
+  const std::vector<SwitchIndex>* switches;
+  std::vector<TreeFault> faults;
+  bool unknown = false;
+  bool members_named = false;
+};
+
+std::vector<PortRef> FindDeadEnds(const GroupGraph& group, const Flood& flood) {
+  std::vector<PortRef> ends;
+  std::vector<bool> visited(group.stops.size());
+  for (const Flood::Arrival& arrival : flood.arrivals) {
+    const GroupGraph::Stop& stop = group.stops[arrival.stop];
+    if (!visited[arrival.stop]) {
+      for (const PortNum port : stop.dead_ports) ends.push_back(group.port_at(arrival.stop, port));
+    }
+    visited[arrival.stop] = true;
+    if (arrival.branch == Flood::kFromMember || stop.meets_unread) continue;
+    PortSet onward = stop.mask;
+    onward.erase(arrival.in);
+    const GroupGraph::Branch& branch = group.branches[arrival.branch];
+    if (onward.empty()) ends.push_back(group.port_at(branch.from, branch.port));
+  }
+  return ends;
+}
+
+void AddGroupTurns(const GroupGraph& group, const Flood& flood, TurnSet& turns) {
+  for (const Flood::Arrival& arrival : flood.arrivals) {
+    if (arrival.branch == Flood::kFromMember) continue;
+    const GroupGraph::Branch& branch = group.branches[arrival.branch];
+    PortSet onward = group.stops[arrival.stop].mask;
+    onward.erase(arrival.in);
+    turns.Add(group.graph.channel(group.stops[branch.from].at, branch.port), onward);
+  }
+}
+
+void JudgeGroup(const SwitchGraph& graph, GroupVerdict& verdict, TurnSet& turns) {
+  const GroupGraph group(graph, verdict.mlid, *verdict.switches);
+  const Flood flood = FloodGroup(group);
+  const GroupReach reach = FindReach(group);
+  AddGroupTurns(group, flood, turns);
+  verdict.unknown = reach.unknown;
+  verdict.members_named = group.members_named;
+
+  std::vector<TreeFault>& faults = verdict.faults;
+  const auto exit_of = [&](int branch) {
+    return group.port_at(group.branches[branch].from, group.branches[branch].port);
+  };
+  if (!flood.loop.empty()) {
+    faults.push_back({kinds::kMulticastLoop, Severity::kError});
+    for (const int branch : flood.loop) faults.back().ports.push_back(exit_of(branch));
+  }
+  if (flood.second_copy) {
+    faults.push_back(
+        {kinds::kMulticastDuplicate, Severity::kWarning, {exit_of(flood.second_copy->branch)}});
+  }
+  const Severity unreached = group.members_named ? Severity::kError : Severity::kWarning;
+  for (const MulticastGap& gap : reach.gaps) {
+    faults.push_back({kinds::kMulticastBlackHole, unreached, {gap.port}, gap});
+  }
+  for (const PortRef end : FindDeadEnds(group, flood)) {
+    faults.push_back({kinds::kMulticastDeadEnd, Severity::kWarning, {end}});
+  }
+}
+
+std::string TreeFaultMessage(const Fabric& fabric, const TreeFault& fault,
+                             const std::string& groups) {
+  const PortRef at = fault.ports.front();
+  const std::string port = PortName(fabric, at);
+  if (fault.kind == kinds::kMulticastLoop) return "multicast loop in " + groups;
+  if (fault.kind == kinds::kMulticastDuplicate) {
+    return absl::StrCat(port, " gives members of ", groups, " a second copy");
+  }
+  if (fault.kind == kinds::kMulticastDeadEnd) {
+    return absl::StrCat(port, " is a branch of ", groups, " that ends nowhere");
+  }
+  const std::string missed = absl::StrCat("members of ", groups, " are not reached: ");
+  switch (fault.gap.kind) {
+    case MulticastGap::Kind::kMissingBit:
+      return absl::StrCat(missed, port, " is not in the mask");
+    case MulticastGap::Kind::kDeadLink:
+      return absl::StrCat(missed, port, " is not Active");
+    case MulticastGap::Kind::kIsland:
+      break;
+  }
+  return absl::StrCat(missed, "no branch leads to ", NodeName(fabric, at.node));
+}
+
+// One cause, with the group that it hurts worst and all the MLIDs that it hurts.
+struct TreeCause {
+  const TreeFault* fault = nullptr;
+  const GroupVerdict* group = nullptr;
+  std::vector<Lid> mlids;
+};
+
+Finding TreeFinding(const SwitchGraph& graph, const TreeCause& cause, HostLister& lister) {
+  const Fabric& fabric = graph.fabric();
+  const TreeFault& fault = *cause.fault;
+  const Lid mlid = cause.group->mlid;
+  std::vector<Place> places;
+  places.reserve(fault.ports.size());
+  for (const PortRef port : fault.ports) places.push_back(At(fabric, port));
+  Finding finding = NewFinding(fault.kind, fault.severity, places);
+  finding.lids = cause.mlids;
+  std::string groups = absl::StrFormat("group 0x%04x", mlid.value);
+  if (cause.mlids.size() > 1) absl::StrAppend(&groups, " and ", cause.mlids.size() - 1, " more");
+  finding.message = TreeFaultMessage(fabric, fault, groups);
+  finding.sources = lister.Describe(fault.gap.senders);
+  finding.destinations = lister.Describe(fault.gap.receivers);
+  if (fault.kind == kinds::kMulticastLoop) {
+    for (const Place& place : places) finding.cycle.push_back({.at = place, .dest_lid = mlid});
+  }
+  if (fault.severity != Severity::kError) return finding;
+
+  finding.evidence.mft_blocks.push_back({fault.ports.front().node, Mft::BlockOf(mlid)});
+  for (const SwitchIndex at : *cause.group->switches) {
+    finding.evidence.mft_blocks.push_back({graph.id(at), Mft::BlockOf(mlid)});
+  }
+  if (fault.kind == kinds::kMulticastBlackHole) {
+    finding.evidence.group_members.push_back(mlid);
+    AddLinkEvidence(fabric, fault.ports.front(), finding.evidence);
+  }
+  return finding;
+}
+
+std::vector<Finding> TreeFindings(const SwitchGraph& graph,
+                                  const std::vector<GroupVerdict>& verdicts) {
+  std::map<std::pair<absl::string_view, std::vector<PortRef>>, TreeCause> causes;
+  for (const GroupVerdict& verdict : verdicts) {
+    for (const TreeFault& fault : verdict.faults) {
+      TreeCause& cause = causes[{fault.kind, fault.ports}];
+      if (cause.fault == nullptr || fault.severity < cause.fault->severity) {
+        cause.fault = &fault;
+        cause.group = &verdict;
+      }
+      if (cause.mlids.empty() || cause.mlids.back() != verdict.mlid)
+        cause.mlids.push_back(verdict.mlid);
+    }
+  }
+  HostLister lister(graph.fabric());
+  std::vector<Finding> findings;
+  for (const auto& [key, cause] : causes) {
+    // A dead link that splits a tree is one cause, not two.
+    if (key.first == kinds::kMulticastDeadEnd &&
+        causes.contains({kinds::kMulticastBlackHole, key.second})) {
+      continue;
+    }
+    findings.push_back(TreeFinding(graph, cause, lister));
+  }
+  return findings;
+}
+
+MulticastSummary Summarise(const std::vector<GroupVerdict>& verdicts) {
+  MulticastSummary summary;
+  for (const GroupVerdict& verdict : verdicts) {
+    const auto has = [&](absl::string_view kind) {
+      return std::any_of(verdict.faults.begin(), verdict.faults.end(),
+                         [&](const TreeFault& fault) { return fault.kind == kind; });
+    };
+    summary.groups += !verdict.switches->empty();
+    summary.with_named_members += !verdict.switches->empty() && verdict.members_named;
+    summary.with_loop += has(kinds::kMulticastLoop);
+    summary.with_unreached_members += has(kinds::kMulticastBlackHole);
+    summary.with_duplicates += has(kinds::kMulticastDuplicate);
+    summary.with_dead_ends += has(kinds::kMulticastDeadEnd);
+    summary.unknown += verdict.unknown;
+  }
+  return summary;
+}
+
+}  // namespace
+
+MulticastTrees CheckTrees(const SwitchGraph& graph) {
+  MulticastTrees trees{.groups = ListGroups(graph)};
+  std::vector<GroupVerdict> verdicts;
+  for (const auto& [mlid, switches] : trees.groups) verdicts.push_back({mlid, &switches});
+  tbb::enumerable_thread_specific<TurnSet> turns(std::cref(graph));
+  tbb::parallel_for(size_t{0}, verdicts.size(),
+                    [&](size_t i) { JudgeGroup(graph, verdicts[i], turns.local()); });
+  for (TurnSet& part : turns) trees.turns.Absorb(std::move(part));
+  trees.summary = Summarise(verdicts);
+  trees.findings = TreeFindings(graph, verdicts);
+  return trees;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,245 @@
+#include "audit/unicast/routes.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "audit/route_tree.h"
+#include "audit/unicast/tile.h"
+#include "tbb/enumerable_thread_specific.h"
+#include "tbb/parallel_for.h"
+
+namespace ibaudit {
+namespace {
+
+// Counts pairs that are not delivered. What is left at the end is.
+void CountFailures(UnicastSummary& summary, Outcome outcome, bool to_host, uint64_t hosts,
+                   uint64_t switches) {
+  (to_host ? summary.host_pairs : summary.host_switch_pairs)[outcome] += hosts;
+  (to_host ? summary.host_switch_pairs : summary.switch_pairs)[outcome] += switches;
+}
+
+// One thread's tile and its share of the results.
+class TileWorker {
+ public:
+  explicit TileWorker(const SwitchGraph& graph) : graph_(graph), tile_(graph), tree_(graph) {
+    routes.host_turns = TurnSet(graph);
+    routes.other_turns = TurnSet(graph);
+  }
+
+  void Decide(int first_lid, absl::Span<const Destination> destinations) {
+    LoadTile(tile_, first_lid, destinations);
+    for (int offset = first_lid == 0 ? 1 : 0; offset < kTileLids; ++offset) {
+      const Lid lid(first_lid + offset);
+      if (tile_.routed.contains(offset) && graph_.fabric().Owners(lid).empty()) {
+        routes.ownerless_lids.push_back(lid);
+      }
+    }
+    if (destinations.empty()) return;
+    SpreadDelivery(tile_, histogram);
+    for (SwitchIndex at = 0; at < graph_.size(); ++at) ListUnproven(at);
+    for (const Destination& destination : destinations) WalkUnproven(destination);
+    CollectTurns(tile_, routes.host_turns, routes.other_turns);
+  }
+
+  UnicastRoutes routes;
+  Tile::Histogram histogram{};
+
+ private:
+  struct Sources {
+    uint64_t hosts = 0;
+    uint64_t switches = 0;
+  };
+
+  void ListUnproven(SwitchIndex at) {
+    for (int word = 0; word < LidSet::kWords; ++word) {
+      uint64_t unproven = tile_.owned.words[word] & ~tile_.delivered[at].words[word];
+      if (unproven != 0) unproven &= ~CountSwitchGaps(at, word, unproven);
+      for (; unproven != 0; unproven &= unproven - 1) {
+        unproven_[64 * word + std::countr_zero(unproven)].push_back(at);
+      }
+    }
+  }
+
+  // Healthy trees have millions of missing entries between switches, and they need only a count.
+  // Returns those of `lids` that it counted.
+  uint64_t CountSwitchGaps(SwitchIndex at, int word, uint64_t lids) {
+    const Node& node = graph_.node(at);
+    if (!graph_.hosts(at).empty() || !node.lft) return 0;
+    const int first_lid = tile_.first_lid + 64 * word;
+    lids &= ~tile_.hosts.words[word] & ~node.lft->UnreadMask(first_lid / Lft::kBlockSize);
+    const Port& own = node.ports[0];
+    uint64_t gaps = 0;
+    uint64_t count = 0;
+    for (; lids != 0; lids &= lids - 1) {
+      const int bit = std::countr_zero(lids);
+      const int past_own = first_lid + bit - own.lid.value;
+      if (tile_.rows[at].ports[64 * word + bit] != tile_.Nowhere(at)) continue;
+      if (past_own >= 0 && past_own < own.lid_count()) continue;
+      gaps |= uint64_t{1} << bit;
+      ++count;
+    }
+    routes.summary.switch_pairs[Outcome::kBlackHole] += count;
+    return gaps;
+  }
+
+  void WalkUnproven(const Destination& destination) {
+    const int offset = destination.lid.value - tile_.first_lid;
+    std::vector<SwitchIndex>& starts = unproven_[offset];
+    if (starts.empty()) return;
+    tree_.Reset(destination);
+    sources_by_end_.clear();
+    for (const SwitchIndex at : starts) {
+      const Outcome outcome = tree_.Follow(at).outcome();
+      const int hosts = graph_.SourceCount(at, destination);
+      if (outcome == Outcome::kDelivered) {
+        if (destination.is_host && hosts > 0) {
+          routes.summary.hop_histogram[tree_.hops(at) + 1] += hosts;
+        }
+        continue;
+      }
+      if (outcome == Outcome::kLoop) tile_.Erase(at, offset);
+      sources_by_end_.resize(tree_.ends().size());
+      Sources& sources = sources_by_end_[tree_.end_index(at)];
+      sources.hosts += hosts;
+      sources.switches += destination.is_host || at != destination.home;
+    }
+    // A switch sends nothing to itself, so its own entry matters only if others' packets come to
+    // it.
+    const auto enters_home = [&](SwitchIndex at) { return tree_.next(at) == destination.home; };
+    if (!destination.is_host && !tile_.delivered[destination.home].contains(offset) &&
+        graph_.hosts(destination.home).empty() &&
+        std::none_of(starts.begin(), starts.end(), enters_home)) {
+      tile_.Erase(destination.home, offset);
+    }
+    starts.clear();
+    BlameEnds(destination);
+  }
+
+  void BlameEnds(const Destination& destination) {
+    bool damaged = false;
+    for (size_t i = 0; i < sources_by_end_.size(); ++i) {
+      const RouteEnd& end = tree_.ends()[i];
+      const auto [hosts, switches] = sources_by_end_[i];
+      CountFailures(routes.summary, end.outcome(), destination.is_host, hosts, switches);
+      const Damage damage = destination.is_host ? Damage{hosts, switches} : Damage{0, hosts};
+      if (!IsBroken(end.outcome()) || damage == Damage()) continue;
+      routes.damage[CauseOf(graph_, tree_, end)] += damage;
+      damaged = true;
+    }
+    if (damaged) routes.damaged_lids.push_back(destination.lid);
+  }
+
+  const SwitchGraph& graph_;
+  Tile tile_;
+  RouteTree tree_;
+  std::array<std::vector<SwitchIndex>, kTileLids> unproven_;  // by LID
+  std::vector<Sources> sources_by_end_;
+};
+
+void MergeWorker(TileWorker& worker, UnicastRoutes& all) {
+  const UnicastRoutes& part = worker.routes;
+  all.summary.host_pairs += part.summary.host_pairs;
+  all.summary.host_switch_pairs += part.summary.host_switch_pairs;
+  all.summary.switch_pairs += part.summary.switch_pairs;
+  for (const auto& [hops, pairs] : part.summary.hop_histogram)
+    all.summary.hop_histogram[hops] += pairs;
+  for (int links = 0; links <= Tile::kMaxLinks; ++links) {
+    if (worker.histogram[links] > 0)
+      all.summary.hop_histogram[links + 2] += worker.histogram[links];
+  }
+  for (const auto& [cause, damage] : part.damage) all.damage[cause] += damage;
+  for (const auto lids : {&UnicastRoutes::damaged_lids, &UnicastRoutes::ownerless_lids}) {
+    (all.*lids).insert((all.*lids).end(), (part.*lids).begin(), (part.*lids).end());
+    std::sort((all.*lids).begin(), (all.*lids).end());
+  }
+  all.host_turns.Absorb(std::move(worker.routes.host_turns));
+  all.other_turns.Absorb(std::move(worker.routes.other_turns));
+}
+
+UnicastRoutes DecideTiles(const SwitchGraph& graph) {
+  int top = graph.fabric().top_lid().value;
+  for (SwitchIndex at = 0; at < graph.size(); ++at) {
+    if (const auto& lft = graph.node(at).lft) top = std::max<int>(top, lft->top().value);
+  }
+  const auto first_from = [&](int lid) {
+    return std::partition_point(graph.destinations().begin(), graph.destinations().end(),
+                                [&](const Destination& d) { return d.lid.value < lid; });
+  };
+  tbb::enumerable_thread_specific<TileWorker> workers(std::cref(graph));
+  tbb::parallel_for(
+      0, top / kTileLids + 1,
+      [&](int tile) {
+        const int first = tile * kTileLids;
+        workers.local().Decide(
+            first, {first_from(first),
+                    static_cast<size_t>(first_from(first + kTileLids) - first_from(first))});
+      },
+      tbb::simple_partitioner());
+  UnicastRoutes routes;
+  for (TileWorker& worker : workers) MergeWorker(worker, routes);
+  return routes;
+}
+
+struct LidCounts {
+  uint64_t hosts = 0;
+  uint64_t switches = 0;
+};
+
+// How many of an end port's LIDs no other port claims.
+uint64_t SoleLids(const Fabric& fabric, PortRef end) {
+  const Port& port = fabric.port(end);
+  uint64_t count = 0;
+  for (int i = 0; port.has_lid() && i < port.lid_count(); ++i) {
+    count += fabric.Owners(Lid(port.lid.value + i)).size() == 1;
+  }
+  return count;
+}
+
+// A stray host's packets all end the same way, so they are counted, not walked.
+void CountStrayHost(const SwitchGraph& graph, PortRef host, LidCounts lids, UnicastRoutes& routes) {
+  const Fabric& fabric = graph.fabric();
+  const Reason reason = LinkFault(fabric, host).value_or(Reason::kWrongHost);
+  Damage lost{lids.hosts - SoleLids(fabric, host), lids.switches};
+  if (reason == Reason::kWrongHost) {
+    const uint64_t delivered = SoleLids(fabric, *fabric.port(host).peer);
+    if (delivered > 0) routes.summary.hop_histogram[1] += delivered;
+    lost.host_pairs -= delivered;
+  }
+  CountFailures(routes.summary, OutcomeOf(reason), true, lost.host_pairs, lost.host_switch_pairs);
+  if (IsBroken(OutcomeOf(reason)) && lost != Damage()) {
+    routes.damage[CauseAtSource(graph, host, reason)] += lost;
+  }
+}
+
+}  // namespace
+
+UnicastRoutes DecideRoutes(const SwitchGraph& graph) {
+  UnicastRoutes routes = DecideTiles(graph);
+  UnicastSummary& summary = routes.summary;
+
+  LidCounts sole;
+  LidCounts duplicate;
+  for (const Destination& destination : graph.destinations()) {
+    LidCounts& counts = destination.duplicate ? duplicate : sole;
+    ++(destination.is_host ? counts.hosts : counts.switches);
+  }
+  for (const PortRef host : graph.stray_hosts()) CountStrayHost(graph, host, sole, routes);
+
+  const uint64_t hosts = graph.fabric().host_ports().size();
+  const uint64_t switches = graph.size();
+  const auto deliver_the_rest = [](PairCounts& counts, uint64_t pairs) {
+    counts[Outcome::kDelivered] = pairs - counts.total();
+  };
+  deliver_the_rest(summary.host_pairs, sole.hosts * hosts - sole.hosts);
+  deliver_the_rest(summary.host_switch_pairs, sole.hosts * switches + sole.switches * hosts);
+  deliver_the_rest(summary.switch_pairs, sole.switches * switches - sole.switches);
+  CountFailures(summary, Outcome::kUnknown, true, duplicate.hosts * hosts,
+                duplicate.hosts * switches);
+  CountFailures(summary, Outcome::kUnknown, false, duplicate.switches * hosts,
+                duplicate.switches * switches);
+  return routes;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,151 @@
+#include <gtest/gtest.h>
+
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "audit/audit.h"
+#include "audit/kinds.h"
+#include "tests/support/findings.h"
+#include "tests/support/test_fabric.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr int kLaneRingSize = 5;
+
+// Shortest paths on a ring of five close one cycle in each direction.
+TestFabric LaneRing() {
+  TestFabric net = TestFabric::Ring(kLaneRingSize).RouteShortestPaths();
+  net.data.managers = {{{net.PortOf("h0", 1).guid, SubnetManager::State::kMaster}}};
+  return net;
+}
+
+// Traffic from h0 gets SL 1, which cuts both cycles.
+void GiveCuttingSls(TestFabric& net) {
+  for (int source = 0; source < kLaneRingSize; ++source) {
+    net.data.path_sls[net.PortOf(absl::StrCat("h", source), 1).guid] =
+        std::make_shared<PathSls>(std::vector<uint8_t>(64, source == 0 ? 1 : 0));
+  }
+}
+
+void GiveMap(Node& node, SlToVl map) {
+  auto table = std::make_shared<SlToVlTable>();
+  for (int in = 0; in <= node.port_count(); ++in) {
+    for (int out = 1; out <= node.port_count(); ++out) (*table)[{PortNum(in), PortNum(out)}] = map;
+  }
+  node.sl_to_vl = table;
+}
+
+void GiveAllMaps(TestFabric& net, SlToVl map) {
+  for (Node& node : net.data.nodes) GiveMap(node, map);
+}
+
+Verdict VerdictOnLanes(const TestFabric& net, const AuditOptions& options = {}) {
+  return Judge(Audit(net.Build(), options).findings);
+}
+
+TEST(Lanes, WithoutSlsACycleIsOnlyACandidate) {
+  const AuditResult result = Audit(LaneRing().Build());
+  const std::vector<Finding> loops = FindingsOfKind(result.findings, kinds::kCreditLoop);
+  ASSERT_EQ(loops.size(), 2);
+  EXPECT_EQ(loops[0].severity, Severity::kWarning);
+  EXPECT_EQ(loops[0].cycle.size(), kLaneRingSize);
+  EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
+  // Only the two hosts that are two links away close a turn.
+  ASSERT_EQ(result.wanted.paths.size(), kLaneRingSize);
+  EXPECT_EQ(result.wanted.paths[0].destinations.size(), 2);
+}
+
+TEST(Lanes, WithNoSmNothingIsWanted) {
+  TestFabric net = LaneRing();
+  net.data.managers->clear();
+  EXPECT_TRUE(Audit(net.Build()).wanted.empty());
+}
+
+TEST(Lanes, WithoutACycleNothingIsWanted) {
+  TestFabric net = LaneRing();
+  net.data.Disconnect(net.Ref("s0", 2));
+  EXPECT_TRUE(Audit(net.RouteShortestPaths().Build()).wanted.empty());
+}
+
+TEST(Lanes, OneSlMakesTheCycleAnErrorOnItsLane) {
+  TestFabric net = LaneRing();
+  GiveAllMaps(net, {0, 0, 0, 2});
+  const Finding loop =
+      FindingsOfKind(Audit(net.Build(), {.sl = 3}).findings, kinds::kCreditLoop).at(0);
+  EXPECT_EQ(loop.severity, Severity::kError);
+  EXPECT_EQ(loop.cycle.at(0).vl, 2);
+}
+
+TEST(Lanes, SlsBreakACycleOnlyIfTheMapsKeepThemApart) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  EXPECT_FALSE(Audit(net.Build()).wanted.turns.empty());
+  GiveAllMaps(net, {0, 1});
+  EXPECT_TRUE(Audit(net.Build()).lanes_break_cycle);
+  EXPECT_EQ(VerdictOnLanes(net), Verdict::kPass);
+  GiveAllMaps(net, {0, 0});
+  EXPECT_EQ(VerdictOnLanes(net), Verdict::kFail);
+}
+
+TEST(Lanes, OneUnreadMapOrSlLeavesItUndecided) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  GiveAllMaps(net, {0, 1});
+  TestFabric without_map = net;
+  without_map.NodeOf("s2").sl_to_vl = nullptr;
+  EXPECT_EQ(VerdictOnLanes(without_map), Verdict::kIncomplete);
+  net.data.path_sls.erase(net.PortOf("h0", 1).guid);
+  EXPECT_EQ(VerdictOnLanes(net), Verdict::kIncomplete);
+}
+
+TEST(Lanes, MulticastClosesACycleOnTheSlOfItsGroup) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  GiveAllMaps(net, {0, 1, 2});
+  net.Multicast("s0", 0xC000, {1, 2})
+      .Multicast("s1", 0xC000, {2, 3})
+      .Multicast("s2", 0xC000, {1, 3});
+  EXPECT_EQ(Audit(net.Build()).wanted.group_sls, std::vector{Lid(0xC000)});
+  net.data.groups[Lid(0xC000)].sl = 2;
+  EXPECT_TRUE(FindingsOfKind(Audit(net.Build()).findings, kinds::kCreditLoop).empty());
+  net.data.groups[Lid(0xC000)].sl = 0;
+  EXPECT_EQ(OnlyFinding(Audit(net.Build()).findings, kinds::kCreditLoop).scope, Scope::kMulticast);
+}
+
+TEST(Lanes, OnlyAnSlInUseCanBeDropped) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  GiveAllMaps(net, {0, 1, kDropVl});
+  EXPECT_EQ(VerdictOnLanes(net, {.check_lanes = true}), Verdict::kPass);
+  GiveMap(net.NodeOf("s1"), {0, kDropVl});
+  const Finding drop =
+      OnlyFinding(Audit(net.Build(), {.check_lanes = true}).findings, kinds::kLaneDrop);
+  EXPECT_EQ(drop.message,
+            "traffic on SL 1 is mapped to VL 15, which drops it, at s1 port 1 and 1 more port");
+}
+
+TEST(Lanes, AHostsOwnLaneMustBeOperational) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  GiveAllMaps(net, {0, 1});
+  net.PortOf("h0", 1).operational_vls = 1;
+  const Finding drop =
+      OnlyFinding(Audit(net.Build(), {.check_lanes = true}).findings, kinds::kLaneDrop);
+  EXPECT_EQ(drop.places.at(0).name, "h0");
+}
+
+TEST(Lanes, SlsAreWantedOnlyWhereAMapDropsSome) {
+  TestFabric net = LaneRing();
+  net.data.Disconnect(net.Ref("s0", 2));
+  net.RouteShortestPaths();
+  GiveAllMaps(net, {});
+  EXPECT_TRUE(Audit(net.Build(), {.check_lanes = true}).wanted.empty());
+  GiveMap(net.NodeOf("s3"), {0, kDropVl});
+  const AuditResult result = Audit(net.Build(), {.check_lanes = true});
+  EXPECT_FALSE(result.wanted.paths.empty());
+  EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
+}
+
+}  // namespace
+}  // namespace ibaudit

@@ -1,0 +1,261 @@
+// The audit against a naive walker and a naive flood, on random damaged fabrics.
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <array>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "audit/audit.h"
+#include "audit/kinds.h"
+#include "audit/multicast/trees.h"
+#include "audit/unicast/routes.h"
+#include "hwy/targets.h"
+#include "tbb/task_arena.h"
+#include "tests/support/naive_flood.h"
+#include "tests/support/naive_walker.h"
+#include "tests/support/random_fabric.h"
+
+namespace ibaudit {
+namespace {
+
+using NaiveTurns = std::set<std::pair<PortRef, PortRef>>;
+
+// Runs `property` on the same random fabrics every time. RC_PARAMS="seed=N max_success=M" gives
+// others.
+void ForRandomFabrics(const std::function<void(const Fabric&)>& property, int count = 400) {
+  rc::detail::TestParams params{.seed = 1, .maxSuccess = count};
+  if (std::getenv("RC_PARAMS") != nullptr) params = rc::detail::configuration().testParams;
+  const auto result = rc::detail::checkTestable(
+      [&] {
+        const auto seed = *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<uint64_t>()));
+        SCOPED_TRACE(testing::Message() << "RandomFabric(" << seed << "U)");
+        property(RandomFabric(seed).Build());
+        return !testing::Test::HasFailure();
+      },
+      rc::detail::TestMetadata(), params);
+  EXPECT_TRUE(result.is<rc::detail::SuccessResult>());
+}
+
+bool JoinsSwitches(const Fabric& fabric, PortRef exit) {
+  return exit.port != PortNum(0) && fabric.node(exit.node).is_switch() &&
+         !NaiveObstacle(fabric, exit) && fabric.node(fabric.port(exit).peer->node).is_switch();
+}
+
+NaiveTurns TurnsOfRoute(const NaiveRoute& route) {
+  NaiveTurns turns;
+  for (size_t i = 1; i < route.exits.size() && route.outcome != Outcome::kLoop; ++i) {
+    turns.emplace(route.exits[i - 1], route.exits[i]);
+  }
+  return turns;
+}
+
+// By scope; each holds those before it.
+std::array<NaiveTurns, 3> TurnsByScope(const Fabric& fabric) {
+  std::array<NaiveTurns, 3> turns;
+  ForEachPairNaively(fabric, [&](const NaivePair& pair) {
+    turns[pair.host_ends == 2 ? 0 : 2].merge(TurnsOfRoute(pair.route));
+  });
+  turns[1] = FloodAllNaively(fabric).turns;
+  turns[1].insert(turns[0].begin(), turns[0].end());
+  turns[2].insert(turns[1].begin(), turns[1].end());
+  for (NaiveTurns& scope : turns) {
+    std::erase_if(scope, [&](const auto& turn) {
+      return !JoinsSwitches(fabric, turn.first) || !JoinsSwitches(fabric, turn.second);
+    });
+  }
+  return turns;
+}
+
+NaiveTurns ListTurns(const SwitchGraph& graph, const TurnSet& set) {
+  NaiveTurns turns;
+  for (Channel from = 0; from < graph.channel_count(); ++from) {
+    if (graph.next(from) == kNoSwitch) continue;
+    for (const SwitchGraph::Link& link : graph.links(graph.next(from))) {
+      if (!set.contains(from, link.port)) continue;
+      turns.emplace(graph.port_of(from), PortRef{graph.id(graph.next(from)), link.port});
+    }
+  }
+  return turns;
+}
+
+bool TurnsHaveCycle(const NaiveTurns& turns) {
+  std::map<PortRef, std::set<PortRef>> successors;
+  for (const auto& [from, to] : turns) successors[from].insert(to);
+  return HasCycleNaively(successors);
+}
+
+PortRef PortOfStep(const Fabric& fabric, const CycleStep& step) {
+  return {*fabric.FindNode(step.at.guid), *step.at.port};
+}
+
+// Whether the flow of `step` really leaves by its port and then by that of `next`.
+bool Replays(const Fabric& fabric, const CycleStep& step, const CycleStep& next, Scope scope) {
+  const auto is_host = [&](PortRef port) { return !fabric.node(port.node).is_switch(); };
+  const std::pair turn(PortOfStep(fabric, step), PortOfStep(fabric, next));
+  for (const PortRef source : fabric.Owners(step.source_lid)) {
+    if (IsMulticast(step.dest_lid)) {
+      const NaiveFlood flood = FloodNaively(fabric, source, step.dest_lid);
+      if (scope != Scope::kHosts && !flood.loops && flood.turns.contains(turn)) return true;
+      continue;
+    }
+    const PortRef owner = fabric.Owners(step.dest_lid).front();
+    const bool in_scope = scope == Scope::kSwitches || (is_host(source) && is_host(owner));
+    const NaiveTurns turns = TurnsOfRoute(WalkNaively(fabric, source, step.dest_lid));
+    if (in_scope && source != owner && turns.contains(turn)) return true;
+  }
+  return false;
+}
+
+void ExpectNaiveRoutes(const Fabric& fabric) {
+  const SwitchGraph graph(fabric);
+  const UnicastRoutes routes = DecideRoutes(graph);
+  const UnicastSummary naive = CountNaively(fabric);
+  EXPECT_EQ(routes.summary.host_pairs.by_outcome, naive.host_pairs.by_outcome);
+  EXPECT_EQ(routes.summary.host_switch_pairs.by_outcome, naive.host_switch_pairs.by_outcome);
+  EXPECT_EQ(routes.summary.switch_pairs.by_outcome, naive.switch_pairs.by_outcome);
+  EXPECT_EQ(routes.summary.hop_histogram, naive.hop_histogram);
+
+  const std::array<NaiveTurns, 3> naive_turns = TurnsByScope(fabric);
+  TurnSet turns = routes.host_turns;
+  EXPECT_TRUE(ListTurns(graph, turns) == naive_turns[0]);
+  EXPECT_TRUE(ListTurns(graph, turns |= CheckTrees(graph).turns) == naive_turns[1]);
+  EXPECT_TRUE(ListTurns(graph, turns |= routes.other_turns) == naive_turns[2]);
+}
+
+TEST(RoutesProperty, CountsAndTurnsAreThoseOfANaiveWalk) { ForRandomFabrics(ExpectNaiveRoutes); }
+
+TEST(RoutesProperty, EveryInstructionSetAgreesWithANaiveWalk) {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    ForRandomFabrics(ExpectNaiveRoutes, 30);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(RoutesProperty, RoutesLongerThanTheFastPathFollowsAreExact) {
+  ExpectNaiveRoutes(TestFabric::Ring(75).RouteShortestPaths().Build());
+}
+
+TEST(RoutesProperty, PairsOfFindingsAddUpToTheTotals) {
+  ForRandomFabrics([](const Fabric& fabric) {
+    const AuditResult result = Audit(fabric);
+    std::map<absl::string_view, uint64_t> pairs;
+    for (const Finding& finding : result.findings) pairs[finding.kind] += finding.pairs;
+    const PairCounts naive = CountNaively(fabric).host_pairs;
+    EXPECT_EQ(pairs[kinds::kBlackHole], naive[Outcome::kBlackHole]);
+    EXPECT_EQ(pairs[kinds::kForwardingLoop], naive[Outcome::kLoop]);
+    EXPECT_EQ(pairs[kinds::kMisdelivery], naive[Outcome::kMisdelivered]);
+    if (naive.total() > naive[Outcome::kDelivered]) {
+      EXPECT_NE(Judge(result.findings), Verdict::kPass);
+    }
+  });
+}
+
+TEST(RoutesProperty, MulticastVerdictsAreThoseOfANaiveFlood) {
+  const auto fields = [](const MulticastSummary& s) {
+    return std::array{s.groups,         s.with_loop, s.with_unreached_members, s.with_duplicates,
+                      s.with_dead_ends, s.unknown,   s.with_named_members};
+  };
+  std::array<int, 7> seen{};
+  ForRandomFabrics(
+      [&](const Fabric& fabric) {
+        const auto naive = fields(FloodAllNaively(fabric).summary);
+        EXPECT_EQ(fields(CheckTrees(SwitchGraph(fabric)).summary), naive);
+        for (size_t i = 0; i < seen.size(); ++i) seen[i] += naive[i];
+      },
+      1000);
+  for (const int groups : seen) EXPECT_GT(groups, 0) << "the generator no longer makes this fault";
+}
+
+TEST(RoutesProperty, CreditLoopsAreReportedInTheNarrowestScopeWithFlowsThatReplay) {
+  std::set<Scope> seen;
+  ForRandomFabrics([&](const Fabric& fabric) {
+    std::optional<Scope> narrowest;
+    for (const Finding& finding : Audit(fabric, {.sl = 0}).findings) {
+      if (finding.kind != kinds::kCreditLoop) continue;
+      narrowest = std::min(narrowest.value_or(Scope::kSwitches), *finding.scope);
+      seen.insert(*finding.scope);
+      EXPECT_EQ(finding.severity == Severity::kError, finding.scope == Scope::kHosts);
+      const std::vector<CycleStep>& cycle = finding.cycle;
+      for (size_t i = 0; i < cycle.size(); ++i) {
+        EXPECT_TRUE(Replays(fabric, cycle[i], cycle[(i + 1) % cycle.size()], *finding.scope));
+      }
+    }
+    const std::array<NaiveTurns, 3> turns = TurnsByScope(fabric);
+    for (const Scope scope : {Scope::kHosts, Scope::kMulticast, Scope::kSwitches}) {
+      EXPECT_EQ(TurnsHaveCycle(turns[static_cast<int>(scope)]), narrowest && *narrowest <= scope);
+    }
+  });
+  EXPECT_EQ(seen.size(), 3) << "the generator no longer makes a cycle in every scope";
+}
+
+TEST(RoutesProperty, LanesGiveACycleExactlyWhereANaiveWalkHasOne) {
+  std::set<bool> seen;
+  ForRandomFabrics([&](const Fabric& plain) {
+    const auto sl_of = [](Lid source, Lid destination) {
+      return (source.value + destination.value) % 3;
+    };
+    const auto vl_of = [](PortNum in, PortNum out, int sl) {
+      return (in.value * out.value + sl) % 2;
+    };
+    FabricData data = plain.data();
+    std::map<NodeId, SlToVlTable> tables;
+    std::map<Guid, PathSls> paths;
+    std::map<std::pair<PortRef, int>, std::set<std::pair<PortRef, int>>> successors;
+    ForEachPairNaively(plain, [&](const NaivePair& pair) {
+      if (pair.host_ends != 2 || pair.route.outcome == Outcome::kLoop) return;
+      const int sl = sl_of(plain.port(pair.source).lid, pair.destination);
+      paths[plain.port(pair.source).guid].Set(pair.destination, sl);
+      std::optional<std::pair<PortRef, int>> previous;
+      for (size_t i = 1; i < pair.route.exits.size(); ++i) {
+        const PortRef exit = pair.route.exits[i];
+        const PortNum in = plain.port(pair.route.exits[i - 1]).peer->port;
+        tables[exit.node][{in, exit.port}][sl] = vl_of(in, exit.port, sl);
+        const std::pair lane(exit, vl_of(in, exit.port, sl));
+        if (previous) successors[*previous].insert(lane);
+        previous = lane;
+      }
+    });
+    for (auto& [id, table] : tables) data.node(id).sl_to_vl = std::make_shared<SlToVlTable>(table);
+    for (auto& [guid, sls] : paths) data.path_sls[guid] = std::make_shared<PathSls>(sls);
+
+    const AuditResult result = Audit(Fabric(data));
+    bool found = false;
+    for (const Finding& finding : result.findings) {
+      if (finding.scope != Scope::kHosts) continue;
+      EXPECT_EQ(finding.severity, Severity::kError);
+      found = true;
+    }
+    EXPECT_EQ(found, HasCycleNaively(successors));
+    if (found || result.lanes_break_cycle) seen.insert(found);
+  });
+  EXPECT_EQ(seen.size(), 2) << "lanes should break some cycles and leave others";
+}
+
+TEST(RoutesProperty, OneThreadAndManyGiveTheSameFindings) {
+  ForRandomFabrics(
+      [](const Fabric& fabric) {
+        const auto audit = [&] { return Audit(fabric, {.sl = 0}); };
+        const AuditResult one = tbb::task_arena(1).execute(audit);
+        const AuditResult many = audit();
+        EXPECT_TRUE(one.unicast == many.unicast && one.multicast == many.multicast);
+        ASSERT_EQ(one.findings.size(), many.findings.size());
+        const auto fields = [](const Finding& f) {
+          return std::tie(f.id, f.message, f.pairs, f.places, f.lids, f.suspects, f.cycle,
+                          f.sources, f.destinations, f.example);
+        };
+        for (size_t i = 0; i < one.findings.size(); ++i) {
+          EXPECT_TRUE(fields(one.findings[i]) == fields(many.findings[i]))
+              << one.findings[i].message;
+        }
+      },
+      150);
+}
+
+}  // namespace
+}  // namespace ibaudit

@@ -1,0 +1,112 @@
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "audit/audit.h"
+#include "audit/kinds.h"
+#include "tests/support/findings.h"
+#include "tests/support/test_fabric.h"
+
+namespace ibaudit {
+namespace {
+
+// Hosts are on ports 1 and 2 of each leaf, and every route between leaves uses spine0.
+TestFabric RoutedLeaves() { return TestFabric::LeafSpine(3, 2, 2).RouteShortestPaths(); }
+
+Finding UnicastFinding(const TestFabric& net, absl::string_view kind) {
+  return OnlyFinding(Audit(net.Build()).findings, kind);
+}
+
+TEST(Unicast, SoundTablesPass) {
+  const AuditResult result = Audit(RoutedLeaves().Build());
+  EXPECT_EQ(Judge(result.findings), Verdict::kPass);
+  EXPECT_EQ(result.unicast.hop_histogram, (std::map<int, uint64_t>{{2, 6}, {4, 24}}));
+}
+
+TEST(Unicast, MissingEntriesOfOneSwitchAreOneCause) {
+  TestFabric net = RoutedLeaves().Entry("spine0", "h2-0", 255).Entry("spine0", "h2-1", 255);
+  const Finding hole = UnicastFinding(net, kinds::kBlackHole);
+  EXPECT_EQ(hole.message, "spine0 has no entry for h2-0 (LID 10) and 1 more LID");
+  EXPECT_EQ(hole.pairs, 8);
+  EXPECT_EQ(hole.sources, "h[0-1]-[0-1]");
+  EXPECT_EQ(hole.destinations, "h2-[0-1]");
+  EXPECT_EQ(hole.suspects.at(0).shortest_path_port, PortNum(3));
+}
+
+TEST(Unicast, ALoopBlamesTheEntryThatLeadsAway) {
+  TestFabric net = RoutedLeaves().Entry("leaf2", "h2-0", 3);
+  const Finding loop = UnicastFinding(net, kinds::kForwardingLoop);
+  EXPECT_EQ(loop.places.at(0).name, "leaf2");
+  ASSERT_EQ(loop.suspects.size(), 1);
+  EXPECT_EQ(loop.suspects[0].shortest_path_port, PortNum(1));
+  EXPECT_EQ(loop.cycle.size(), 2);
+  EXPECT_EQ(loop.pairs, 5);
+  EXPECT_EQ(loop.sources, "h[0-1]-[0-1], h2-1");
+}
+
+TEST(Unicast, APacketHandedBackToItsSourceIsMisdelivered) {
+  TestFabric net = RoutedLeaves().Entry("leaf0", "h2-0", 1);
+  const Finding wrong = UnicastFinding(net, kinds::kMisdelivery);
+  EXPECT_EQ(wrong.message, "leaf0 port 1 hands h0-0 the packets for h2-0 (LID 10)");
+  EXPECT_EQ(wrong.pairs, 2);
+}
+
+TEST(Unicast, AHostLinkInInitIsOneCauseForBothDirections) {
+  TestFabric net = RoutedLeaves();
+  net.PortOf("h1-0", 1).state = PortState::kInit;
+  const Finding hole = UnicastFinding(net, kinds::kBlackHole);
+  EXPECT_EQ(hole.pairs, 10);
+  EXPECT_EQ(hole.places.at(0).name, "leaf1");
+}
+
+TEST(Unicast, SeverityFollowsTheEndsOfThePairs) {
+  TestFabric net = RoutedLeaves().Entry("spine1", "spine0", 255);
+  EXPECT_EQ(UnicastFinding(net, kinds::kUnroutedSwitchPairs).severity, Severity::kNote);
+  net.Entry("spine1", "h0-0", 255);
+  EXPECT_EQ(UnicastFinding(net, kinds::kBlackHole).severity, Severity::kWarning);
+}
+
+TEST(Unicast, AnUnreadEntryIsNoBlackHole) {
+  TestFabric net = RoutedLeaves();
+  net.EditLft("spine0").MarkUnread(net.LidOf("h2-0"), net.LidOf("h2-0"), Unread::kNoReply);
+  const AuditResult result = Audit(net.Build());
+  EXPECT_EQ(result.unicast.host_pairs[Outcome::kUnknown], 4);
+  EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
+}
+
+TEST(Unicast, EntriesForALidWithoutAnOwnerAreANote) {
+  TestFabric net = RoutedLeaves();
+  net.data.Disconnect(net.Ref("h2-1", 1));
+  EXPECT_EQ(UnicastFinding(net, kinds::kOwnerlessEntries).lids, std::vector{net.LidOf("h2-1")});
+}
+
+TEST(Unicast, IdsOutliveNewLids) {
+  const auto id_with_lid = [](int lid) {
+    TestFabric net = TestFabric::LeafSpine(3, 2, 2).LooseHost("spare");
+    net.PortOf("h2-0", 1).lid = Lid(lid);
+    return UnicastFinding(net.RouteShortestPaths().Entry("leaf2", "h2-0", 3),
+                          kinds::kForwardingLoop)
+        .id;
+  };
+  EXPECT_EQ(id_with_lid(10), id_with_lid(12));
+}
+
+TEST(Unicast, OneMoreFindingCarriesThePairsPastTheLimit) {
+  constexpr int kLeaves = 11;
+  constexpr int kHosts = 100;
+  TestFabric net = TestFabric::LeafSpine(kLeaves, 1, kHosts).RouteShortestPaths();
+  for (int leaf = 0; leaf < kLeaves; ++leaf) {
+    Lft& lft = net.EditLft(absl::StrCat("leaf", leaf));
+    for (int host = 0; host < kHosts; ++host) {
+      lft.Set(net.LidOf(absl::StrCat("h", leaf, "-", host)), PortNum((host + 1) % kHosts + 1));
+    }
+  }
+  const std::vector<Finding> wrong =
+      FindingsOfKind(Audit(net.Build()).findings, kinds::kMisdelivery);
+  ASSERT_EQ(wrong.size(), kMaxFindingsOfAKind + 1);
+  EXPECT_EQ(wrong.back().pairs, 100 * (kLeaves * kHosts - 1));
+}
+
+}  // namespace
+}  // namespace ibaudit
