@@ -30,14 +30,12 @@ struct Gid {
 };
 
 struct PathRecord {
-  Gid source_gid;
   uint16_t source = 0;
   uint16_t destination = 0;
   uint8_t sl = 0;
 };
 
 struct MemberRecord {
-  Gid group;
   Gid port;  // zero, like `join_state`, for an asker without the SA's key
   uint16_t mlid = 0;
   uint8_t sl = 0;
@@ -47,14 +45,14 @@ struct MemberRecord {
 // Each writes all of `mad`, with a transaction ID of zero.
 // A GetTable of every path from `source`, or with a destination a Get of one.
 void EncodePathQuery(uint16_t source, std::optional<uint16_t> destination, Mad& mad);
-// A GetTable of the records of `mlid`, or of those that one port has in it. Without a key there is
-// one record for each MGID; with the SA's, one for each member; with another, no reply.
+// A GetTable of the records of `mlid`, or with a port a Get of its own. Without a key there is one
+// record for each MGID; with the SA's, one for each member; with another, no reply.
 void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, Mad& mad);
 
 template <typename Record>
 struct SaRecords {
   std::vector<Record> records;
-  // False if the reply was cut for lack of RMPP. The records that are given are still good.
+  // False if the reply was cut for lack of RMPP. Only the first record is then given.
   bool whole = true;
 };
 

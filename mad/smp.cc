@@ -25,4 +25,10 @@ void EncodeSmpGet(SmpQuery query, const DirectedRoute& route, uint64_t m_key, Ma
   std::copy_n(route.exits().data(), route.hops(), &mad[129]);
 }
 
+DirectedRoute RouteOfSmp(const Mad& request) {
+  DirectedRoute route;
+  for (int hop = 1; hop <= request[7]; ++hop) route = route.Then(request[128 + hop]);
+  return route;
+}
+
 }  // namespace ibaudit

@@ -33,6 +33,12 @@ class DirectedRoute {
     longer.exits_[longer.hops_++] = exit_port;
     return longer;
   }
+  // One hop shorter. The route must not be empty.
+  DirectedRoute Back() const {
+    DirectedRoute shorter = *this;
+    shorter.exits_[--shorter.hops_] = 0;
+    return shorter;
+  }
   // "0,1,17", as smpquery -D takes it.
   std::string ToString() const;
 
@@ -67,6 +73,12 @@ constexpr uint32_t SlToVlModifier(uint32_t in, uint32_t out) { return in << 8 | 
 
 // Writes all of `mad`, with a transaction ID of zero.
 void EncodeSmpGet(SmpQuery query, const DirectedRoute& route, uint64_t m_key, Mad& mad);
+
+// What EncodeSmpGet() was given.
+DirectedRoute RouteOfSmp(const Mad& request);
+inline SmpAttribute AttributeOfSmp(const Mad& request) {
+  return SmpAttribute{LoadBig<uint16_t>(&request[16])};
+}
 
 // The 64 attribute bytes of a reply that was judged kOk.
 inline MadBytes DataOfSmp(MadBytes reply) { return {&reply[kSmpDataOffset], kSmpDataSize}; }

@@ -43,6 +43,8 @@ class Transport {
 
   // The local port, for people: "mlx5_0 port 1".
   virtual std::string name() const = 0;
+  // For choosing the local port's M_Key before anything has answered. Zero if unknown.
+  virtual uint64_t port_guid() const { return 0; }
 
   // A request normally leads to one Arrival of its class, in any order; some lead to none.
   // It is an error to repeat a pending transaction ID, to route over more than 63 hops, or to leave

@@ -1,0 +1,348 @@
+#include "scheduler/discovery.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "fabric/status_macros.h"
+#include "scheduler/host_ports.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr char kMKeyAdvice[] =
+    "A port that is protected by an M_Key ignores requests without it: give the key with -y, or "
+    "OpenSM's cache files with --guid2mkey and --neighbors";
+
+bool HasLink(const PortInfoAttribute& info) {
+  constexpr uint8_t kDown = 1;
+  constexpr uint8_t kLinkUp = 5;
+  return info.state != kDown || info.physical_state == kLinkUp;
+}
+
+bool HasSilentNeighbour(const Node& node) {
+  return std::any_of(node.ports.begin(), node.ports.end(), [](const Port& port) {
+    return port.info_unread == Unread::kNo && port.peer_unread == Unread::kNoReply;
+  });
+}
+
+}  // namespace
+
+Discovery::Discovery(Window& window, const ManagementKeys& keys, const SweepScope& scope)
+    : NodeReader(window, keys, {}), scope_(scope), exploring_(!scope.route) {
+  if (exploring_) data_.managers.emplace();
+}
+
+absl::Status Discovery::Start(Guid local_port_guid) {
+  local_key_ = keys_.Of(local_port_guid);
+  Submit({Ask::kLocalNodeInfo});
+  RETURN_IF_ERROR(Settle());
+  if (local_unread_ == Unread::kNo) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("the local node could not be read: ", Explain(local_unread_),
+                   local_unread_ == Unread::kNoReply ? absl::StrCat(". ", kMKeyAdvice) : ""));
+}
+
+FabricData Discovery::Finish() && {
+  if (data_.nodes.size() == 1 && HasSilentNeighbour(data_.nodes[0])) {
+    AddRemark(data_, Remark::Kind::kUnread,
+              absl::StrCat("the first hop does not answer, so the sweep stopped. ", kMKeyAdvice));
+  }
+  if (changes_ > 0) {
+    AddRemark(data_, Remark::Kind::kChanged, "cables changed during the sweep, and were read again");
+  }
+  if (data_.managers) {
+    std::sort(data_.managers->begin(), data_.managers->end(), [](const auto& a, const auto& b) {
+      return std::tie(a.port_guid, a.state, a.priority) < std::tie(b.port_guid, b.state, b.priority);
+    });
+  }
+  return JoinHostPorts(std::move(data_));
+}
+
+bool Discovery::OnRead(const Question& question, MadBytes attribute) {
+  const NodeId id = question.target.node;
+  switch (question.ask) {
+    case Ask::kLocalNodeInfo:
+    case Ask::kIdentity:
+    case Ask::kProbe: {
+      const NodeInfoAttribute info = DecodeNodeInfo(attribute);
+      if (!info.plausible() || (question.ask == Ask::kProbe && info.local_port == 0)) return false;
+      if (question.ask == Ask::kLocalNodeInfo) AddStation(info, std::nullopt);
+      if (question.ask == Ask::kIdentity) OnIdentity(id, info);
+      if (question.ask == Ask::kProbe) OnSighting(question.target, info);
+      break;
+    }
+    case Ask::kSwitchInfo:
+      if (const SwitchInfoAttribute info = DecodeSwitchInfo(attribute); info.lft_capacity > 0) {
+        stations_[id.value].last_lid = info.LastLid();
+      }
+      OnBasicsStep(id);
+      break;
+    case Ask::kPortInfo: {
+      const PortRef ref{id, PortNum(question.index)};
+      if (EndAt(ref).looked) OnLinkState(ref, HasLink(DecodePortInfo(attribute)));
+      if (ref == EndPortOf(ref) && !EndAt(ref).looking_again) OnEndPortRead(ref);
+      break;
+    }
+    case Ask::kSmInfo:
+      if (DecodeSmInfo(attribute).state > 3) return false;
+      RecordSmInfo(question.target, DecodeSmInfo(attribute), Unread::kNo);
+      break;
+    case Ask::kGuidInfo:
+      RecordGuidInfo(question, attribute);
+      break;
+    case Ask::kPortInfoBeyond:
+    case Ask::kProbeBeyond:
+      OnMirrorReply(question, attribute);
+      break;
+    default:
+      break;
+  }
+  return true;
+}
+
+void Discovery::OnUnread(const Question& question, Unread why) {
+  PortRef ref = question.target;
+  switch (question.ask) {
+    case Ask::kLocalNodeInfo:
+      local_unread_ = why;
+      break;
+    case Ask::kSwitchInfo:
+      OnBasicsStep(ref.node);
+      break;
+    case Ask::kPortInfo:
+      ref.port = PortNum(question.index);
+      if (ref.port == PortNum(0)) return OnBasicsStep(ref.node);
+      [[fallthrough]];
+    case Ask::kProbe:
+      if (!data_.port(ref).peer) data_.port(ref).peer_unread = why;
+      break;
+    case Ask::kSmInfo:
+      RecordSmInfo(ref, {}, why);
+      break;
+    case Ask::kGuidInfo:
+      data_.guid_tables[data_.port(ref).guid].unread = why;
+      break;
+    default:
+      break;
+  }
+}
+
+NodeId Discovery::AddStation(const NodeInfoAttribute& info, std::optional<PortRef> from) {
+  const NodeId id = data_.AddNode(NodeType{info.type}, Guid(info.node_guid), info.port_count);
+  const PortRef entry{id, PortNum(info.local_port)};
+  Node& node = data_.node(id);
+  node.system_guid = Guid(info.system_guid);
+  node.vendor_id = info.vendor_id;
+  node.device_id = info.device_id;
+  node.revision = info.revision;
+  node.description_unread = Unread::kNotAsked;
+  data_.port(EndPortOf(entry)).guid = Guid(info.port_guid);
+  for (int number = 1; node.is_switch() && number <= node.port_count(); ++number) {
+    node.ports[number].info_unread = node.ports[number].peer_unread = Unread::kNotAsked;
+  }
+  stations_.push_back({.entry = entry.port, .ends = std::vector<CableEnd>(node.ports.size())});
+  by_guid_[node.guid].push_back(id);
+
+  if (from) {
+    Link(*from, entry);
+  } else {
+    data_.origin.local_port = EndPortOf(entry);
+    routes_.Recompute();
+  }
+  if (node.is_switch()) {
+    stations_.back().basics_pending = 2;
+    Submit({Ask::kPortInfo, {id}});
+    Submit({Ask::kSwitchInfo, {id}});
+    Submit({Ask::kDescription, {id}});
+  } else {
+    // Only the local host is ever left by its port.
+    EndAt(entry).looked = !from;
+    SubmitPortInfo(entry);
+    AskDescriptions(id);
+  }
+  return id;
+}
+
+// One port can speak for a host, unless several hosts have the GUID and must be told apart.
+void Discovery::AskDescriptions(NodeId host) {
+  const auto& namesakes = by_guid_[data_.node(host).guid];
+  PortSet ports;
+  bool one_host = true;
+  for (const NodeId id : namesakes) {
+    const PortNum entry = stations_[id.value].entry;
+    one_host &= !ports.contains(entry) && data_.node(id).type == data_.node(host).type &&
+                data_.node(id).port_count() == data_.node(host).port_count();
+    ports.insert(entry);
+  }
+  if (one_host && namesakes.size() > 1) return;
+  for (const NodeId id : namesakes) {
+    Node& node = data_.node(id);
+    if (node.is_switch() || node.description_unread != Unread::kNotAsked) continue;
+    node.description_unread = Unread::kNoReply;
+    Submit({Ask::kDescription, {id, stations_[id.value].entry}});
+  }
+}
+
+void Discovery::OnEndPortRead(PortRef ref) {
+  const Port& port = data_.port(ref);
+  if (data_.managers && (port.capability_mask & kCapabilityIsSm) != 0) Submit({Ask::kSmInfo, ref});
+  if (scope_.guid_tables && port.guid_capacity > 0) {
+    std::vector<Guid>& entries = data_.guid_tables[port.guid].entries;
+    entries.resize(std::max<size_t>(entries.size(), port.guid_capacity));
+    Submit({Ask::kGuidInfo, ref}, (port.guid_capacity + 7) / 8);
+  }
+  if (data_.node(ref.node).is_switch()) OnBasicsStep(ref.node);
+}
+
+// Port 0's masks say how to ask for the other ports, and with SwitchInfo, how long the tables are.
+void Discovery::OnBasicsStep(NodeId id) {
+  if (--stations_[id.value].basics_pending > 0) return;
+  if (exploring_) LookOutOfSwitch(id);
+  ReadTables(id);
+}
+
+void Discovery::LookOutOfSwitch(NodeId id) {
+  const int count = data_.node(id).port_count();
+  for (int number = 1; number <= count; ++number) EndAt({id, PortNum(number)}).looked = true;
+  // Switches that are cabled alike would, from the same port on, all probe one neighbour at once.
+  const int skipped = id.value * 7 % count;
+  SubmitPortInfo({id, PortNum(skipped + 1)}, count - skipped);
+  SubmitPortInfo({id, PortNum(1)}, skipped);
+}
+
+void Discovery::ReadTables(NodeId id) {
+  const Node& node = data_.node(id);
+  const std::optional<int> last_lid = stations_[id.value].last_lid;
+  const Unread why = node.switch_info_unread;
+  if (scope_.lfts || scope_.route) {
+    // A switch with no linear table has a random one, which is not read.
+    Lft& lft = ReplaceLft(id, last_lid ? Lft(Lid(*last_lid))
+                                       : UnreadLft(why != Unread::kNo ? why : Unread::kRefused));
+    if (last_lid && scope_.route) lft.MarkUnread(Lid(0), lft.top(), Unread::kNotAsked);
+    if (last_lid && !scope_.route) Submit({Ask::kLft, {id}}, lft.blocks());
+  }
+  if (scope_.route ? !scope_.route->mlid : !scope_.mfts) return;
+  if (why != Unread::kNo || scope_.route) {
+    ReplaceMft(id, UnreadMft(node.port_count(), why != Unread::kNo ? why : Unread::kNotAsked));
+  } else {
+    ReplaceMft(id, Mft(node.port_count()));
+    SubmitMftBlocks(id, 0, MftBlockCount(id));
+  }
+}
+
+void Discovery::Look(PortRef ref) {
+  if (!std::exchange(EndAt(ref).looked, true)) SubmitPortInfo(ref);
+}
+
+void Discovery::ExploreAll() {
+  exploring_ = true;
+  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
+    const Node& node = data_.node(id);
+    for (int number = 1; node.is_switch() && number <= node.port_count(); ++number) {
+      Look({id, PortNum(number)});
+    }
+  }
+}
+
+void Discovery::OnLinkState(PortRef ref, bool up) {
+  CableEnd& end = EndAt(ref);
+  Port& port = data_.port(ref);
+  if (!up) {
+    if (port.peer || end.sighting) ForgetCable(ref);
+    port.peer_unread = Unread::kNo;
+    end.confirmed = true;
+    return;
+  }
+  // The local host's own probe has shown this cable.
+  if (port.peer && !data_.node(port.peer->node).is_switch() && !end.looking_again) return;
+  if (port.peer && !exploring_ && !end.looking_again) return;
+
+  Request probe = RequestFor({Ask::kProbe, ref});
+  if (const std::optional<NodeId> far = port.peer ? port.peer->node : end.expected) {
+    probe.agent = far->value;
+    window_.SubmitFirst(probe);
+  } else {
+    window_.Submit(probe);
+  }
+}
+
+uint64_t Discovery::KeyBeyond(PortRef from) const {
+  const CableEnd& end = stations_[from.node.value].ends[from.port.value];
+  if (end.sighting) return keys_.Of(Guid(end.sighting->port_guid));
+  return end.expected ? KeyOf({*end.expected}) : NodeReader::KeyBeyond(from);
+}
+
+bool Discovery::Describes(const NodeInfoAttribute& seen, PortRef ref) const {
+  return IsSameNode(seen, ref.node) && PortNum(seen.local_port) == ref.port;
+}
+
+void Discovery::OnSighting(PortRef from, const NodeInfoAttribute& seen) {
+  CableEnd& end = EndAt(from);
+  const std::optional<PortRef> peer = data_.port(from).peer;
+  const bool as_before = peer ? Describes(seen, *peer)
+                              : end.sighting && end.sighting->node_guid == seen.node_guid &&
+                                    end.sighting->local_port == seen.local_port;
+  if (!as_before && (peer || end.sighting)) ForgetCable(from);
+  end.sighting = seen;
+  end.confirmed = as_before;
+  if (!data_.port(from).peer) Place(from);
+}
+
+absl::InlinedVector<PortRef, 2> Discovery::Candidates(PortRef from) {
+  const NodeInfoAttribute& seen = *EndAt(from).sighting;
+  absl::InlinedVector<PortRef, 2> candidates;
+  const auto namesakes = by_guid_.find(Guid(seen.node_guid));
+  if (namesakes == by_guid_.end()) return candidates;
+  for (const NodeId id : namesakes->second) {
+    const PortRef ref{id, PortNum(seen.local_port)};
+    if (!IsSameNode(seen, id)) continue;
+    if (seen.is_switch() || data_.port(ref).peer || ref == data_.origin.local_port) {
+      candidates.push_back(ref);
+    }
+  }
+  return candidates;
+}
+
+void Discovery::Place(PortRef from) {
+  const NodeInfoAttribute seen = *EndAt(from).sighting;
+  const auto candidates = Candidates(from);
+  if (candidates.empty()) {
+    AddStation(seen, from);
+    return;
+  }
+  for (const PortRef far : candidates) {
+    if (data_.port(far).peer) continue;
+    // A switch that sights itself may have a twin; of a host that cannot be found out.
+    if (far == from && seen.is_switch()) continue;
+    CableEnd& far_end = EndAt(far);
+    if (far_end.sighting ? Describes(*far_end.sighting, from) : !far_end.looked && !exploring_) {
+      return Link(from, far);
+    }
+    if (candidates.size() == 1) far_end.expected = from.node;
+  }
+}
+
+void Discovery::Link(PortRef a, PortRef b) {
+  for (const auto& [near, far] : {std::pair(a, b), std::pair(b, a)}) {
+    data_.port(near).peer = far;
+    data_.port(near).peer_unread = Unread::kNo;
+    routes_.Offer(near);
+  }
+}
+
+void Discovery::RecordSmInfo(PortRef ref, const SmInfoAttribute& info, Unread why) {
+  data_.managers->push_back(
+      {data_.port(ref).guid, SubnetManager::State{info.state}, info.priority, why});
+}
+
+void Discovery::RecordGuidInfo(const Question& question, MadBytes attribute) {
+  std::vector<Guid>& entries = data_.guid_tables[data_.port(question.target).guid].entries;
+  size_t next = question.index * 8;
+  for (const uint64_t guid : DecodeGuidInfo(attribute)) {
+    if (next < entries.size()) entries[next++] = Guid(guid);
+  }
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,209 @@
+// The rare half of Discovery: sightings that do not pair up. Both sides of each conflict are looked
+// at again. If they stand, two nodes share a GUID; if not, somebody moved a cable.
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/container/flat_hash_set.h"
+#include "fabric/status_macros.h"
+#include "scheduler/discovery.h"
+
+namespace ibaudit {
+namespace {
+
+// Second looks that may each find something changed, before the cables count as unread.
+constexpr int kMostUnsteadyRounds = 4;
+
+}  // namespace
+
+absl::Status Discovery::Settle() {
+  for (int unsteady_rounds = 0;;) {
+    RETURN_IF_ERROR(Run());
+    if (!window_.stopped() && ProbePastHopLimit()) continue;
+    const std::vector<PortRef> open = OpenSightings();
+    if (open.empty()) break;
+    if (window_.stopped() || unsteady_rounds == kMostUnsteadyRounds) {
+      for (const PortRef ref : open) {
+        Park(ref, window_.stopped() ? Unread::kStopped : Unread::kChanged);
+      }
+      break;
+    }
+    const int changes_before = changes_;
+    LookAgain(open);
+    RETURN_IF_ERROR(Run());
+    if (changes_ != changes_before) {
+      ++unsteady_rounds;
+    } else {
+      RETURN_IF_ERROR(Decide(open));
+    }
+  }
+  AcceptOneSidedSightings();
+  return absl::OkStatus();
+}
+
+void Discovery::ForgetCable(PortRef ref) {
+  ++changes_;
+  for (const PortRef side : {data_.port(ref).peer.value_or(ref), ref}) {
+    data_.port(side).peer.reset();
+    data_.port(side).peer_unread = Unread::kChanged;
+    CableEnd& end = EndAt(side);
+    end = {.looked = end.looked, .looking_again = end.looking_again};
+  }
+}
+
+// The first route to a switch need not be the shortest, and near the limit that matters.
+bool Discovery::ProbePastHopLimit() {
+  std::vector<PortRef> limited;
+  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
+    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
+      const PortRef ref{id, PortNum(number)};
+      if (data_.port(ref).peer_unread == Unread::kHopLimit && !EndAt(ref).sighting) {
+        limited.push_back(ref);
+      }
+    }
+  }
+  if (limited.empty()) return false;
+  routes_.Recompute();
+  std::erase_if(limited, [&](PortRef ref) { return !routes_.Beyond(ref); });
+  for (const PortRef ref : limited) Submit({Ask::kProbe, ref});
+  return !limited.empty();
+}
+
+std::vector<PortRef> Discovery::OpenSightings() {
+  std::vector<PortRef> open;
+  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
+    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
+      const PortRef ref{id, PortNum(number)};
+      if (!data_.port(ref).peer && EndAt(ref).sighting && !EndAt(ref).parked) open.push_back(ref);
+    }
+  }
+  std::stable_sort(open.begin(), open.end(), [&](PortRef a, PortRef b) {
+    return std::tie(data_.node(a.node).guid, a.port) < std::tie(data_.node(b.node).guid, b.port);
+  });
+  return open;
+}
+
+PortRef Discovery::WitnessOf(PortRef candidate) const {
+  if (data_.node(candidate.node).is_switch()) return candidate;
+  return data_.port(candidate).peer.value_or(candidate);
+}
+
+void Discovery::LookAgain(const std::vector<PortRef>& open) {
+  std::vector<PortRef> ports = open;
+  for (const PortRef ref : open) {
+    for (const PortRef candidate : Candidates(ref)) ports.push_back(WitnessOf(candidate));
+  }
+  std::sort(ports.begin(), ports.end());
+  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+
+  std::optional<NodeId> identified;
+  for (const PortRef ref : ports) {
+    if (std::exchange(identified, ref.node) != ref.node) Submit({Ask::kIdentity, EndPortOf(ref)});
+    CableEnd& end = EndAt(ref);
+    end.looked = end.looking_again = true;
+    end.confirmed = false;
+    SubmitPortInfo(ref);
+  }
+}
+
+void Discovery::OnIdentity(NodeId id, const NodeInfoAttribute& info) {
+  if (IsSameNode(info, id) || std::exchange(stations_[id.value].displaced, true)) return;
+  ++changes_;
+  AddRemark(data_, Remark::Kind::kUnread,
+            "a cable was moved during the sweep, and some replies may be from the wrong switch");
+}
+
+absl::Status Discovery::Decide(const std::vector<PortRef>& open) {
+  // A new switch may own the other sightings of its GUID, which therefore wait for it to be read.
+  absl::flat_hash_set<uint64_t> new_twins;
+  for (const PortRef from : open) {
+    if (data_.port(from).peer || !EndAt(from).sighting) continue;
+    const NodeInfoAttribute seen = *EndAt(from).sighting;
+    if (new_twins.contains(seen.node_guid)) continue;
+    Unread doubt = DoubtAboutTwin(from);
+    if (doubt == Unread::kNo && Describes(seen, from)) {
+      ASSIGN_OR_RETURN(const Mirror mirror, TestMirror(from));
+      if (mirror == Mirror::kLoopbackPlug && !data_.port(from).peer) Link(from, from);
+      if (mirror == Mirror::kUndecided) doubt = Unread::kNoReply;
+      if (data_.port(from).peer) continue;
+    }
+    if (doubt != Unread::kNo) {
+      Park(from, doubt);
+      continue;
+    }
+    AddStation(seen, from);
+    if (seen.is_switch()) new_twins.insert(seen.node_guid);
+  }
+  return absl::OkStatus();
+}
+
+Unread Discovery::DoubtAboutTwin(PortRef from) {
+  const auto doubt_about = [&](PortRef ref) {
+    if (stations_[ref.node.value].displaced) return Unread::kChanged;
+    if (EndAt(ref).confirmed) return Unread::kNo;
+    const Unread why = data_.port(ref).peer_unread;
+    return why != Unread::kNo ? why : Unread::kNoReply;
+  };
+  if (const Unread doubt = doubt_about(from); doubt != Unread::kNo) return doubt;
+  for (const PortRef candidate : Candidates(from)) {
+    if (candidate == from) continue;
+    if (const Unread doubt = doubt_about(WitnessOf(candidate)); doubt != Unread::kNo) return doubt;
+    // It is cabled to a twin of the near switch, by the same two ports. GUIDs cannot tell whether
+    // that is right, and a wrong guess would go on to double the whole fabric.
+    const std::optional<NodeInfoAttribute>& its_sighting = EndAt(candidate).sighting;
+    if (its_sighting && data_.node(candidate.node).is_switch() && Describes(*its_sighting, from)) {
+      return Unread::kMalformed;
+    }
+  }
+  return Unread::kNo;
+}
+
+// Behind a loopback plug is the switch itself, with the same neighbour on any other port.
+absl::StatusOr<Discovery::Mirror> Discovery::TestMirror(PortRef ref) {
+  const std::vector<Port>& ports = data_.node(ref.node).ports;
+  const auto other = std::find_if(ports.begin(), ports.end(), [&](const Port& port) {
+    return port.peer && port.peer->node != ref.node;
+  });
+  if (other == ports.end()) return Mirror::kLoopbackPlug;
+  mirror_ = Mirror::kUndecided;
+  Submit({Ask::kPortInfoBeyond, ref, static_cast<uint32_t>(other - ports.begin())});
+  RETURN_IF_ERROR(Run());
+  return mirror_;
+}
+
+void Discovery::OnMirrorReply(const Question& question, MadBytes attribute) {
+  if (question.ask == Ask::kProbeBeyond) {
+    const auto& peer = data_.port({question.target.node, PortNum(question.index)}).peer;
+    if (!peer) return;
+    mirror_ = Describes(DecodeNodeInfo(attribute), *peer) ? Mirror::kLoopbackPlug : Mirror::kTwin;
+  } else if (PortState{DecodePortInfo(attribute).state} == PortState::kDown) {
+    mirror_ = Mirror::kTwin;
+  } else {
+    Submit({Ask::kProbeBeyond, question.target, question.index});
+  }
+}
+
+void Discovery::Park(PortRef from, Unread why) {
+  EndAt(from).parked = true;
+  data_.port(from).peer_unread = why;
+}
+
+// Where the far switch never got to probe, one side's word is the best that there is. If it did
+// probe, and in vain, its port may lead elsewhere, and both stay unread.
+void Discovery::AcceptOneSidedSightings() {
+  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
+    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
+      const PortRef from{id, PortNum(number)};
+      if (data_.port(from).peer || !EndAt(from).sighting) continue;
+      const auto candidates = Candidates(from);
+      if (candidates.size() != 1 || EndAt(candidates[0]).sighting) continue;
+      const Port& far = data_.port(candidates[0]);
+      const bool never_probed = far.info_unread != Unread::kNo ||
+                                far.peer_unread == Unread::kHopLimit ||
+                                far.peer_unread == Unread::kStopped;
+      if (!far.peer && never_probed) Link(from, candidates[0]);
+    }
+  }
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,56 @@
+// The directed route to each node, over the cables known so far: short, spread over parallel
+// cables, and with a detour for a request that keeps getting lost.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "fabric/fabric_data.h"
+#include "mad/smp.h"
+
+namespace ibaudit {
+
+class Routes {
+ public:
+  // Routes start at data.origin.local_port. `data` may grow, and must outlive this.
+  explicit Routes(const FabricData& data) : data_(data) {}
+
+  // Forgets all routes, and finds shortest ones.
+  void Recompute();
+  // Tells of the cable at `from`, which may be a better way to the switch at its far end.
+  void Offer(PortRef from);
+
+  // To a switch, or to a host through that very port. Nothing if out of reach.
+  std::optional<DirectedRoute> To(PortRef target, int attempt = 0);
+  // To whatever is cabled to `from`.
+  std::optional<DirectedRoute> Beyond(PortRef from, int attempt = 0);
+
+  // Whether that attempt goes by other cables than the first did, where there are any.
+  static bool IsDetour(int attempt) { return attempt >= 2 && attempt % 2 == 0; }
+  // Makes a detour that was answered the usual way. Each takes what its namesake returned.
+  void AdoptTo(PortRef target, const DirectedRoute& route);
+  void AdoptBeyond(PortRef from, const DirectedRoute& route) { AdoptTo(from, route.Back()); }
+
+ private:
+  struct Way {
+    std::optional<DirectedRoute> route;
+    uint32_t equals = 0;  // how many of this length were offered
+  };
+
+  Way& WayTo(NodeId id);
+  std::optional<DirectedRoute> ToSwitch(NodeId id, int attempt);
+  std::optional<DirectedRoute> Detour(NodeId target, const DirectedRoute& usual);
+  // The switch at the far end of a working cable.
+  std::optional<NodeId> SwitchBeyond(PortRef from) const;
+  // The ports that a route may leave `id` by, first to last.
+  std::pair<int, int> Exits(NodeId id) const;
+
+  const FabricData& data_;
+  std::vector<Way> ways_;
+  std::minstd_rand random_;
+};
+
+}  // namespace ibaudit

@@ -1,0 +1,19 @@
+// What a sweep reads besides the topology.
+
+#pragma once
+
+#include <optional>
+
+#include "scheduler/route_scope.h"
+
+namespace ibaudit {
+
+struct SweepScope {
+  bool lfts = true;
+  bool mfts = true;
+  bool guid_tables = false;
+  // Reads only what this route needs. All else is Unread::kNotAsked.
+  std::optional<RouteScope> route;
+};
+
+}  // namespace ibaudit

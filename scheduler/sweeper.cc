@@ -1,0 +1,106 @@
+#include "scheduler/sweeper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "fabric/status_macros.h"
+#include "scheduler/plan_reader.h"
+#include "scheduler/route_reader.h"
+
+namespace ibaudit {
+namespace {
+
+// The SM answers under one lock, so more would only queue there.
+constexpr int kSaWindow = 8;
+// The timer of a table runs until its last segment has come.
+constexpr std::chrono::milliseconds kShortestSaTimeout(2000);
+
+}  // namespace
+
+Sweeper::Sweeper(Transport& transport, SweepOptions options)
+    : transport_(transport),
+      options_(std::move(options)),
+      made_(transport.Now()),
+      smp_window_(transport, {.fixed_size = options_.window,
+                              .timeout = options_.timeout,
+                              .keep_going = [this] { return KeepGoing(smp_window_); }}) {}
+
+absl::StatusOr<Fabric> Sweeper::Sweep(const SweepScope& scope) {
+  const Nanos started = transport_.Now();
+  const absl::Time time = absl::Now();
+  RouteReader discovery(smp_window_, options_.keys, scope);
+  filling_ = &discovery.data();
+  if (absl::Status status = discovery.Start(Guid(transport_.port_guid())); !status.ok()) {
+    return absl::Status(status.code(), absl::StrCat(transport_.name(), ": ", status.message()));
+  }
+  if (scope.route) RETURN_IF_ERROR(discovery.Follow(*scope.route));
+
+  FabricData data = std::move(discovery).Finish();
+  data.origin.kind = options_.origin;
+  data.origin.sources = {transport_.name()};
+  data.origin.time = time;
+  return Conclude(std::move(data), started);
+}
+
+absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadPlan& plan) {
+  if (!fabric.data().origin.local_port) {
+    return absl::FailedPreconditionError("only a fabric that was swept can be read again");
+  }
+  if (plan.empty()) return fabric;
+  const Nanos started = transport_.Now();
+  filling_ = &fabric.data();
+  ASSIGN_OR_RETURN(FabricData data, PlanReader(smp_window_, options_.keys, fabric).Read(plan));
+  RETURN_IF_ERROR(AskSa(fabric, plan, data));
+  return Conclude(std::move(data), started);
+}
+
+absl::Status Sweeper::AskSa(const Fabric& fabric, const ReadPlan& plan, FabricData& data) {
+  // Each attempt can take seconds, so there are few, unless SMPs have shown the fabric to be lossy.
+  const int attempts = smp_window_.AttemptsToProveSilence() - 3;
+  const Window* running = nullptr;
+  Window window(transport_, {.mad_class = MadClass::kSa,
+                             .fixed_size = std::min(kSaWindow, options_.window.value_or(kSaWindow)),
+                             .agent_limit = kSaWindow,
+                             .timeout = std::max(kShortestSaTimeout, options_.timeout),
+                             .fewest_attempts = attempts,
+                             .most_attempts = attempts + 5,
+                             .keep_going = [&] { return KeepGoing(*running); }});
+  running = &window;
+  SaOptions allowance = options_.sa;
+  allowance.max_queries -= std::min(allowance.max_queries, stats_.sa_queries);
+  RETURN_IF_ERROR(SaReader(window, allowance, fabric, data).Read(plan));
+  stats_.sa_queries += window.stats().sent - window.stats().retries;
+  stats_.sa_retries += window.stats().retries;
+  return absl::OkStatus();
+}
+
+bool Sweeper::KeepGoing(const Window& window) {
+  if (options_.on_progress) {
+    options_.on_progress({filling_->nodes.size(), window.stats().answered, window.waiting(),
+                          window.stats().retries});
+  }
+  if (stop_reason_ != nullptr) return false;
+  if (options_.interrupted && options_.interrupted()) {
+    stop_reason_ = "the sweep was interrupted";
+  } else if (options_.deadline && transport_.Now() - made_ >= *options_.deadline) {
+    stop_reason_ = "the sweep was stopped at its --deadline";
+  }
+  return stop_reason_ == nullptr;
+}
+
+Fabric Sweeper::Conclude(FabricData data, Nanos started) {
+  if (stop_reason_ != nullptr) AddRemark(data, Remark::Kind::kUnread, stop_reason_);
+  stats_.elapsed += transport_.Now() - started;
+  return Fabric(std::move(data));
+}
+
+SweepStats Sweeper::stats() const {
+  SweepStats stats = stats_;
+  stats.smps = smp_window_.stats();
+  stats.window = smp_window_.size();
+  return stats;
+}
+
+}  // namespace ibaudit

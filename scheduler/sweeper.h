@@ -1,0 +1,87 @@
+// Reads a fabric through a Transport: all of it, one route of it, or what a ReadPlan asks for.
+// It needs no subnet manager. What cannot be read is recorded in the fabric, and is no error.
+//
+//   Sweeper sweeper(transport, {});
+//   ASSIGN_OR_RETURN(Fabric fabric, sweeper.Sweep({}));
+//   ASSIGN_OR_RETURN(Fabric again, sweeper.Read(fabric, {.lft_blocks = {{leaf, 2}}}));
+
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "fabric/fabric.h"
+#include "fabric/read_plan.h"
+#include "mad/transport.h"
+#include "scheduler/keys.h"
+#include "scheduler/sa_reader.h"
+#include "scheduler/sweep_scope.h"
+#include "scheduler/window.h"
+
+namespace ibaudit {
+
+struct SweepStats {
+  WindowStats smps;
+  uint64_t sa_queries = 0;  // retries aside
+  uint64_t sa_retries = 0;
+  // Spent reading, by the transport's clock.
+  Nanos elapsed{0};
+  int window = 0;
+};
+
+struct SweepProgress {
+  size_t nodes = 0;
+  uint64_t answered = 0;
+  uint64_t waiting = 0;
+  uint64_t retries = 0;
+};
+
+struct SweepOptions {
+  Origin::Kind origin = Origin::Kind::kLive;
+  // Unset, the window adapts.
+  std::optional<int> window;
+  std::chrono::milliseconds timeout = WindowOptions().timeout;
+  ManagementKeys keys;
+  SaOptions sa;
+  // From the making of the Sweeper, by the transport's clock. Once it has passed, or `interrupted`
+  // has said true, every read ends at once with what it has, and a remark says so.
+  std::optional<Nanos> deadline;
+  // Both are called very often.
+  std::function<bool()> interrupted;
+  std::function<void(const SweepProgress&)> on_progress;
+};
+
+class Sweeper {
+ public:
+  // `transport` must outlive this.
+  Sweeper(Transport& transport, SweepOptions options);
+  Sweeper(const Sweeper&) = delete;
+  Sweeper& operator=(const Sweeper&) = delete;
+
+  absl::StatusOr<Fabric> Sweep(const SweepScope& scope);
+  // `fabric` came from Sweep() or Read(). The result has its NodeIds, and shares unchanged tables.
+  absl::StatusOr<Fabric> Read(const Fabric& fabric, const ReadPlan& plan);
+
+  // Totals over all reads so far.
+  SweepStats stats() const;
+
+ private:
+  absl::Status AskSa(const Fabric& fabric, const ReadPlan& plan, FabricData& data);
+  bool KeepGoing(const Window& window);
+  Fabric Conclude(FabricData data, Nanos started);
+
+  Transport& transport_;
+  const SweepOptions options_;
+  const Nanos made_;
+  Window smp_window_;
+  SweepStats stats_;
+  // What is being filled in, for its count of nodes.
+  const FabricData* filling_ = nullptr;
+  // Why reading has stopped, if it has.
+  const char* stop_reason_ = nullptr;
+};
+
+}  // namespace ibaudit
