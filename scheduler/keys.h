@@ -18,7 +18,8 @@ namespace ibaudit {
 
 class ManagementKeys {
  public:
-  explicit ManagementKeys(uint64_t common = 0) : common_(common) {}
+  ManagementKeys() = default;
+  explicit ManagementKeys(uint64_t common) : common_(common) {}
 
   // Lines of "0x<port GUID> 0x<key>".
   absl::Status AddGuidToMkey(absl::string_view text);
@@ -31,7 +32,7 @@ class ManagementKeys {
   uint64_t Beyond(Guid port_guid, PortNum port) const;
 
  private:
-  uint64_t common_;
+  uint64_t common_ = 0;
   absl::flat_hash_map<Guid, uint64_t> keys_;
   absl::flat_hash_map<std::pair<Guid, PortNum>, Guid> neighbors_;
 };

@@ -17,7 +17,7 @@
 #include "absl/status/statusor.h"
 #include "fabric/fabric.h"
 #include "fabric/read_plan.h"
-#include "scheduler/route_scope.h"
+#include "scheduler/sweep_scope.h"
 
 namespace CLI {
 class App;
@@ -37,13 +37,7 @@ struct SourceOptions {
 void AddSourceFlags(CLI::App& app, SourceOptions& options);
 
 // What a live read covers besides the topology. Files give whatever they hold.
-struct ReadScope {
-  bool lfts = true;
-  bool mfts = true;
-  bool guid_tables = false;
-  // Reads only what this route needs. All else is Unread::kNotAsked.
-  std::optional<RouteScope> route;
-};
+using ReadScope = SweepScope;
 
 struct SourceStats {
   uint64_t smps = 0;
