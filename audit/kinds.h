@@ -25,11 +25,22 @@ inline constexpr absl::string_view kLaneDrop = "lane-drop";
 
 // What could not be read or decided.
 inline constexpr absl::string_view kUnread = "unread";
+inline constexpr absl::string_view kFabricChanged = "fabric-changed";
+inline constexpr absl::string_view kInputNote = "input-note";
 
 // Addresses and links.
 inline constexpr absl::string_view kDuplicateGuid = "duplicate-guid";
 inline constexpr absl::string_view kDuplicateLid = "duplicate-lid";
 inline constexpr absl::string_view kPortNotActive = "port-not-active";
+inline constexpr absl::string_view kPortWithoutLid = "port-without-lid";
+inline constexpr absl::string_view kUnconfiguredSubnet = "unconfigured-subnet";
+inline constexpr absl::string_view kNoMasterSm = "no-master-sm";
+inline constexpr absl::string_view kSeveralMasterSms = "several-master-sms";
+inline constexpr absl::string_view kRepeatedName = "repeated-name";
+inline constexpr absl::string_view kSlowLink = "slow-link";
+inline constexpr absl::string_view kPortStateChange = "port-state-change";
+inline constexpr absl::string_view kTooFewHosts = "too-few-hosts";
+inline constexpr absl::string_view kFewUplinks = "few-uplinks";
 
 // Balance.
 inline constexpr absl::string_view kUnbalancedLinks = "unbalanced-links";

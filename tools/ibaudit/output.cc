@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
@@ -66,6 +67,41 @@ absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::os
     return CannotWrite(path);
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckOutputPaths(const std::vector<OutputFile>& files,
+                              const std::vector<std::string>& inputs) {
+  const auto resolved = [](const std::string& path) {
+    std::error_code error;
+    const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+    return error ? path : real.string();
+  };
+  std::set<std::string> taken;
+  for (const std::string& input : inputs) {
+    if (!input.empty() && input != "-") taken.insert(resolved(input));
+  }
+  for (const OutputFile& file : files) {
+    if (file.path.empty() || file.path == "/dev/null") continue;
+    if (taken.insert(resolved(file.path)).second) continue;
+    if (file.path == "-") {
+      return absl::InvalidArgumentError("only one output can go to standard output");
+    }
+    return absl::InvalidArgumentError(absl::StrCat(
+        "will not write ", Printable(file.path), ": it is also an input or another output"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteOutputs(const std::vector<OutputFile>& files,
+                          absl::FunctionRef<void(std::ostream&)> write_text) {
+  absl::Status status;
+  bool text_replaced = false;
+  for (const OutputFile& file : files) {
+    if (!file.path.empty()) status.Update(WriteOutput(file.path, file.write));
+    text_replaced |= file.path == "-";
+  }
+  if (!text_replaced) status.Update(WriteOutput("-", write_text));
+  return status;
 }
 
 bool UseColour() {

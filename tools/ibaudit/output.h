@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include <functional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -13,6 +15,21 @@ namespace ibaudit {
 // Calls `write` with standard output if `path` is "-". Otherwise the file appears whole or not at
 // all, and an earlier one survives any failure.
 absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::ostream&)> write);
+
+// One of the files that a command can write. An empty path means that it was not asked for.
+struct OutputFile {
+  std::string path;
+  std::function<void(std::ostream&)> write;
+};
+
+// Refuses, before any work is done, files that would overwrite each other or one of `inputs`.
+absl::Status CheckOutputPaths(const std::vector<OutputFile>& files,
+                              const std::vector<std::string>& inputs);
+
+// Writes each file, then the text, unless a file took standard output. One that fails does not
+// hold back the others; the first failure is returned.
+absl::Status WriteOutputs(const std::vector<OutputFile>& files,
+                          absl::FunctionRef<void(std::ostream&)> write_text);
 
 // Whether standard output is a terminal and NO_COLOR is unset.
 bool UseColour();

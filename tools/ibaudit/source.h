@@ -29,12 +29,16 @@ struct SourceOptions {
   std::vector<std::string> inputs;  // -i
   std::string sim;                  // --sim
   std::string node_name_map;
+  std::string path_sl;  // a flag of `check` alone
   std::optional<int> lmc;
   std::optional<int> threads;
 };
 
 // Declares every flag of `options`, which must outlive the parse.
 void AddSourceFlags(CLI::App& app, SourceOptions& options);
+
+// The flags that make another command read the same fabric. They never hold a key.
+std::vector<std::string> SourceArguments(const SourceOptions& options);
 
 // What a live read covers besides the topology. Files give whatever they hold.
 using ReadScope = SweepScope;

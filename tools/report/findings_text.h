@@ -2,7 +2,7 @@
 //
 //   error    forwarding loop for h3-1-1 (LID 134)                       124 pairs
 //            agg3-1 port 5 -> core1-0 port 4 -> agg3-1
-//            suspect  agg3-1 entry 134 leads away from h3-1-1; port 2 is a shortest path
+//            suspect  agg3-1 entry 134 holds port 5, which leads no nearer; ...
 //            hurts    h[0-2,4-7]-[0-3]-[0-3], h3-[0,2-3]-[0-3]
 
 #pragma once
@@ -26,6 +26,9 @@ struct TextStyle {
 
 // Gives further lines for a finding, such as a command to run or its status since the last run.
 using MoreDetails = std::function<std::vector<Detail>(const Finding&)>;
+
+// "leaf1 port 5", or the name alone.
+std::string PlaceText(const Place& place);
 
 // "FAIL  <summary>" and a newline.
 void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,

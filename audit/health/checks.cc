@@ -1,0 +1,119 @@
+#include "audit/health/checks.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "fabric/hostlist.h"
+#include "fabric/names.h"
+
+namespace ibaudit::health {
+namespace {
+
+bool IsStuck(const Port& port) {
+  return port.info_unread == Unread::kNo &&
+         (port.state == PortState::kInit || port.state == PortState::kArmed);
+}
+
+bool RunsBelowItsBest(const Port& near, const Port& far) {
+  return (LaneCount(near.width) != 0 &&
+          LaneCount(near.width) < LaneCount(BestCommonWidth(near, far))) ||
+         (near.speed != Speed::kUnknown && near.speed < BestCommonSpeed(near, far));
+}
+
+void SurveyCable(const Fabric& fabric, PortRef ref, PortSurvey& survey) {
+  const Port& near = fabric.port(ref);
+  const PortRef far_ref = *near.peer;
+  const auto rank = [&](PortRef end) { return std::pair(fabric.node(end.node).is_switch(), end); };
+  if (rank(far_ref) < rank(ref)) return;
+  const Port& far = fabric.port(far_ref);
+  if (IsStuck(near) || IsStuck(far)) {
+    survey.stuck.push_back(ref);
+  } else if (near.info_unread == Unread::kNo || far.info_unread == Unread::kNo) {
+    ++survey.active_cables;
+  }
+  const bool both_read = near.info_unread == Unread::kNo && far.info_unread == Unread::kNo;
+  if (both_read && RunsBelowItsBest(near, far)) survey.slow.push_back(ref);
+}
+
+}  // namespace
+
+PortSurvey::PortSurvey(const Fabric& fabric) {
+  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+    const Node& node = fabric.node(id);
+    for (int number = node.is_switch() ? 0 : 1; number <= node.port_count(); ++number) {
+      const PortRef ref{id, PortNum(number)};
+      const Port& port = node.ports[number];
+      const bool is_cabled_host = !node.is_switch() && port.peer;
+      cabled_host_ports += is_cabled_host;
+      if (port.info_unread != Unread::kNo) {
+        info_unread.push_back(ref);
+      } else if (port.peer_unread != Unread::kNo) {
+        peer_unread.push_back(ref);
+      } else if (!port.has_lid() && (number == 0 || (is_cabled_host && !IsStuck(port)))) {
+        without_lid.push_back(ref);
+      }
+      if (port.peer) {
+        SurveyCable(fabric, ref, *this);
+      } else if (number > 0 && IsStuck(port)) {
+        stuck.push_back(ref);
+      }
+    }
+  }
+}
+
+Width BestCommonWidth(const Port& a, const Port& b) {
+  for (Width width : {Width::k12x, Width::k8x, Width::k4x, Width::k2x, Width::k1x}) {
+    if ((a.widths_enabled & b.widths_enabled & static_cast<int>(width)) != 0) return width;
+  }
+  return Width::kUnknown;
+}
+
+Speed BestCommonSpeed(const Port& a, const Port& b) {
+  return static_cast<Speed>(std::bit_floor<uint16_t>(a.speeds_enabled & b.speeds_enabled));
+}
+
+Finding FindingFor(absl::string_view kind, Severity severity, const Fabric& fabric,
+                   absl::Span<const PortRef> ports, absl::string_view qualifier) {
+  constexpr size_t kMaxPlaces = 1000;
+  std::vector<Place> places;
+  std::string others(qualifier);
+  for (PortRef ref : ports) {
+    if (places.size() < kMaxPlaces) {
+      places.push_back(ref.port == PortNum(0) ? At(fabric, ref.node) : At(fabric, ref));
+    } else {
+      absl::StrAppend(&others, " ", fabric.node(ref.node).guid.value, ":", ref.port.value);
+    }
+  }
+  return NewFinding(kind, severity, std::move(places), others);
+}
+
+std::string Whereabouts(const Fabric& fabric, PortRef port) {
+  const Node& node = fabric.node(port.node);
+  if (const auto& peer = fabric.port(port).peer) {
+    return absl::StrCat(EndPortName(fabric, port), " (on ", PortName(fabric, *peer), ")");
+  }
+  const auto cabled =
+      std::ranges::find_if(node.ports, [](const Port& other) { return other.peer.has_value(); });
+  if (cabled == node.ports.end()) return NodeName(node);
+  return absl::StrCat(NodeName(node), " (on ", PortName(fabric, *cabled->peer), ")");
+}
+
+std::string CableName(const Fabric& fabric, PortRef end) {
+  const auto& peer = fabric.port(end).peer;
+  if (!peer) return PortName(fabric, end);
+  return absl::StrCat(PortName(fabric, end), " to ", PortName(fabric, *peer));
+}
+
+std::string NodeList(const Fabric& fabric, absl::Span<const PortRef> ports) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (i > 0 && ports[i].node == ports[i - 1].node) continue;
+    const Node& node = fabric.node(ports[i].node);
+    names.push_back(node.is_switch() ? NodeName(node) : HostName(node));
+  }
+  return Hostlist(std::move(names));
+}
+
+}  // namespace ibaudit::health

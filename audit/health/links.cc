@@ -1,0 +1,121 @@
+// Cables that carry nothing, run slowly, or seem to be missing.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "audit/health/checks.h"
+#include "audit/kinds.h"
+#include "audit/tiers.h"
+#include "fabric/names.h"
+
+namespace ibaudit::health {
+namespace {
+
+std::vector<PortRef> BothEnds(const Fabric& fabric, PortRef end) {
+  if (const auto& peer = fabric.port(end).peer) return {end, *peer};
+  return {end};
+}
+
+absl::string_view StuckState(const Fabric& fabric, PortRef end) {
+  const auto in_init = [&](PortRef ref) { return fabric.port(ref).state == PortState::kInit; };
+  return std::ranges::any_of(BothEnds(fabric, end), in_init) ? "Init" : "Armed";
+}
+
+std::string RateName(Width width, Speed speed) { return absl::StrCat(Name(width), " ", Name(speed)); }
+
+struct UplinkCount {
+  int known = 0;
+  int unread = 0;  // ports that may hold more
+  NodeId node;
+};
+
+UplinkCount CountUplinks(const Fabric& fabric, const Tiers& tiers, NodeId id) {
+  UplinkCount count{.node = id};
+  for (const Port& port : fabric.node(id).ports) {
+    if (port.peer) {
+      count.known += tiers.of(port.peer->node) > tiers.of(id);
+    } else {
+      count.unread += port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo;
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+void FindStuckPorts(const Fabric& fabric, const PortSurvey& survey, Findings& findings) {
+  const auto add = [&](absl::Span<const PortRef> ports) -> Finding& {
+    return findings.emplace_back(
+        FindingFor(kinds::kPortNotActive, Severity::kWarning, fabric, ports));
+  };
+  if (survey.stuck.size() <= kMaxSeparateFindings) {
+    for (PortRef end : survey.stuck) {
+      add(BothEnds(fabric, end)).message = absl::StrCat(
+          CableName(fabric, end), " is stuck in ", StuckState(fabric, end), " and carries no data");
+    }
+    return;
+  }
+  Finding& finding = add(survey.stuck);
+  finding.message =
+      CountOf(survey.stuck.size(), "link") + " are stuck in Init or Armed and carry no data";
+  for (size_t i = 0; i < finding.places.size(); ++i) {
+    const PortRef end = survey.stuck[i];
+    finding.details.push_back(
+        {"link", absl::StrCat(CableName(fabric, end), " (", StuckState(fabric, end), ")")});
+  }
+}
+
+void FindSlowLinks(const Fabric& fabric, const PortSurvey& survey, Findings& findings) {
+  for (PortRef end : survey.slow) {
+    const Port& near = fabric.port(end);
+    const Port& far = fabric.port(*near.peer);
+    const Width width = std::ranges::max(near.width, BestCommonWidth(near, far), {}, LaneCount);
+    const Speed speed = std::max(near.speed, BestCommonSpeed(near, far));
+    Finding& finding = findings.emplace_back(
+        FindingFor(kinds::kSlowLink, Severity::kWarning, fabric, BothEnds(fabric, end)));
+    finding.message = absl::StrCat(CableName(fabric, end), " runs at ", RateName(near.width, near.speed),
+                                   "; both ends allow ", RateName(width, speed));
+  }
+}
+
+void FindPortStateChanges(const Fabric& fabric, Findings& findings) {
+  std::vector<PortRef> switches;
+  for (NodeId id : fabric.switches()) {
+    if (fabric.node(id).switch_info.port_state_change) switches.push_back({id, PortNum(0)});
+  }
+  if (switches.empty()) return;
+  Finding& finding =
+      findings.emplace_back(FindingFor(kinds::kPortStateChange, Severity::kNote, fabric, switches));
+  finding.message = absl::StrCat("a link went up or down on ",
+                                 CountOf(switches.size(), "switch", "switches"),
+                                 ", and no subnet manager has swept since");
+  finding.details = {{"on", NodeList(fabric, switches)}};
+}
+
+void FindFewUplinks(const Fabric& fabric, Findings& findings) {
+  const Tiers tiers(fabric);
+  std::vector<std::vector<UplinkCount>> by_tier(tiers.count());
+  for (NodeId id : fabric.switches()) {
+    if (tiers.of(id) != Tiers::kNone) {
+      by_tier[tiers.of(id)].push_back(CountUplinks(fabric, tiers, id));
+    }
+  }
+  for (std::vector<UplinkCount>& tier : by_tier) {
+    if (tier.size() < 4) continue;
+    std::ranges::stable_sort(tier, {}, &UplinkCount::known);
+    // What all have, but for a tenth, or for one in a small tier.
+    const int usual = tier[std::max<size_t>(tier.size() / 10, 1)].known;
+    for (const UplinkCount& count : tier) {
+      if (count.known + count.unread >= usual) continue;
+      Finding& finding = findings.emplace_back(
+          NewFinding(kinds::kFewUplinks, Severity::kNote, {At(fabric, count.node)}));
+      finding.message =
+          absl::StrCat(NodeName(fabric, count.node), " has ", CountOf(count.known, "uplink"),
+                       "; nearly all others of its tier have ", usual,
+                       tier.back().known > usual ? " or more" : "");
+    }
+  }
+}
+
+}  // namespace ibaudit::health

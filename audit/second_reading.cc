@@ -1,0 +1,156 @@
+#include "audit/second_reading.h"
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace ibaudit {
+namespace {
+
+// Marks parts of a fabric unread, copying each table at most once.
+class Withdrawals {
+ public:
+  explicit Withdrawals(const Fabric& fabric) : fabric_(fabric) {}
+
+  void LftBlock(BlockRef ref, Unread why) {
+    Lft* lft = Editable(ref.node, &Node::lft, lfts_);
+    if (lft == nullptr) return;
+    const Lid last((ref.block + 1) * Lft::kBlockSize - 1);
+    lft->MarkUnread(Lid(ref.block * Lft::kBlockSize), last, why);
+    if (last > lft->top()) lft->MarkTopUnread(why);
+  }
+  void MftBlock(BlockRef ref, Unread why) {
+    Mft* mft = Editable(ref.node, &Node::mft, mfts_);
+    const Lid first = Mft::FirstOf(ref.block);
+    if (mft != nullptr) mft->MarkUnread(first, Lid(first.value + Mft::kBlockSize - 1), why);
+  }
+  void PortInfo(PortRef ref, Unread why) { data().port(ref).info_unread = why; }
+
+  std::optional<Fabric> Result() && {
+    if (!data_) return {};
+    return Fabric(*std::move(data_));
+  }
+
+ private:
+  FabricData& data() { return data_ ? *data_ : data_.emplace(fabric_.data()); }
+
+  template <typename Table>
+  Table* Editable(NodeId id, std::shared_ptr<const Table> Node::*member,
+                  absl::flat_hash_map<NodeId, std::shared_ptr<Table>>& copies) {
+    std::shared_ptr<const Table>& shared = data().node(id).*member;
+    std::shared_ptr<Table>& copy = copies[id];
+    if (shared && !copy) shared = copy = std::make_shared<Table>(*shared);
+    return copy.get();
+  }
+
+  const Fabric& fabric_;
+  std::optional<FabricData> data_;
+  absl::flat_hash_map<NodeId, std::shared_ptr<Lft>> lfts_;
+  absl::flat_hash_map<NodeId, std::shared_ptr<Mft>> mfts_;
+};
+
+// Each gives Unread::kNo if the second reading bears out what the first had, else why not.
+
+Unread DoubtOnLftBlock(const Lft* first, const Lft* second, int block) {
+  if (first == nullptr) return Unread::kNo;
+  if (second == nullptr) return Unread::kNoReply;
+  if (!first->top_unread() && !second->top_unread() && first->top() != second->top()) {
+    return Unread::kChanged;
+  }
+  for (int i = 0; i < Lft::kBlockSize; ++i) {
+    const Lid lid(block * Lft::kBlockSize + i);
+    if (!first->Lookup(lid) || first->Lookup(lid) == second->Lookup(lid)) continue;
+    return second->Lookup(lid) ? Unread::kChanged : second->unread();
+  }
+  return Unread::kNo;
+}
+
+Unread DoubtOnMftBlock(const Mft* first, const Mft* second, int block) {
+  if (first == nullptr) return Unread::kNo;
+  if (second == nullptr) return Unread::kNoReply;
+  for (int i = 0; i < Mft::kBlockSize; ++i) {
+    const Lid mlid(Mft::FirstOf(block).value + i);
+    if (!first->IsRead(mlid)) continue;
+    if (!second->IsRead(mlid)) return second->unread();
+    if (first->Ports(mlid) != second->Ports(mlid)) return Unread::kChanged;
+  }
+  return Unread::kNo;
+}
+
+Unread DoubtOnPort(const Port& first, const Port& second) {
+  if (first.info_unread != Unread::kNo) return Unread::kNo;
+  if (second.info_unread != Unread::kNo) return second.info_unread;
+  const auto routing = [](const Port& port) {
+    return std::tie(port.peer, port.state, port.lid, port.lmc, port.operational_vls);
+  };
+  return routing(first) == routing(second) ? Unread::kNo : Unread::kChanged;
+}
+
+template <typename Item>
+void AddUnsettled(const std::vector<Item>& items, absl::btree_set<Item>& settled,
+                  std::vector<Item>& plan) {
+  for (const Item& item : items) {
+    if (settled.insert(item).second) plan.push_back(item);
+  }
+}
+
+}  // namespace
+
+SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadPlan& plan) {
+  Withdrawals withdrawals(first);
+  bool changed = false;
+  const auto settle = [&](auto withdraw, auto ref, Unread doubt) {
+    changed |= doubt == Unread::kChanged;
+    if (doubt != Unread::kNo) (withdrawals.*withdraw)(ref, doubt);
+  };
+  for (BlockRef ref : plan.lft_blocks) {
+    settle(&Withdrawals::LftBlock, ref,
+           DoubtOnLftBlock(first.node(ref.node).lft.get(), second.node(ref.node).lft.get(),
+                           ref.block));
+  }
+  for (BlockRef ref : plan.mft_blocks) {
+    settle(&Withdrawals::MftBlock, ref,
+           DoubtOnMftBlock(first.node(ref.node).mft.get(), second.node(ref.node).mft.get(),
+                           ref.block));
+  }
+  for (PortRef ref : plan.ports) {
+    settle(&Withdrawals::PortInfo, ref, DoubtOnPort(first.port(ref), second.port(ref)));
+  }
+  return {changed, std::move(withdrawals).Result()};
+}
+
+ReadPlan EvidenceLedger::TakeUnsettled(absl::Span<const Finding> findings) {
+  ReadPlan plan;
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::kError) continue;
+    AddUnsettled(finding.evidence.lft_blocks, lft_blocks_, plan.lft_blocks);
+    AddUnsettled(finding.evidence.mft_blocks, mft_blocks_, plan.mft_blocks);
+    AddUnsettled(finding.evidence.ports, ports_, plan.ports);
+  }
+  std::ranges::sort(plan.lft_blocks);
+  std::ranges::sort(plan.mft_blocks);
+  std::ranges::sort(plan.ports);
+  return plan;
+}
+
+Fabric EvidenceLedger::GiveUpOn(const Fabric& fabric, ReadPlan plan) {
+  absl::btree_set<NodeId> switches;
+  for (BlockRef ref : plan.lft_blocks) switches.insert(ref.node);
+  for (NodeId id : switches) {
+    const auto& lft = fabric.node(id).lft;
+    for (int block = 0; lft && block < lft->blocks(); ++block) {
+      AddUnsettled<BlockRef>({{id, block}}, lft_blocks_, plan.lft_blocks);
+    }
+  }
+  Withdrawals withdrawals(fabric);
+  for (BlockRef ref : plan.lft_blocks) withdrawals.LftBlock(ref, Unread::kChanged);
+  for (BlockRef ref : plan.mft_blocks) withdrawals.MftBlock(ref, Unread::kChanged);
+  for (PortRef ref : plan.ports) withdrawals.PortInfo(ref, Unread::kChanged);
+  return std::move(withdrawals).Result().value_or(fabric);
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,46 @@
+// Holds errors to a second reading. An SM rewrites tables block by block, so one sweep can see a
+// mix that never existed; what reads the same twice did exist, all at once, between the readings.
+//
+//   ReadPlan plan = ledger.TakeUnsettled(result.findings);
+//   SecondReading second = CompareReadings(fabric, ReadAgain(plan), plan);
+
+#pragma once
+
+#include <optional>
+
+#include "absl/container/btree_set.h"
+#include "absl/types/span.h"
+#include "audit/finding.h"
+#include "fabric/fabric.h"
+#include "fabric/read_plan.h"
+
+namespace ibaudit {
+
+struct SecondReading {
+  // Something was read twice, with different values.
+  bool changed = false;
+  // The first reading, with all that changed or got no second answer marked unread. Unset if
+  // everything was confirmed.
+  std::optional<Fabric> without_unconfirmed;
+};
+
+// Compares the blocks and ports of `plan`. The fabrics have the same NodeIds.
+SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadPlan& plan);
+
+// Remembers which evidence of one sweep has been dealt with.
+class EvidenceLedger {
+ public:
+  // The evidence for the errors among `findings` that no earlier call returned.
+  ReadPlan TakeUnsettled(absl::Span<const Finding> findings);
+
+  // For when there is to be no more reading: marks `plan` unread, and with it every block not yet
+  // settled of the LFTs that it names, so that errors cannot come back one block at a time.
+  Fabric GiveUpOn(const Fabric& fabric, ReadPlan plan);
+
+ private:
+  absl::btree_set<BlockRef> lft_blocks_;
+  absl::btree_set<BlockRef> mft_blocks_;
+  absl::btree_set<PortRef> ports_;
+};
+
+}  // namespace ibaudit

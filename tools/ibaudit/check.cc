@@ -1,0 +1,133 @@
+#include "tools/ibaudit/check.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fabric/formats/snapshot.h"
+#include "fabric/status_macros.h"
+#include "tools/ibaudit/audit_loop.h"
+#include "tools/ibaudit/output.h"
+#include "tools/ibaudit/source.h"
+#include "tools/report/check_report.h"
+
+namespace ibaudit {
+namespace {
+
+struct CheckOptions {
+  SourceOptions source;
+  std::vector<std::string> paths;
+  std::optional<int> sl;
+  bool lanes = false;
+  bool alias_guids = false;
+  std::optional<int> expected_hosts;
+  std::string fail_on = "error";
+  bool all = false;
+  std::string save;
+  std::string json;
+};
+
+void AddCheckFlags(CLI::App& app, CheckOptions& options) {
+  app.add_option("PATH", options.paths, "Snapshots, dump files or folders, as with -i")
+      ->type_name("");
+  AddSourceFlags(app, options.source);
+
+  const std::string checks = "Checks";
+  CLI::Option* sl = app.add_option("--sl", options.sl, "Take it that all traffic uses SL N")
+                        ->type_name("N")
+                        ->check(CLI::Range(0, kServiceLevels - 1).description(""))
+                        ->group(checks);
+  app.add_option("--path-sl", options.source.path_sl, "Path SLs, as in ibdmchk's .psl files")
+      ->type_name("FILE")
+      ->excludes(sl)
+      ->group(checks);
+  app.add_flag("--lanes", options.lanes, "Look for SLs in use that a port drops")->group(checks);
+  app.add_flag("--alias-guids", options.alias_guids, "Read alias GUIDs and look for duplicates")
+      ->group(checks);
+  app.add_option("--expect-hosts", options.expected_hosts, "Fewer than N host ports is an error")
+      ->type_name("N")
+      ->check(CLI::Range(0, kMaxUnicastLid).description(""))
+      ->group(checks);
+  app.add_option("--fail-on", options.fail_on, "The least severity that fails (default: error)")
+      ->type_name("error|warning")
+      ->check(CLI::IsMember({"error", "warning"}).description(""))
+      ->group(checks);
+
+  const std::string reports = "Reports (a FILE of - replaces the text on standard output)";
+  app.add_flag("--all", options.all, "List every finding, and cut no list short")->group(reports);
+  app.add_option("--json", options.json, "Write the report as JSON")
+      ->type_name("FILE")
+      ->group(reports);
+  app.add_option("--save", options.save, "Write a snapshot, which any command can read")
+      ->type_name("FILE")
+      ->group(reports);
+}
+
+AuditOptions AuditOptionsFor(const CheckOptions& options, const Fabric& fabric) {
+  // A snapshot shows whether its sweep asked for members, so a replay needs no key.
+  const bool has_members = std::ranges::any_of(fabric.data().groups, [](const auto& entry) {
+    return entry.second.members || entry.second.members_unread != Unread::kNo;
+  });
+  return {.sl = options.sl,
+          .check_lanes = options.lanes,
+          .check_members = has_members,
+          .expected_hosts = options.expected_hosts};
+}
+
+absl::StatusOr<CheckReport> ReadAndAudit(const CheckOptions& options) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options.source));
+  const ReadScope scope{.guid_tables = options.alias_guids};
+  ASSIGN_OR_RETURN(Fabric fabric, source->Read(scope));
+  const AuditOptions audit_options = AuditOptionsFor(options, fabric);
+  ASSIGN_OR_RETURN(AuditedFabric audited,
+                   AuditUntilSettled(*source, std::move(fabric), scope, audit_options));
+  return CheckReport{.fabric = std::move(audited.fabric),
+                     .audit = std::move(audited.result),
+                     .stats = source->stats(),
+                     .audit_seconds = audited.audit_seconds,
+                     .source_arguments = SourceArguments(options.source)};
+}
+
+absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
+  std::optional<CheckReport> report;
+  const std::vector<OutputFile> files = {
+      {options.save, [&](std::ostream& out) { WriteSnapshot(report->fabric, out); }},
+      {options.json, [&](std::ostream& out) { WriteJson(out, CheckJson(*report)); }},
+  };
+  RETURN_IF_ERROR(CheckOutputPaths(files, options.source.inputs));
+
+  ASSIGN_OR_RETURN(report, ReadAndAudit(options));
+  report->verdict = Judge(report->audit.findings,
+                          options.fail_on == "warning" ? Severity::kWarning : Severity::kError);
+
+  RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
+    WriteCheckText(out, *report, {.colour = UseColour(), .all = options.all});
+  }));
+  return ExitCodeFor(report->verdict);
+}
+
+}  // namespace
+
+Command DeclareCheck(CLI::App& app) {
+  app.description("Audit every route, multicast tree and address of a fabric");
+  app.footer(R"(Exit status: 0 pass, 1 fail, 2 could not run, 3 incomplete.
+
+Examples:
+  ibaudit check                           audit the fabric behind the local port
+  ibaudit check --save today.ibsnap       and keep all that was read
+  ibaudit check today.ibsnap --json -     audit it again, for a script
+  ibaudit check /var/log                  audit OpenSM's dump files
+  ibaudit check --sim fat-tree:8          try it without a fabric)");
+  auto options = std::make_shared<CheckOptions>();
+  AddCheckFlags(app, *options);
+  return [options] {
+    std::vector<std::string>& inputs = options->source.inputs;
+    inputs.insert(inputs.end(), options->paths.begin(), options->paths.end());
+    return RunCheck(*options);
+  };
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,54 @@
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "tools/report/check_report.h"
+
+namespace ibaudit {
+namespace {
+
+Json PairCountsJson(const PairCounts& pairs) {
+  Json json = {{"total", pairs.total()}};
+  for (Outcome outcome : kOutcomes) json[std::string(Name(outcome))] = pairs[outcome];
+  return json;
+}
+
+Json UnicastJson(const UnicastSummary& unicast) {
+  Json histogram = Json::object();
+  for (const auto& [hops, pairs] : unicast.hop_histogram) histogram[absl::StrCat(hops)] = pairs;
+  return {{"host_pairs", PairCountsJson(unicast.host_pairs)},
+          {"host_switch_pairs", PairCountsJson(unicast.host_switch_pairs)},
+          {"switch_pairs", PairCountsJson(unicast.switch_pairs)},
+          {"hop_histogram", histogram}};
+}
+
+Json MulticastJson(const MulticastSummary& multicast) {
+  return {{"groups", multicast.groups},
+          {"with_loop", multicast.with_loop},
+          {"with_unreached_members", multicast.with_unreached_members},
+          {"with_duplicates", multicast.with_duplicates},
+          {"with_dead_ends", multicast.with_dead_ends},
+          {"unknown", multicast.unknown},
+          {"with_named_members", multicast.with_named_members}};
+}
+
+}  // namespace
+
+Json CheckJson(const CheckReport& report) {
+  Json json = {{"schema", kJsonSchema},
+               {"verdict", std::string(Name(report.verdict))},
+               {"summary", Headline(report)}};
+  json["source"] = ToJson(report.fabric.data().origin);
+  json["fabric"] = ToJson(report.fabric.counts());
+  json["unicast"] = UnicastJson(report.audit.unicast);
+  json["multicast"] = MulticastJson(report.audit.multicast);
+  json["findings"] = ToJson(report.audit.findings);
+  json["not_checked"] = report.audit.not_checked;
+  json["stats"] = {{"smps", report.stats.smps},
+                   {"retries", report.stats.retries},
+                   {"sa_queries", report.stats.sa_queries},
+                   {"collect_s", report.stats.collect_seconds},
+                   {"audit_s", report.audit_seconds}};
+  return json;
+}
+
+}  // namespace ibaudit

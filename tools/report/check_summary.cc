@@ -1,0 +1,160 @@
+// The first line and the closing rows of a report, which the text and the page share.
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/time.h"
+#include "audit/kinds.h"
+#include "fabric/names.h"
+#include "tools/report/check_report.h"
+
+namespace ibaudit {
+namespace {
+
+std::string PairsHeadline(const CheckReport& report) {
+  const PairCounts& pairs = report.audit.unicast.host_pairs;
+  const std::string all = CountOf(pairs.total(), "host pair");
+  const uint64_t unknown = pairs[Outcome::kUnknown];
+  if (pairs.total() == 0) return "no host pairs to check";
+  if (pairs.broken() > 0) {
+    const auto causes = std::ranges::count_if(report.audit.findings, [](const Finding& finding) {
+      return finding.severity == Severity::kError && finding.pairs > 0;
+    });
+    return absl::StrCat(FormatCount(pairs.broken()), " of ", all, " broken by ",
+                        causes > kMaxFindingsOfAKind
+                            ? absl::StrCat("over ", CountOf(kMaxFindingsOfAKind, "cause"))
+                            : CountOf(causes, "cause"),
+                        unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "");
+  }
+  if (unknown == 0) return absl::StrCat("all ", all, " delivered");
+  if (unknown == pairs.total()) return absl::StrCat("all ", all, " unknown");
+  return absl::StrCat(FormatCount(unknown), " of ", all, " unknown, the rest delivered");
+}
+
+std::string FabricRow(const Fabric& fabric) {
+  const FabricCounts& counts = fabric.counts();
+  std::string row =
+      absl::StrCat(CountOf(counts.switches, "switch", "switches"), ", ",
+                   CountOf(counts.host_ports, "host port"), ", ", CountOf(counts.links, "cable"));
+  if (counts.switches == 0) return row;
+  const auto whole = std::ranges::count_if(fabric.switches(), [&](NodeId id) {
+    return fabric.node(id).lft && fabric.node(id).lft->unread() == Unread::kNo;
+  });
+  return absl::StrCat(row, "; ", FormatCount(whole), " of ", CountOf(counts.switches, "table"),
+                      " read");
+}
+
+std::string HopsRow(const UnicastSummary& unicast) {
+  const auto& histogram = unicast.hop_histogram;
+  if (histogram.size() > 6) {
+    return absl::StrCat(histogram.begin()->first, " to ", histogram.rbegin()->first);
+  }
+  return absl::StrJoin(histogram, ", ", [](std::string* out, const auto& bar) {
+    absl::StrAppend(out, bar.first, " for ", CountOf(bar.second, "pair"));
+  });
+}
+
+std::string MulticastRow(const MulticastSummary& multicast) {
+  if (multicast.groups == 0 && multicast.unknown == 0) return "no groups";
+  std::vector<std::string> parts = {CountOf(multicast.groups, "group")};
+  for (const auto& [count, what] : {std::pair(multicast.with_loop, " with a loop"),
+                                    {multicast.with_unreached_members, " with members cut off"},
+                                    {multicast.with_duplicates, " with duplicates"},
+                                    {multicast.with_dead_ends, " with dead ends"},
+                                    {multicast.unknown, " unknown"}}) {
+    if (count > 0) parts.push_back(FormatCount(count) + what);
+  }
+  if (parts.size() == 1) parts.emplace_back("all members reached");
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string CreditLoopRow(const AuditResult& audit) {
+  std::vector<std::string> parts;
+  const auto add = [&](Scope scope, bool undecided, absl::string_view what) {
+    const auto count = std::ranges::count_if(audit.findings, [&](const Finding& finding) {
+      return finding.kind == kinds::kCreditLoop && finding.scope == scope &&
+             (scope != Scope::kHosts || finding.undecided == undecided);
+    });
+    if (count > 0) parts.push_back(absl::StrCat(FormatCount(count), " ", what));
+  };
+  add(Scope::kHosts, false, "in host traffic");
+  add(Scope::kHosts, true, "possible in host traffic");
+  add(Scope::kMulticast, false, "with multicast");
+  add(Scope::kSwitches, false, "with traffic of switches");
+  if (!parts.empty()) return absl::StrJoin(parts, ", ");
+  if (audit.unicast.host_pairs[Outcome::kUnknown] > 0) return "none in the routes that are known";
+  return audit.lanes_break_cycle ? "none; the lanes in use break every cycle" : "none";
+}
+
+std::string SourceRow(const Origin& origin) {
+  constexpr size_t kSourcesShown = 4;
+  const auto shown = absl::MakeSpan(origin.sources).subspan(0, kSourcesShown);
+  std::string row = absl::StrJoin(shown, ", ");
+  if (shown.size() < origin.sources.size()) {
+    absl::StrAppend(&row, " and ", FormatCount(origin.sources.size() - shown.size()), " more");
+  }
+  if (origin.kind == Origin::Kind::kSimulated) absl::StrAppend(&row, " (simulated)");
+  if (origin.time != absl::UnixEpoch()) {
+    absl::StrAppend(&row,
+                    absl::FormatTime(", at %Y-%m-%d %H:%M:%S UTC", origin.time, absl::UTCTimeZone()));
+  }
+  return Printable(row);
+}
+
+std::string EffortRow(const CheckReport& report) {
+  const SourceStats& stats = report.stats;
+  std::vector<std::string> parts = {CountOf(stats.smps, "SMP")};
+  if (stats.retries > 0) parts.push_back(CountOf(stats.retries, "retry", "retries"));
+  if (stats.sa_queries > 0) parts.push_back(CountOf(stats.sa_queries, "SA query", "SA queries"));
+  return absl::StrFormat("%s in %.3f s; audit in %.3f s", absl::StrJoin(parts, ", "),
+                         stats.collect_seconds, report.audit_seconds);
+}
+
+}  // namespace
+
+std::string Headline(const CheckReport& report) {
+  const std::vector<Finding>& findings = report.audit.findings;
+  std::string pairs = PairsHeadline(report);
+  const auto first_of = [&](auto matches) { return std::ranges::find_if(findings, matches); };
+  const auto unconfigured =
+      first_of([](const Finding& finding) { return finding.kind == kinds::kUnconfiguredSubnet; });
+  if (unconfigured != findings.end()) return unconfigured->message;
+  if (report.audit.unicast.host_pairs.broken() > 0) return pairs;
+
+  // No pair explains the verdict, so name what does.
+  if (report.verdict == Verdict::kFail && !findings.empty()) {
+    const auto peers = std::ranges::count(findings, findings[0].severity, &Finding::severity);
+    return absl::StrCat(CountOf(peers, Name(findings[0].severity)), " (", findings[0].kind,
+                        peers > 1 ? ", ...); " : "); ", pairs);
+  }
+  if (report.verdict == Verdict::kIncomplete) {
+    const PairCounts& counts = report.audit.unicast.host_pairs;
+    if (counts.total() == 0 || counts[Outcome::kUnknown] > 0) return pairs;
+    const bool unread = first_of([](const Finding& finding) {
+                          return finding.undecided && finding.kind == kinds::kUnread;
+                        }) != findings.end();
+    return absl::StrCat(unread ? "not everything could be read" : "not everything could be decided",
+                        "; ", CountOf(counts.total(), "host pair"), " delivered");
+  }
+  const auto warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
+  return warnings == 0 ? pairs : absl::StrCat(pairs, "; ", CountOf(warnings, "warning"));
+}
+
+std::vector<Detail> SummaryRows(const CheckReport& report) {
+  const AuditResult& audit = report.audit;
+  std::vector<Detail> rows = {{"Fabric", FabricRow(report.fabric)}};
+  if (!audit.unicast.hop_histogram.empty()) rows.push_back({"Hops", HopsRow(audit.unicast)});
+  if (report.fabric.has_mfts()) rows.push_back({"Multicast", MulticastRow(audit.multicast)});
+  if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(audit)});
+  for (size_t i = 0; i < audit.not_checked.size(); ++i) {
+    rows.push_back({i == 0 ? "Not checked" : "", audit.not_checked[i]});
+  }
+  const Origin& origin = report.fabric.data().origin;
+  if (!origin.sources.empty()) rows.push_back({"Read from", SourceRow(origin)});
+  if (report.stats.smps > 0) rows.push_back({"Sweep", EffortRow(report)});
+  return rows;
+}
+
+}  // namespace ibaudit

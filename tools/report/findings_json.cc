@@ -1,0 +1,104 @@
+#include "tools/report/findings_json.h"
+
+#include <array>
+#include <string>
+
+#include "absl/time/time.h"
+#include "fabric/names.h"
+
+namespace ibaudit {
+namespace {
+
+// A switch's port in the contract's form, which cycles and suspects share.
+Json SwitchPortJson(const Place& at) {
+  Json json = {{"switch", FormatGuid(at.guid)}, {"name", at.name}};
+  if (at.port) json["port"] = at.port->value;
+  return json;
+}
+
+Json SuspectJson(const Suspect& suspect) {
+  Json json = SwitchPortJson(suspect.at);
+  json["lid"] = suspect.lid.value;
+  if (suspect.shortest_path_port) json["shortest_path_port"] = suspect.shortest_path_port->value;
+  return json;
+}
+
+Json CycleStepJson(const CycleStep& step, bool is_credit_loop) {
+  Json json = SwitchPortJson(step.at);
+  if (is_credit_loop) {
+    json["vl"] = step.vl;
+    json["source_lid"] = step.source_lid.value;
+    json["dest_lid"] = step.dest_lid.value;
+  }
+  return json;
+}
+
+}  // namespace
+
+Json ToJson(const Place& place) {
+  Json json = {
+      {"guid", FormatGuid(place.guid)}, {"name", place.name}, {"is_switch", place.is_switch}};
+  if (place.port) json["port"] = place.port->value;
+  return json;
+}
+
+Json ToJson(const Finding& finding) {
+  Json json = {{"id", finding.id},
+               {"kind", finding.kind},
+               {"severity", std::string(Name(finding.severity))},
+               {"undecided", finding.undecided},
+               {"message", finding.message}};
+  if (!finding.places.empty()) {
+    const Place& blamed = finding.places[0];
+    json[blamed.is_switch ? "switch" : "node"] = FormatGuid(blamed.guid);
+    if (blamed.port) json["port"] = blamed.port->value;
+  }
+  json["lids"] = Json::array();
+  for (Lid lid : finding.lids) json["lids"].push_back(lid.value);
+  json["pairs"] = finding.pairs;
+  json["host_switch_pairs"] = finding.host_switch_pairs;
+  json["places"] = Json::array();
+  for (const Place& place : finding.places) json["places"].push_back(ToJson(place));
+  for (const Suspect& suspect : finding.suspects) json["suspects"].push_back(SuspectJson(suspect));
+  if (finding.scope) json["scope"] = std::string(Name(*finding.scope));
+  for (const CycleStep& step : finding.cycle) {
+    json["cycle"].push_back(CycleStepJson(step, finding.scope.has_value()));
+  }
+  if (!finding.sources.empty()) json["sources"] = finding.sources;
+  if (!finding.destinations.empty()) json["destinations"] = finding.destinations;
+  for (const Detail& detail : finding.details) {
+    json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
+  }
+  return json;
+}
+
+Json ToJson(absl::Span<const Finding> findings) {
+  Json json = Json::array();
+  for (const Finding& finding : findings) json.push_back(ToJson(finding));
+  return json;
+}
+
+Json ToJson(const FabricCounts& counts) {
+  return {{"switches", counts.switches},
+          {"cas", counts.cas},
+          {"routers", counts.routers},
+          {"host_ports", counts.host_ports},
+          {"links", counts.links}};
+}
+
+Json ToJson(const Origin& origin) {
+  Json json = {{"kind", std::array{"files", "live", "simulated"}[static_cast<int>(origin.kind)]},
+               {"from", Json::array()},
+               {"tables_are_intent", origin.tables_are_intent}};
+  for (const std::string& source : origin.sources) json["from"].push_back(Printable(source));
+  if (origin.time != absl::UnixEpoch()) {
+    json["time"] = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", origin.time, absl::UTCTimeZone());
+  }
+  return json;
+}
+
+void WriteJson(std::ostream& out, const Json& json) {
+  out << json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << "\n";
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,191 @@
+#include "tools/report/findings_text.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "fabric/names.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr int kSeverityColumns = 9;
+constexpr int kScreenColumns = 80;
+// What a report shows without --all.
+constexpr size_t kFindingsShownOfAKind = 10;
+constexpr size_t kLinesShownOfALabel = 6;
+constexpr size_t kCharactersShownOfAList = 200;
+
+std::string Painted(absl::string_view text, absl::string_view ansi_code, const TextStyle& style) {
+  return style.colour ? absl::StrCat("\x1b[", ansi_code, "m", text, "\x1b[0m") : std::string(text);
+}
+
+// Cuts after a whole item where there is one, so that what is left of a hostlist still expands.
+std::string ShortenedList(const std::string& list, const TextStyle& style) {
+  if (style.all || list.size() <= kCharactersShownOfAList) return list;
+  size_t end = list.rfind(", ", kCharactersShownOfAList);
+  if (end == std::string::npos) end = list.rfind(',', kCharactersShownOfAList);
+  return absl::StrCat(list.substr(0, std::min(end, kCharactersShownOfAList)),
+                      ", ... (--all shows the rest)");
+}
+
+std::string CycleText(const std::vector<CycleStep>& cycle, const TextStyle& style) {
+  constexpr size_t kStepsShown = 12;
+  const bool has_lanes = std::ranges::any_of(cycle, [](const CycleStep& s) { return s.vl != 0; });
+  const size_t shown = style.all ? cycle.size() : std::min(cycle.size(), kStepsShown);
+  std::string text;
+  for (const CycleStep& step : absl::MakeSpan(cycle).first(shown)) {
+    absl::StrAppend(&text, PlaceText(step.at), has_lanes ? absl::StrCat(" VL ", step.vl) : "",
+                    " -> ");
+  }
+  if (shown < cycle.size()) absl::StrAppend(&text, "(", cycle.size() - shown, " more) -> ");
+  return text + cycle[0].at.name;
+}
+
+std::string SuspectText(const Suspect& suspect) {
+  std::string text = absl::StrCat(suspect.at.name, " entry ", suspect.lid.value);
+  if (!suspect.at.port || suspect.at.port == kNoRoute) {
+    absl::StrAppend(&text, " has no port");
+  } else {
+    absl::StrAppend(&text, " holds port ", suspect.at.port->value, ", which leads no nearer");
+  }
+  if (suspect.shortest_path_port) {
+    absl::StrAppend(&text, "; port ", suspect.shortest_path_port->value, " is a shortest path");
+  }
+  return text;
+}
+
+// Keeps the first lines of each run that has one label, and counts the others.
+std::vector<Detail> WithShortRuns(const std::vector<Detail>& details, const TextStyle& style) {
+  if (style.all) return details;
+  std::vector<Detail> kept;
+  for (size_t first = 0, end = 0; first < details.size(); first = end) {
+    while (end < details.size() && details[end].label == details[first].label) ++end;
+    const size_t shown = end - first <= kLinesShownOfALabel + 1 ? end - first : kLinesShownOfALabel;
+    kept.insert(kept.end(), &details[first], &details[first] + shown);
+    if (first + shown == end) continue;
+    kept.push_back({details[first].label, absl::StrCat("and ", FormatCount(end - first - shown),
+                                                       " more (--all shows them)")});
+  }
+  return kept;
+}
+
+void WriteHeading(std::ostream& out, Severity severity, const std::string& message, uint64_t pairs,
+                  const TextStyle& style) {
+  const absl::string_view colour = std::array{"1;31", "1;33", "36"}[static_cast<int>(severity)];
+  out << "\n"
+      << Painted(Name(severity), colour, style)
+      << std::string(kSeverityColumns - Name(severity).size(), ' ') << Printable(message);
+  if (pairs > 0) {
+    const int room = kScreenColumns - kSeverityColumns - 2 - static_cast<int>(message.size());
+    out << absl::StreamFormat("  %*s", std::max(room, 0), CountOf(pairs, "pair"));
+  }
+  out << "\n";
+}
+
+void WriteFinding(std::ostream& out, const Finding& finding, const TextStyle& style,
+                  const MoreDetails& more) {
+  WriteHeading(out, finding.severity, finding.message, finding.pairs, style);
+  std::vector<Detail> details = DetailsOf(finding, style);
+  if (more) std::ranges::move(WithShortRuns(more(finding), style), std::back_inserter(details));
+  size_t width = 7;
+  for (const Detail& detail : details) width = std::max(width, detail.label.size());
+  for (const Detail& detail : details) {
+    out << std::string(kSeverityColumns, ' ');
+    if (!detail.label.empty()) out << absl::StreamFormat("%-*s  ", width, detail.label);
+    out << Printable(detail.text) << "\n";
+  }
+}
+
+}  // namespace
+
+std::string PlaceText(const Place& place) {
+  return place.port ? absl::StrCat(place.name, " port ", place.port->value) : place.name;
+}
+
+void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,
+                      const TextStyle& style) {
+  const absl::string_view colour = std::array{"1;32", "1;31", "1;33"}[static_cast<int>(verdict)];
+  out << Painted(absl::AsciiStrToUpper(Name(verdict)), colour, style) << "  " << summary << "\n";
+}
+
+void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const TextStyle& style,
+                   const MoreDetails& more) {
+  struct Tally {
+    size_t count = 0;
+    uint64_t hidden_pairs = 0;
+  };
+  absl::btree_map<absl::string_view, Tally> by_kind;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    Tally& tally = by_kind[finding.kind];
+    if (++tally.count <= kFindingsShownOfAKind || style.all) {
+      WriteFinding(out, finding, style, more);
+    } else {
+      tally.hidden_pairs += finding.pairs;
+    }
+    if (style.all || (i + 1 < findings.size() && findings[i + 1].severity == finding.severity)) {
+      continue;
+    }
+    for (const auto& [kind, of_kind] : std::exchange(by_kind, {})) {
+      if (of_kind.count <= kFindingsShownOfAKind) continue;
+      const std::string rest =
+          CountOf(of_kind.count - kFindingsShownOfAKind, absl::StrCat("more ", kind, " finding"));
+      WriteHeading(out, finding.severity, rest + " (--all shows them)", of_kind.hidden_pairs, style);
+    }
+  }
+}
+
+void WriteSummaryRows(std::ostream& out, absl::Span<const Detail> rows) {
+  size_t width = 0;
+  for (const Detail& row : rows) width = std::max(width, row.label.size());
+  for (const Detail& row : rows) {
+    out << absl::StreamFormat("%-*s  %s\n", width, row.label, Printable(row.text));
+  }
+}
+
+std::string CountBySeverity(absl::Span<const Finding> findings) {
+  std::vector<std::string> counts;
+  for (Severity severity : {Severity::kError, Severity::kWarning, Severity::kNote}) {
+    const auto count = std::ranges::count(findings, severity, &Finding::severity);
+    if (count > 0) counts.push_back(CountOf(count, Name(severity)));
+  }
+  return absl::StrJoin(counts, ", ");
+}
+
+std::vector<Detail> DetailsOf(const Finding& finding, const TextStyle& style) {
+  std::vector<Detail> details;
+  if (!finding.cycle.empty()) details.push_back({"", CycleText(finding.cycle, style)});
+  for (const Suspect& suspect : finding.suspects) {
+    details.push_back({"suspect", SuspectText(suspect)});
+  }
+  for (const Detail& detail : finding.details) {
+    details.push_back({detail.label, ShortenedList(detail.text, style)});
+  }
+  if (!finding.sources.empty()) details.push_back({"hurts", ShortenedList(finding.sources, style)});
+  if (!finding.destinations.empty()) {
+    details.push_back({"towards", ShortenedList(finding.destinations, style)});
+  }
+  return WithShortRuns(details, style);
+}
+
+std::string ShellWord(absl::string_view word) {
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::string_view("_-+./:,@").find(c) != std::string::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  if (Printable(word) == word) {
+    return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+  }
+  return absl::StrCat("$'", Printable(absl::StrReplaceAll(word, {{"\\", "\\\\"}, {"'", "\\x27"}})),
+                      "'");
+}
+
+}  // namespace ibaudit
