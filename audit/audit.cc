@@ -52,7 +52,7 @@ AuditResult Audit(const Fabric& fabric, const AuditOptions& options) {
     result.not_checked.emplace_back("SL-to-VL drops (--lanes)");
   }
   AccountForMembers(fabric, trees, options, result);
-  // CheckHealth(fabric, options, result);
+  CheckHealth(fabric, options, result);
   OrderFindings(result.findings);
   return result;
 }

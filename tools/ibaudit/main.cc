@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/ibaudit/check.h"
 #include "tools/ibaudit/command.h"
 
 namespace ibaudit {
@@ -14,10 +15,11 @@ ExitCode Run(int argc, char** argv) {
   app.require_subcommand(1);
 
   std::vector<std::pair<CLI::App*, Command>> commands;
-  [[maybe_unused]] const auto add = [&](const char* name, Command (*declare)(CLI::App&)) {
+  const auto add = [&](const char* name, Command (*declare)(CLI::App&)) {
     CLI::App* subcommand = app.add_subcommand(name);
     commands.emplace_back(subcommand, declare(*subcommand));
   };
+  add("check", DeclareCheck);
 
   try {
     app.parse(argc, argv);
