@@ -7,6 +7,7 @@
 
 #include <charconv>
 #include <concepts>
+#include <cstdint>
 
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
@@ -34,6 +35,10 @@ class Cursor {
   bool Hex(std::unsigned_integral auto& value) { return Number(value, 16); }
   bool PrefixedHex(std::unsigned_integral auto& value) {
     return (Take("0x") || Take("0X")) && Hex(value);
+  }
+  // A GUID that ends the line. If the line may be cut, only all 16 digits will do.
+  bool TakeLastGuid(uint64_t& value, bool line_ended) {
+    return (line_ended || rest().size() == 18) && PrefixedHex(value) && done();
   }
 
   // Up to the next blank.

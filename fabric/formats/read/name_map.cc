@@ -7,26 +7,55 @@
 #include "fabric/formats/lines.h"
 #include "fabric/formats/load.h"
 #include "fabric/formats/read/cursor.h"
+#include "fabric/formats/read/format_reader.h"
 #include "fabric/status_macros.h"
 
 namespace ibaudit {
+namespace {
+
+// infiniband-diags takes a name without quotes too, but only quotes tell a map from other files.
+bool AddNodeName(absl::string_view line, bool needs_quotes, NodeNameMap& names) {
+  Cursor at(line);
+  Guid guid;
+  if (!at.PrefixedHex(guid.value)) return false;
+  absl::string_view name;
+  if (at.Take("\"")) {
+    if (!at.Until("\"", name) || (needs_quotes && !at.done() && !at.Take("#"))) return false;
+  } else {
+    name = absl::StripAsciiWhitespace(at.rest().substr(0, at.rest().find('#')));
+    if (needs_quotes || name.empty() || !absl::ascii_isblank(name.data()[-1])) return false;
+  }
+  names.try_emplace(guid, name);
+  return true;
+}
+
+class NameMapReader : public FormatReader {
+ public:
+  explicit NameMapReader(FileContents& file) : names_(file.names) {}
+
+  bool Read(const Line& line) override {
+    return AddNodeName(line.text, /*needs_quotes=*/true, names_);
+  }
+
+ private:
+  NodeNameMap& names_;
+};
+
+}  // namespace
+
+std::unique_ptr<FormatReader> NewNameMapReader(FileContents& file) {
+  return std::make_unique<NameMapReader>(file);
+}
 
 absl::StatusOr<NodeNameMap> ParseNodeNameMap(const NamedText& text) {
   NodeNameMap names;
   LineReader lines(text.name, text.bytes);
   while (const std::optional<Line> line = lines.Next()) {
-    Cursor at(line->text);
-    if (at.done() || at.Take("#")) continue;
-    Guid guid;
-    Cursor first_word(at.Word());
-    const bool has_guid = first_word.PrefixedHex(guid.value) && first_word.done();
-    // infiniband-diags takes a name without quotes too.
-    absl::string_view name = absl::StripAsciiWhitespace(at.rest().substr(0, at.rest().find('#')));
-    if (!has_guid || name.empty() || (at.Take("\"") && !at.Until("\"", name))) {
+    if (line->text.empty() || line->text.front() == '#') continue;
+    if (!AddNodeName(line->text, /*needs_quotes=*/false, names)) {
       return absl::InvalidArgumentError(
           AtLine(text.name, line->number, "a node-name-map's line is 0xGUID \"name\""));
     }
-    names.try_emplace(guid, name);
   }
   RETURN_IF_ERROR(lines.status());
   return names;

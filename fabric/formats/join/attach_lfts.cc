@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "fabric/formats/join/listed_lft.h"
+#include "fabric/formats/join/lmc.h"
+#include "fabric/formats/join/subnet.h"
+#include "fabric/names.h"
+#include "fabric/status_macros.h"
+#include "tbb/parallel_for_each.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr int kMostLidsOfAPort = 128;
+constexpr size_t kMostListingsOfASwitch = 16;
+
+OwnedLids FindOwnedLids(Subnet& subnet) {
+  OwnedLids owned(kMaxUnicastLid + 1);
+  for (const PortRef end : subnet.end_ports()) {
+    const Port& port = subnet.data().port(end);
+    if (!port.has_lid()) continue;
+    std::fill_n(owned.begin() + port.lid.value,
+                std::min(port.lid_count(), kMaxUnicastLid + 1 - port.lid.value), true);
+  }
+  return owned;
+}
+
+// A file that is cut within the lines of its only switch so far looks whole, until that switch's
+// table routes a LID out of a port whose line was still to come.
+void LookForHiddenCut(const ListedLft& table, const OwnedLids& owned, Topology& topology) {
+  const std::optional<PortRef> last = topology.last_port;
+  if (!last || last->node != table.id() || !topology.complaints.empty()) return;
+  const absl::Span<const uint8_t> entries = table.lft()->entries();
+  for (size_t lid = 1; lid < entries.size(); ++lid) {
+    const PortNum port(entries[lid]);
+    if (owned[lid] || port == kNoRoute || port == PortNum(0)) continue;
+    // ibnetdiscover -p lists a switch's ports from the highest down.
+    if ((port < last->port) != (topology.form == Topology::Form::kPortList)) continue;
+    if (topology.listed[last->node.value].ports.contains(port)) continue;
+    topology.complaints.Add(
+        topology.end,
+        absl::StrCat("the file seems cut: it ends without ", NodeName(topology.data.node(last->node)),
+                     " port ", port.value, ", by which the tables route LID ", lid));
+    topology.DoubtUnlistedPorts(last->node);
+    return;
+  }
+}
+
+// Rows that name a LID's owner show when the LIDs changed between the topology and the tables.
+void CheckLidClaims(absl::Span<ListedLft> tables, const OwnedLids& owned, Subnet& subnet) {
+  const FileContents& file = tables.front().file();
+  if (tables.front().fault() || &tables.front().listing() != &file.lfts.front()) return;
+  bool complained = false;
+  for (const LidClaim& claim : file.lid_claims) {
+    const std::optional<PortRef> end = subnet.FindPort(claim.port_guid);
+    std::vector<Lid> doubtful = {claim.lid};
+    if (end) {
+      const Port& port = subnet.data().port(*end);
+      const int offset = claim.lid.value - port.lid.value;
+      const int room = owned[claim.lid.value] ? port.lid_count() : kMostLidsOfAPort;
+      if (!port.has_lid() || (offset >= 0 && offset < room)) continue;
+      for (int i = 0; i < port.lid_count(); ++i) doubtful.emplace_back(port.lid.value + i);
+    } else if (!owned[claim.lid.value]) {
+      subnet.NoSuchNode(file, claim.line, claim.port_guid);
+      continue;
+    }
+    for (ListedLft& table : tables) {
+      for (const Lid lid : doubtful) table.Distrust(lid);
+    }
+    if (std::exchange(complained, true)) continue;
+    subnet.complaints.Add(
+        file.At(claim.line),
+        absl::StrCat("LID ", claim.lid.value, " belongs to ", FormatGuid(claim.port_guid),
+                     " here but not in ", subnet.topology.end.file,
+                     ": the files are of different times"));
+  }
+}
+
+// Rows without owners show the same when most switches keep a LID for themselves that is not theirs.
+void CheckOwnLids(absl::Span<ListedLft> tables, Subnet& subnet) {
+  const auto keeps_another_lid = [&](const ListedLft& table) {
+    const Port& self = subnet.node(table.id()).ports[0];
+    return self.has_lid() && table.lft()->Lookup(self.lid).value_or(PortNum(0)) != PortNum(0) &&
+           std::ranges::count(table.lft()->entries(), 0) > 0;
+  };
+  const auto strangers = std::ranges::count_if(tables, keeps_another_lid);
+  if (strangers < 2 || 2 * strangers <= std::ssize(tables)) return;
+  subnet.complaints.Add(
+      tables.front().file().At(std::ranges::find_if(tables, keeps_another_lid)->listing().line),
+      absl::StrCat("the switches have other LIDs here than in ", subnet.topology.end.file,
+                   ": the files are of different subnets or times"));
+  for (ListedLft& table : tables) {
+    table.lft()->MarkUnread(Lid(0), table.lft()->top(), Unread::kMalformed);
+    table.lft()->MarkTopUnread(Unread::kMalformed);
+  }
+}
+
+std::optional<Lid> FirstDifference(const Lft& a, const Lft& b) {
+  for (Lid lid(1); lid <= std::max(a.top(), b.top()); ++lid.value) {
+    if (a.Lookup(lid) && b.Lookup(lid) && a.Lookup(lid) != b.Lookup(lid)) return lid;
+  }
+  return {};
+}
+
+// What either knows and the other does not deny.
+Lft Combine(const Lft& a, const Lft& b) {
+  Lft both(std::max(a.top(), b.top()));
+  for (Lid lid(1); lid <= both.top(); ++lid.value) {
+    const std::optional<PortNum> in_a = a.Lookup(lid);
+    const std::optional<PortNum> in_b = b.Lookup(lid);
+    if (in_a && in_b && in_a != in_b) {
+      both.MarkUnread(lid, lid, Unread::kChanged);
+    } else if (in_a || in_b) {
+      both.Set(lid, in_a ? *in_a : *in_b);
+    } else {
+      both.MarkUnread(lid, lid, Unread::kNotInInput);
+    }
+  }
+  if (a.top_unread() && b.top_unread()) both.MarkTopUnread(Unread::kNotInInput);
+  return both;
+}
+
+// `listings` are all those of one switch. What it was seen to hold counts before what was meant.
+// Returns whether the two differ.
+bool SettleLft(std::vector<const ListedLft*> listings, Subnet& subnet) {
+  const auto is_intent = [](const ListedLft* table) { return table->listing().is_intent; };
+  std::ranges::stable_sort(listings, {}, is_intent);
+  const ListedLft& first = *listings.front();
+  Node& node = subnet.node(first.id());
+  node.lft = first.lft();
+  subnet.data().origin.tables_are_intent |= is_intent(&first);
+
+  bool differs_from_intent = false;
+  for (const ListedLft* other : absl::MakeSpan(listings).subspan(1)) {
+    if (*other->lft() == *node.lft) continue;
+    const std::optional<Lid> lid = FirstDifference(*node.lft, *other->lft());
+    if (is_intent(other) != is_intent(&first)) {
+      differs_from_intent |= lid.has_value();
+      continue;
+    }
+    node.lft = std::make_shared<Lft>(Combine(*node.lft, *other->lft()));
+    if (!lid) continue;
+    subnet.complaints.Add(other->file().At(other->listing().line),
+                          absl::StrCat("the table of ", NodeName(node), " differs from the one at ",
+                                       first.file().name, ":", first.listing().line,
+                                       ", first for LID ", lid->value));
+  }
+  if (first.fault() && node.lft->unread() != Unread::kNo) {
+    subnet.complaints.Add(first.file().At(first.fault()->line),
+                          absl::StrCat("the table of ", NodeName(node), " ", first.fault()->cause));
+  }
+  return differs_from_intent;
+}
+
+void SettleLfts(const std::vector<ListedLft>& tables, Subnet& subnet) {
+  std::vector<std::vector<const ListedLft*>> by_node(subnet.data().nodes.size());
+  for (const ListedLft& table : tables) by_node[table.id().value].push_back(&table);
+  std::vector<NodeId> missing;
+  int unlike_intent = 0;
+  for (const NodeId id : subnet.switches()) {
+    if (by_node[id.value].empty()) {
+      missing.push_back(id);
+    } else if (SettleLft(std::move(by_node[id.value]), subnet)) {
+      ++unlike_intent;
+    }
+  }
+  const FileContents& last = tables.back().file();
+  subnet.ComplainOfMissingTables(missing, last.At(last.lfts.back().last_line), "unicast");
+  if (unlike_intent == 0) return;
+  subnet.Note(absl::StrCat("the tables read from ", CountOf(unlike_intent, "switch", "switches"),
+                           " differ from the SM's dump, and are the ones used"));
+}
+
+}  // namespace
+
+absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& options,
+                        Subnet& subnet) {
+  std::vector<ListedLft> tables;
+  for (FileContents& file : files) {
+    for (LftListing& listing : file.lfts) {
+      if (const auto id = subnet.SwitchOf(file, listing)) tables.emplace_back(file, listing, *id);
+    }
+    if (file.has_private_lfts) subnet.Note(file.name + " has private LFTs, which are not checked");
+  }
+  // Each can take 48 KiB for a few bytes of input.
+  if (tables.size() > kMostListingsOfASwitch * subnet.switches().size()) {
+    return absl::OutOfRangeError(absl::StrCat("the files hold more than ", kMostListingsOfASwitch,
+                                              " tables for each switch: name those of one time"));
+  }
+  tbb::parallel_for_each(tables, [](ListedLft& table) { table.Fill(); });
+  RETURN_IF_ERROR(SettleLmcs(tables, options.lmc, subnet));
+  if (tables.empty()) return absl::OkStatus();
+
+  const OwnedLids owned = FindOwnedLids(subnet);
+  for (const ListedLft& table : tables) LookForHiddenCut(table, owned, subnet.topology);
+  if (!subnet.topology.complaints.empty()) {
+    for (const ListedLft& table : tables) {
+      for (const uint8_t port : table.lft()->entries()) subnet.AllowPort(table.id(), PortNum(port));
+    }
+  }
+  for (auto first = tables.begin(); first != tables.end();) {
+    const auto end = std::find_if(first, tables.end(), [&](const ListedLft& table) {
+      return &table.file() != &first->file();
+    });
+    const absl::Span<ListedLft> of_one_file(&*first, end - first);
+    CheckOwnLids(of_one_file, subnet);
+    CheckLidClaims(of_one_file, owned, subnet);
+    first = end;
+  }
+  tbb::parallel_for_each(tables,
+                         [&](ListedLft& table) { table.Doubt(subnet.node(table.id()), owned); });
+  SettleLfts(tables, subnet);
+  return absl::OkStatus();
+}
+
+}  // namespace ibaudit

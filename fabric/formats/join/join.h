@@ -1,0 +1,21 @@
+// Makes one fabric of what several files say. Where they fall short or disagree, the result is
+// unread, so that the fault of a file is never taken for a fault of the fabric.
+
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "fabric/fabric_data.h"
+#include "fabric/formats/load.h"
+#include "fabric/formats/read/contents.h"
+
+namespace ibaudit {
+
+// At least one of `files` is not empty.
+absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const LoadOptions& options);
+
+// Adds the lanes and names of `files` to a fabric that has its topology and tables already.
+FabricData WithAdditions(FabricData data, const std::vector<FileContents>& files);
+
+}  // namespace ibaudit

@@ -1,0 +1,127 @@
+// What one file says, before it is checked against any other. A terminal capture can hold a
+// topology and every kind of table at once. All of it takes memory in proportion to the file.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "fabric/formats/load.h"
+#include "fabric/formats/read/topology.h"
+#include "fabric/lanes.h"
+#include "fabric/port_set.h"
+
+namespace ibaudit {
+
+// Rows on consecutive lines for consecutive LIDs.
+struct LftRun {
+  int64_t line = 0;
+  uint16_t first = 0;
+  uint16_t count = 0;
+};
+
+// What unicast and multicast listings share.
+struct TableListing {
+  Guid guid;
+  int64_t line = 0;  // of the header
+  int64_t last_line = 0;
+  // The header's range, which the .fdbs and .mcfdbs forms lack.
+  Lid first;
+  Lid last;
+  bool has_trailer = false;
+  // The first line that shows rows to be lost, so that an absent row says nothing.
+  std::optional<int64_t> damaged_line;
+
+  void Damaged(int64_t at) { damaged_line = damaged_line.value_or(at); }
+};
+
+struct LftListing : TableListing {
+  enum class Form : uint8_t { kFdbs, kIbroute, kOpenSmLfts };
+
+  Form form = Form::kFdbs;
+  // What an SM meant to load, as against what a switch was seen to hold.
+  bool is_intent = false;
+  std::vector<LftRun> runs;
+  std::vector<uint8_t> ports;  // of all the runs
+};
+
+struct MftListing : TableListing {
+  struct Row {
+    int64_t line = 0;
+    Lid mlid;
+    std::optional<PortSet> ports;  // unset if the row is cut or garbled
+  };
+
+  std::vector<Row> rows;
+};
+
+// An .mcfdbs omits switches without entries and has no trailer, so it is judged as a whole.
+struct McfdbsListing {
+  std::vector<MftListing> tables;
+  // The last row has no newline, so more ports may have followed.
+  bool last_row_open = false;
+  // The file ends in the middle of a line.
+  bool cut = false;
+};
+
+struct SlToVlListing {
+  Guid guid;  // a node's or a port's
+  int64_t line = 0;
+  std::vector<std::pair<std::pair<PortNum, PortNum>, SlToVl>> maps;
+};
+
+struct PathSlListing {
+  struct Path {
+    Lid destination;
+    uint8_t sl = 0;
+  };
+
+  Guid source;  // a node's GUID
+  int64_t line = 0;
+  std::vector<Path> paths;
+};
+
+// A table's row says whose LID it is.
+struct LidClaim {
+  int64_t line = 0;
+  Lid lid;
+  Guid port_guid;
+};
+
+struct FileContents {
+  std::string name;
+  // Given by name, as against found in a folder.
+  bool named = true;
+
+  std::optional<FabricData> snapshot;
+  std::vector<Topology> topologies;
+  std::vector<LftListing> lfts;
+  std::vector<LidClaim> lid_claims;  // from the first of `lfts`
+  std::vector<MftListing> mfts;      // in ibroute's form
+  McfdbsListing mcfdbs;
+  std::vector<SlToVlListing> sl_to_vl;
+  std::vector<PathSlListing> path_sls;
+  NodeNameMap names;
+
+  // ibnetdiscover's progress lines, which can fill the start of a file.
+  bool has_progress_lines = false;
+  bool has_private_lfts = false;
+  // Faults that a reader can tell from one line.
+  Complaints complaints;
+
+  Place At(int64_t line) const { return {name, line}; }
+  bool has_forwarding_tables() const {
+    return !lfts.empty() || !mfts.empty() || !mcfdbs.tables.empty();
+  }
+  bool has_additions() const {
+    return has_forwarding_tables() || !sl_to_vl.empty() || !path_sls.empty() || !names.empty();
+  }
+  bool empty() const { return !snapshot && topologies.empty() && !has_additions(); }
+};
+
+}  // namespace ibaudit

@@ -1,0 +1,30 @@
+// Finds the files of a fabric in a folder, among logs and whatever else lies there.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace ibaudit {
+
+struct FoundFile {
+  std::string path;
+  bool is_snapshot = false;
+  bool has_topology = false;
+  // A large opensm-lfts.dump next to the .fdbs that OpenSM writes from the same tables.
+  bool is_large_twin = false;
+};
+
+struct FolderSearch {
+  std::vector<FoundFile> found;  // by path
+  // Why files or folders could not be opened.
+  std::vector<std::string> failures;
+};
+
+// Judges each file by its first 64 KiB. Looks four folders deep, but not into hidden or linked ones.
+absl::StatusOr<FolderSearch> SearchFolder(const std::string& folder);
+
+}  // namespace ibaudit

@@ -1,0 +1,40 @@
+// The first and last lines of a table from ibroute or dump_fts, unicast or multicast. OpenSM's
+// opensm-lfts.dump has them too, with a decimal range.
+//
+//   Unicast lids [0x0-0x132] of switch Lid 1 guid 0x00066a02e8001310 (leaf1):
+//   306 valid lids dumped
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "fabric/formats/lines.h"
+#include "fabric/formats/read/contents.h"
+#include "fabric/formats/read/cursor.h"
+
+namespace ibaudit {
+
+// `opening` is "Unicast lids" or "Multicast mlids". A prompt may stand before it.
+inline bool ParseIbrouteHeader(const Line& line, absl::string_view opening, TableListing& table) {
+  Cursor at(line.text);
+  const auto bound = [&](Lid& lid) {
+    return at.Take("0x") ? at.Hex(lid.value) : at.Decimal(lid.value);
+  };
+  table.line = table.last_line = line.number;
+  return at.SkipPast(opening) && at.Take("[") && bound(table.first) && at.Take("-") &&
+         bound(table.last) && at.Take("]") && at.SkipPast("guid") &&
+         at.PrefixedHex(table.guid.value) && (at.Take("(") || at.Take(":"));
+}
+
+// The number in a trailer. `noun` is "lids" or "mlids".
+inline std::optional<uint32_t> ParseIbrouteTrailer(const Line& line, absl::string_view noun) {
+  Cursor at(line.text);
+  uint32_t count = 0;
+  if (!at.Decimal(count)) return {};
+  at.Take("valid");
+  if (!at.Take(noun) || !at.Take("dumped")) return {};
+  return count;
+}
+
+}  // namespace ibaudit
