@@ -13,12 +13,12 @@ namespace {
 // One source's word on one switch.
 struct MftOffer {
   std::shared_ptr<Mft> mft;
-  Place place;
+  FileLine place;
   // Why it is not whole, if nothing else tells.
   std::string fault;
   bool disputed = false;
 
-  void Doubt(int first, int last, const Place& at, absl::string_view cause) {
+  void Doubt(int first, int last, const FileLine& at, absl::string_view cause) {
     if (first > last) return;
     mft->MarkUnread(Lid(first), Lid(last), Unread::kNotInInput);
     if (!fault.empty() || cause.empty()) return;
@@ -67,7 +67,7 @@ MftOffer MakeIbrouteOffer(const FileContents& file, const MftListing& table, Nod
                 "is cut short");
   }
   if (table.first.value > kFirstMulticastLid) {
-    const Place header = file.At(table.line);
+    const FileLine header = file.At(table.line);
     offer.Doubt(kFirstMulticastLid, table.first.value - 1, header, "covers only some MLIDs");
     offer.Doubt(std::max(table.first, table.last).value + 1, kMaxMulticastLid, header, "");
   }
@@ -98,7 +98,8 @@ class McfdbsEnd {
     if (subnet_.FindNode(last_.guid) == id) {
       return FirstMlidAfterRows(last_) - (listing_.last_row_open ? 1 : 0);
     }
-    const bool passed = offers_[id.value].mft || (in_guid_order_ && subnet_.node(id).guid < last_.guid);
+    const bool passed =
+        offers_[id.value].mft || (in_guid_order_ && subnet_.node(id).guid < last_.guid);
     return passed ? kMaxMulticastLid + 1 : kFirstMulticastLid;
   }
 
@@ -154,7 +155,7 @@ void AddMcfdbs(const FileContents& file, Subnet& subnet, MftOffers& held) {
 
   const McfdbsEnd end(file.mcfdbs, offers, subnet);
   const bool cut = end.IsCut();
-  const Place last_line = file.At(file.mcfdbs.tables.back().last_line);
+  const FileLine last_line = file.At(file.mcfdbs.tables.back().last_line);
   if (cut) {
     subnet.complaints.Add(last_line, "the file is cut: its multicast trees go on past its end");
   }
@@ -172,7 +173,7 @@ void AddMcfdbs(const FileContents& file, Subnet& subnet, MftOffers& held) {
 void AttachMfts(const std::vector<FileContents>& files, Subnet& subnet) {
   MftOffers from_switches(subnet.data().nodes.size());
   MftOffers from_mcfdbs(subnet.data().nodes.size());
-  Place end;
+  FileLine end;
   for (const FileContents& file : files) {
     for (const MftListing& table : file.mfts) {
       const std::optional<NodeId> id = subnet.SwitchOf(file, table);
@@ -190,8 +191,8 @@ void AttachMfts(const std::vector<FileContents>& files, Subnet& subnet) {
     node.mft = offer.mft;
     if (!offer.mft) missing.push_back(id);
     if (offer.fault.empty()) continue;
-    subnet.complaints.Add(offer.place,
-                          absl::StrCat("the multicast table of ", NodeName(node), " ", offer.fault));
+    subnet.complaints.Add(
+        offer.place, absl::StrCat("the multicast table of ", NodeName(node), " ", offer.fault));
   }
   subnet.ComplainOfMissingTables(missing, end, "multicast");
 }

@@ -63,14 +63,14 @@ void Subnet::AllowPort(NodeId id, PortNum port) {
   topology.DoubtUnlistedPorts(id);
 }
 
-void Subnet::ComplainOfMissingTables(const std::vector<NodeId>& missing, const Place& end,
+void Subnet::ComplainOfMissingTables(const std::vector<NodeId>& missing, const FileLine& end,
                                      absl::string_view kind) {
   if (missing.empty() || missing.size() == switches_.size()) return;
   const size_t others = missing.size() - 1;
   complaints.Add(
-      end, absl::StrCat("the ", kind, " tables end here, without that of ",
-                        NodeName(node(missing.front())),
-                        others == 0 ? "" : " and " + CountOf(others, "other switch", "other switches")));
+      end, absl::StrCat(
+               "the ", kind, " tables end here, without that of ", NodeName(node(missing.front())),
+               others == 0 ? "" : " and " + CountOf(others, "other switch", "other switches")));
 }
 
 void Subnet::Note(std::string text) {
@@ -84,10 +84,10 @@ FabricData Subnet::Finish() && {
     const size_t others = unknown_.size() - 1;
     data().remarks.push_back(
         {Remark::Kind::kUnread,
-         first_unknown_at_.Say(absl::StrCat(
-             lister, " lacks ", FormatGuid(first_unknown_),
-             others == 0 ? "" : " and " + CountOf(others, "other node"),
-             ": it is cut, or this file is of another subnet or another time"))});
+         first_unknown_at_.Say(
+             absl::StrCat(lister, " lacks ", FormatGuid(first_unknown_),
+                          others == 0 ? "" : " and " + CountOf(others, "other node"),
+                          ": it is cut, or this file is of another subnet or another time"))});
   }
   complaints.AppendTo(data().remarks);
   return std::move(topology.data);

@@ -35,7 +35,7 @@ class Subnet {
   // Where the form has no port counts and the file is cut, a table can show more ports than it.
   void AllowPort(NodeId id, PortNum port);
   // For the switches that have no table although others do. `kind` is "unicast" or "multicast".
-  void ComplainOfMissingTables(const std::vector<NodeId>& missing, const Place& end,
+  void ComplainOfMissingTables(const std::vector<NodeId>& missing, const FileLine& end,
                                absl::string_view kind);
   void Note(std::string text);
 
@@ -54,7 +54,7 @@ class Subnet {
   absl::flat_hash_map<Guid, NodeId> by_node_guid_;
   absl::flat_hash_map<Guid, PortRef> by_port_guid_;
   absl::flat_hash_set<Guid> unknown_;
-  Place first_unknown_at_;
+  FileLine first_unknown_at_;
   Guid first_unknown_;
 };
 

@@ -13,7 +13,7 @@
 
 namespace ibaudit {
 
-struct Place {
+struct FileLine {
   std::string file;
   int64_t line = 0;
 
@@ -22,7 +22,7 @@ struct Place {
 
 class Complaints {
  public:
-  void Add(const Place& place, absl::string_view cause) {
+  void Add(const FileLine& place, absl::string_view cause) {
     if (++count_ <= kShown) shown_.push_back(place.Say(cause));
   }
   bool empty() const { return count_ == 0; }

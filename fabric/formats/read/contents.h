@@ -114,7 +114,7 @@ struct FileContents {
   // Faults that a reader can tell from one line.
   Complaints complaints;
 
-  Place At(int64_t line) const { return {name, line}; }
+  FileLine At(int64_t line) const { return {name, line}; }
   bool has_forwarding_tables() const {
     return !lfts.empty() || !mfts.empty() || !mcfdbs.tables.empty();
   }

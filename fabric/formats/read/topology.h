@@ -34,7 +34,7 @@ struct Topology {
   FabricData data;
   std::vector<Listed> listed;  // by NodeId
   // The last line that names a port, and that port.
-  Place end;
+  FileLine end;
   std::optional<PortRef> last_port;
   int cables = 0;
   // False for ibsim's dialect.
