@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing for each purpose named: build, test or lint.
+# Installs the Debian 12 packages that are missing for each purpose named: build, test, lint or sanitize.
 set -euo pipefail
 
 packages=()
@@ -15,8 +15,9 @@ for purpose in "$@"; do
         chromium jq prometheus)
       ;;
     lint) packages+=(clang-format-16 clang-tidy-16 git shellcheck) ;;
+    sanitize) packages+=(clang-16 libclang-rt-16-dev llvm-16) ;;
     *)
-      echo "usage: $0 [build] [test] [lint]" >&2
+      echo "usage: $0 [build] [test] [lint] [sanitize]" >&2
       exit 2
       ;;
   esac

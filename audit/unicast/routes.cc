@@ -26,6 +26,14 @@ class TileWorker {
   explicit TileWorker(const SwitchGraph& graph) : graph_(graph), tile_(graph), tree_(graph) {
     routes.host_turns = TurnSet(graph);
     routes.other_turns = TurnSet(graph);
+    for (SwitchIndex at = 0; at < graph.size(); ++at) {
+      const Node& node = graph.node(at);
+      bool plain = graph.hosts(at).empty() && node.lft && node.lft->unread() == Unread::kNo;
+      for (int i = 0; i < node.ports[0].lid_count(); ++i) {
+        plain &= graph.entry(at, Lid(node.ports[0].lid.value + i)) == PortNum(0);
+      }
+      counts_gaps_.push_back(plain);
+    }
   }
 
   void Decide(int first_lid, absl::Span<const Destination> destinations) {
@@ -65,23 +73,10 @@ class TileWorker {
   // Healthy trees have millions of missing entries between switches, and they need only a count.
   // Returns those of `lids` that it counted.
   uint64_t CountSwitchGaps(SwitchIndex at, int word, uint64_t lids) {
-    const Node& node = graph_.node(at);
-    if (!graph_.hosts(at).empty() || !node.lft) return 0;
-    const int first_lid = tile_.first_lid + 64 * word;
-    lids &= ~tile_.hosts.words[word] & ~node.lft->UnreadMask(first_lid / Lft::kBlockSize);
-    const Port& own = node.ports[0];
-    uint64_t gaps = 0;
-    uint64_t count = 0;
-    for (; lids != 0; lids &= lids - 1) {
-      const int bit = std::countr_zero(lids);
-      const int past_own = first_lid + bit - own.lid.value;
-      if (tile_.rows[at].ports[64 * word + bit] != tile_.Nowhere(at)) continue;
-      if (past_own >= 0 && past_own < own.lid_count()) continue;
-      gaps |= uint64_t{1} << bit;
-      ++count;
-    }
-    routes.summary.switch_pairs[Outcome::kBlackHole] += count;
-    return gaps;
+    if (!counts_gaps_[at]) return 0;
+    lids &= ~tile_.hosts.words[word] & ~tile_.forwarded[at].words[word];
+    routes.summary.switch_pairs[Outcome::kBlackHole] += std::popcount(lids);
+    return lids;
   }
 
   void WalkUnproven(const Destination& destination) {
@@ -136,6 +131,8 @@ class TileWorker {
   RouteTree tree_;
   std::array<std::vector<SwitchIndex>, kTileLids> unproven_;  // by LID
   std::vector<Sources> sources_by_end_;
+  // By switch: no host starts there, its table is whole, and it takes its own LIDs.
+  std::vector<bool> counts_gaps_;
 };
 
 void MergeWorker(TileWorker& worker, UnicastRoutes& all) {

@@ -11,6 +11,7 @@ Tile::Tile(const SwitchGraph& switch_graph)
       tables(graph.size()),
       visiting_order(graph.size()),
       rows(graph.size()),
+      forwarded(graph.size()),
       plane_count(std::max<int>(std::bit_width(graph.max_port_count() + 1U), 3)),
       planes(graph.size() * plane_count),
       delivered(graph.size()),

@@ -60,12 +60,13 @@ struct Tile {
   // Set by LoadTile().
   int first_lid = 0;
   absl::Span<const Destination> destinations;
-  LidSet owned;                // by exactly one port
-  LidSet hosts;                // those of `owned` that belong to hosts
-  LidSet routed;               // some switch has an entry
-  std::vector<Row> rows;       // by switch; only `owned` LIDs lead anywhere
-  int plane_count = 0;         // bits in a port number
-  std::vector<LidSet> planes;  // by switch and bit: the LIDs whose exit port has that bit
+  LidSet owned;                   // by exactly one port
+  LidSet hosts;                   // those of `owned` that belong to hosts
+  LidSet routed;                  // some switch has an entry
+  std::vector<Row> rows;          // by switch; only `owned` LIDs lead anywhere
+  std::vector<LidSet> forwarded;  // by switch: the LIDs whose entry names a port
+  int plane_count = 0;            // bits in a port number
+  std::vector<LidSet> planes;     // by switch and bit: the LIDs whose exit port has that bit
 
   // Set by SpreadDelivery(): by switch, the LIDs that are proven to reach their owner from it.
   std::vector<LidSet> delivered;

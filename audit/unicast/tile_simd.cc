@@ -22,7 +22,7 @@ namespace ibaudit::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Bytes = hn::CappedTag<uint8_t, 64>;
-using Shorts = hn::CappedTag<uint16_t, 32>;
+using Ints = hn::CappedTag<uint32_t, 16>;
 using Words = hn::CappedTag<uint64_t, LidSet::kWords>;
 
 template <typename Tag>
@@ -39,12 +39,20 @@ HWY_INLINE hn::Mask<Tag> MaskOf(Tag tag, const LidSet& set, size_t offset) {
   return hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
 }
 
-// Bit i tells whether byte i of the 64 has any of `bits`.
-HWY_INLINE uint64_t BytesWith(const uint8_t* block, uint8_t bits) {
+// Bit i tells whether byte i of the 64 has `bit`.
+HWY_INLINE uint64_t BytesWith(const uint8_t* block, hn::Vec<Bytes> bit) {
   uint64_t found = 0;
   for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
-    const auto masked = hn::And(hn::Load(Bytes(), block + i), hn::Set(Bytes(), bits));
-    found |= BitsOf(Bytes(), hn::Ne(masked, hn::Zero(Bytes()))) << i;
+    found |= BitsOf(Bytes(), hn::TestBit(hn::Load(Bytes(), block + i), bit)) << i;
+  }
+  return found;
+}
+
+// Bit i tells whether byte i of the 64 is not `value`.
+HWY_INLINE uint64_t BytesOtherThan(const uint8_t* block, hn::Vec<Bytes> value) {
+  uint64_t found = 0;
+  for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
+    found |= BitsOf(Bytes(), hn::Ne(hn::Load(Bytes(), block + i), value)) << i;
   }
   return found;
 }
@@ -134,20 +142,23 @@ void LoadRows(Tile& tile) {
     }
     LidSet* planes = &tile.planes[at * tile.plane_count];
     for (int bit = 0, bits = tile.plane_count; bit < bits; ++bit) {
-      for (int w = 0; w < LidSet::kWords; ++w)
-        planes[bit].words[w] = BytesWith(row + 64 * w, 1 << bit);
+      const auto mask = hn::Set(Bytes(), 1 << bit);
+      HWY_UNROLL(8)
+      for (int w = 0; w < LidSet::kWords; ++w) planes[bit].words[w] = BytesWith(row + 64 * w, mask);
     }
+    LidSet& forwarded = tile.forwarded[at];
+    for (int w = 0; w < LidSet::kWords; ++w)
+      forwarded.words[w] = BytesOtherThan(row + 64 * w, nowhere);
   }
-  tile.routed = {};
-  for (int offset = 0; offset < kTileLids; ++offset) {
-    if (all_entries[offset] != kNoRoute.value) tile.routed.insert(offset);
+  for (int w = 0; w < LidSet::kWords; ++w) {
+    tile.routed.words[w] = BytesOtherThan(&all_entries[64 * w], hn::Set(Bytes(), kNoRoute.value));
   }
 }
 
 // The LIDs, not yet delivered from `at`, that it forwards to a switch of the wave that has them.
 HWY_INLINE LidSet Joining(const Tile& tile, SwitchIndex at, ExitSorter& sorter) {
   LidSet joining;
-  const LidSet open = Without(tile.owned, tile.delivered[at]);
+  const LidSet open = Without(tile.forwarded[at], tile.delivered[at]);
   if (IsEmpty(open)) return joining;
   sorter.Sort(tile, at, open);
   const LidSet* wave = tile.wave.data();
@@ -238,44 +249,50 @@ void SpreadHostTraffic(Tile& tile) {
 // setting a bit, and packs the matrix once for each switch.
 template <size_t kWords>
 void CollectTurnsOfWidth(Tile& tile, TurnSet& host_turns, TurnSet& other_turns) {
-  // A key is an exit port, plus this if hosts send the LID through the switch.
-  constexpr uint16_t kHostKey = 256;
-  struct alignas(64) NextExits {
-    std::array<uint8_t, 64 * kWords> taken;
-  };
-  std::vector<NextExits> matrix(2 * kHostKey);
-  alignas(64) std::array<uint16_t, kTileLids> keys;
+  // A row for each exit port: the next switch's exits for host traffic, then those for the rest.
+  constexpr size_t kHalfRow = 64 * kWords;
+  constexpr size_t kPorts = 64 * kWords;
+  alignas(64) std::array<uint8_t, kPorts * 2 * kHalfRow> matrix;
+  alignas(64) std::array<uint32_t, kTileLids> half_rows;
   // Ports that lead to no switch keep an old row; what they note is dropped.
-  std::array<const uint8_t*, 256> next_rows;
+  std::array<const uint8_t*, kPorts> next_rows;
   next_rows.fill(tile.rows[0].ports.data());
+  const auto taken = hn::Set(Bytes(), 1);
 
   for (const SwitchIndex at : tile.visiting_order) {
     const auto links = tile.graph.links(at);
-    for (const SwitchGraph::Link& link : links) {
-      next_rows[link.port.value] = tile.rows[link.to].ports.data();
-      matrix[link.port.value] = matrix[kHostKey + link.port.value] = {};
-    }
-    const uint8_t* row = tile.rows[at].ports.data();
-    for (size_t i = 0; i < kTileLids; i += hn::Lanes(Shorts())) {
-      const auto ports = hn::PromoteTo(Shorts(), hn::Load(hn::Rebind<uint8_t, Shorts>(), row + i));
-      const auto from_host = MaskOf(Shorts(), tile.wave[at], i);
-      const auto host_key = hn::IfThenElseZero(from_host, hn::Set(Shorts(), kHostKey));
-      hn::Store(hn::Or(ports, host_key), Shorts(), &keys[i]);
-    }
-    NextExits* const next_exits = matrix.data();
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < kTileLids; ++i) {
-      const size_t key = keys[i];
-      next_exits[key].taken[next_rows[key % kHostKey][i]] = 1;
-    }
     const Channel first_channel = tile.graph.channel(at, PortNum(0));
     uint64_t* const host_bits = host_turns.exits(first_channel).data();
     uint64_t* const other_bits = other_turns.exits(first_channel).data();
-    for (const SwitchGraph::Link& link : links) {
+    const Tile::Row* const rows = tile.rows.data();
+    for (const SwitchGraph::Link link : links) {
+      next_rows[link.port.value] = rows[link.to].ports.data();
+      for (size_t i = 0; i < 2 * kHalfRow; i += hn::Lanes(Bytes())) {
+        hn::Store(hn::Zero(Bytes()), Bytes(), &matrix[link.port.value * 2 * kHalfRow + i]);
+      }
+      hwy::Prefetch(&host_bits[link.port.value * kWords]);
+      hwy::Prefetch(&other_bits[link.port.value * kWords]);
+    }
+    const uint8_t* const row = rows[at].ports.data();
+    const LidSet from_hosts = tile.wave[at];
+    for (size_t i = 0; i < kTileLids; i += hn::Lanes(Ints())) {
+      const auto ports = hn::PromoteTo(Ints(), hn::Load(hn::Rebind<uint8_t, Ints>(), row + i));
+      const auto half =
+          hn::IfThenZeroElse(MaskOf(Ints(), from_hosts, i), hn::Set(Ints(), kHalfRow));
+      hn::Store(hn::Add(hn::Mul(ports, hn::Set(Ints(), 2 * kHalfRow)), half), Ints(),
+                &half_rows[i]);
+    }
+    for (size_t block = 0; block < kTileLids; block += 16) {
+      HWY_UNROLL(16)
+      for (size_t i = block; i < block + 16; ++i)
+        matrix[size_t{half_rows[i]} + next_rows[row[i]][i]] = 1;
+    }
+    for (const SwitchGraph::Link link : links) {
       const size_t port = link.port.value;
       for (size_t w = 0; w < kWords; ++w) {
-        host_bits[port * kWords + w] |= BytesWith(&next_exits[kHostKey + port].taken[64 * w], 1);
-        other_bits[port * kWords + w] |= BytesWith(&next_exits[port].taken[64 * w], 1);
+        const uint8_t* const exits = &matrix[port * 2 * kHalfRow + 64 * w];
+        host_bits[port * kWords + w] |= BytesWith(exits, taken);
+        other_bits[port * kWords + w] |= BytesWith(exits + kHalfRow, taken);
       }
     }
   }
