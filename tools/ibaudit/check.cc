@@ -73,7 +73,7 @@ AuditOptions AuditOptionsFor(const CheckOptions& options, const Fabric& fabric) 
   });
   return {.sl = options.sl,
           .check_lanes = options.lanes,
-          .check_members = has_members,
+          .check_members = has_members || !options.source.live.sa_key.empty(),
           .expected_hosts = options.expected_hosts};
 }
 

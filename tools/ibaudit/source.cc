@@ -8,6 +8,7 @@
 #include "fabric/formats/load.h"
 #include "fabric/status_macros.h"
 #include "tbb/global_control.h"
+#include "tools/sim/spec.h"
 
 namespace ibaudit {
 namespace {
@@ -65,7 +66,7 @@ void LimitThreads(int threads) {
 }
 
 absl::StatusOr<std::unique_ptr<Source>> OpenPlainSource(const SourceOptions& options) {
-  if (options.inputs.empty()) return absl::UnimplementedError("this build reads only files");
+  if (options.inputs.empty()) return OpenLiveSource(options.live, options.sim);
   if (!options.sim.empty()) return absl::InvalidArgumentError("give files or --sim, not both");
   return std::make_unique<FileSource>(options);
 }
@@ -92,6 +93,7 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options) {
   app.add_option("--threads", options.threads, "Use at most N threads (default: one a core)")
       ->type_name("N")
       ->check(CLI::Range(1, 4096).description(""));
+  AddLiveFlags(app, options.live);
 }
 
 std::vector<std::string> SourceArguments(const SourceOptions& options) {
@@ -100,7 +102,11 @@ std::vector<std::string> SourceArguments(const SourceOptions& options) {
     if (!value.empty()) arguments.insert(arguments.end(), {flag, value});
   };
   for (const std::string& input : options.inputs) add("-i", input);
-  add("--sim", options.sim);
+  if (const auto spec = ParseSimSpec(options.sim); spec.ok()) add("--sim", spec->text);
+  add("-C", options.live.port.device);
+  if (options.live.port.number != 0) add("-P", absl::StrCat(options.live.port.number));
+  add("--guid2mkey", options.live.guid2mkey);
+  add("--neighbors", options.live.neighbors);
   add("--node-name-map", options.node_name_map);
   if (options.lmc) add("--lmc", absl::StrCat(*options.lmc));
   return arguments;

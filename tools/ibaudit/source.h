@@ -18,6 +18,7 @@
 #include "fabric/fabric.h"
 #include "fabric/read_plan.h"
 #include "scheduler/sweep_scope.h"
+#include "tools/ibaudit/live_source.h"
 
 namespace CLI {
 class App;
@@ -32,6 +33,7 @@ struct SourceOptions {
   std::string path_sl;  // a flag of `check` alone
   std::optional<int> lmc;
   std::optional<int> threads;
+  LiveOptions live;
 };
 
 // Declares every flag of `options`, which must outlive the parse.

@@ -66,6 +66,10 @@ Json ToJson(const Finding& finding) {
   }
   if (!finding.sources.empty()) json["sources"] = finding.sources;
   if (!finding.destinations.empty()) json["destinations"] = finding.destinations;
+  if (finding.example) {
+    json["example"] = {{"source_lid", finding.example->source.value},
+                       {"dest_lid", finding.example->destination.value}};
+  }
   for (const Detail& detail : finding.details) {
     json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
   }
