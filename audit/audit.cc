@@ -4,13 +4,16 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "audit/credit/credit_loops.h"
 #include "audit/credit/lane_drops.h"
 #include "audit/health/health.h"
+#include "audit/kinds.h"
 #include "audit/multicast/trees.h"
 #include "audit/switch_graph.h"
 #include "audit/unicast/route_findings.h"
 #include "audit/unicast/routes.h"
+#include "fabric/names.h"
 #include "tbb/parallel_invoke.h"
 
 namespace ibaudit {
@@ -23,13 +26,25 @@ void AppendFindings(std::vector<Finding> findings, AuditResult& result) {
 void AccountForMembers(const Fabric& fabric, const MulticastTrees& trees,
                        const AuditOptions& options, AuditResult& result) {
   const auto& known = fabric.data().groups;
+  Finding unanswered = NewFinding(kinds::kUnread, Severity::kWarning, {}, "members");
+  Unread why = Unread::kNo;
   for (const auto& [mlid, switches] : trees.groups) {
     const auto group = known.find(mlid);
-    const bool asked = group != known.end() &&
-                       (group->second.members || group->second.members_unread != Unread::kNo);
-    if (options.check_members && !asked) result.wanted.group_members.push_back(mlid);
+    if (group != known.end() && group->second.members_unread != Unread::kNo) {
+      unanswered.lids.push_back(mlid);
+      why = group->second.members_unread;
+    } else if (options.check_members && (group == known.end() || !group->second.members)) {
+      result.wanted.group_members.push_back(mlid);
+    }
   }
-  if (trees.summary.with_named_members < trees.summary.groups) {
+  if (why != Unread::kNo) {
+    unanswered.undecided = true;
+    unanswered.message = absl::StrCat("could not get the members of ",
+                                      CountOf(unanswered.lids.size(), "multicast group"),
+                                      " from the SA: ", Explain(why));
+    unanswered.details = {{"fix", "check that the SM runs, and that --sa-key is its sa_key"}};
+    result.findings.push_back(std::move(unanswered));
+  } else if (trees.summary.with_named_members < trees.summary.groups) {
     result.not_checked.emplace_back("multicast members against the SA's list (--sa-key)");
   }
 }

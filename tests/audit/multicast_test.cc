@@ -82,6 +82,14 @@ TEST(Multicast, BehindAnUnreadMaskNothingIsBlamed) {
   EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
 }
 
+TEST(Multicast, MembersThatWereAskedForInVainLeaveItIncomplete) {
+  TestFabric net = RingWithTree();
+  net.data.groups[Lid(kMlid)].members_unread = Unread::kNoReply;
+  const AuditResult result = Audit(net.Build(), {.check_members = true});
+  EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
+  EXPECT_TRUE(result.wanted.empty());
+}
+
 TEST(Multicast, MembersAreWantedOnlyOnRequest) {
   const Fabric fabric = RingWithTree().Build();
   EXPECT_TRUE(Audit(fabric).wanted.empty());
