@@ -4,11 +4,25 @@
 #include <memory>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
 #include "scheduler/node_reader.h"
 
 namespace ibaudit {
+namespace {
+
+absl::flat_hash_set<Guid> RepeatedPortGuids(const Fabric& fabric) {
+  absl::flat_hash_set<Guid> repeated;
+  const auto check = [&](PortRef ref) {
+    if (fabric.FindPort(fabric.port(ref).guid) != ref) repeated.insert(fabric.port(ref).guid);
+  };
+  for (const PortRef ref : fabric.host_ports()) check(ref);
+  for (const NodeId id : fabric.switches()) check({id, PortNum(0)});
+  return repeated;
+}
+
+}  // namespace
 
 SaReader::SaReader(Window& window, const SaOptions& options, const Fabric& fabric, FabricData& data)
     : window_(window), options_(options), fabric_(fabric), data_(data) {}
@@ -28,9 +42,13 @@ absl::Status SaReader::Read(const ReadPlan& plan) {
   std::vector<Query> paths;
   std::vector<Query> members;
   for (const Lid mlid : plan.group_sls) groups.push_back({Kind::kGroup, mlid});
+  const absl::flat_hash_set<Guid> repeated = RepeatedPortGuids(fabric_);
   for (const PathQuery& wanted : plan.paths) {
     const Port& source = fabric_.port(fabric_.EndPort(wanted.source));
-    if (source.has_lid()) paths.push_back({Kind::kPathTable, source.lid, {}, source.guid, &wanted});
+    // Where two ports share an address, the answer could be for either.
+    if (!source.has_lid() || fabric_.Owners(source.lid).size() > 1) continue;
+    if (repeated.contains(source.guid)) continue;
+    paths.push_back({Kind::kPathTable, source.lid, {}, source.guid, &wanted});
   }
   for (const Lid mlid : plan.group_members) {
     if (options_.key && memberships_.try_emplace(mlid).second) {

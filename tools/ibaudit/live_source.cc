@@ -144,10 +144,14 @@ absl::StatusOr<LiveConnection> Connect(const LiveOptions& options, const std::st
   return connection;
 }
 
+std::unique_ptr<Source> MakeLiveSource(LiveConnection connection) {
+  return std::make_unique<LiveSource>(std::move(connection));
+}
+
 absl::StatusOr<std::unique_ptr<Source>> OpenLiveSource(const LiveOptions& options,
                                                        const std::string& sim) {
   ASSIGN_OR_RETURN(LiveConnection connection, Connect(options, sim));
-  return std::make_unique<LiveSource>(std::move(connection));
+  return MakeLiveSource(std::move(connection));
 }
 
 }  // namespace ibaudit

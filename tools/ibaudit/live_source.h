@@ -45,6 +45,7 @@ struct LiveConnection {
 // To the simulator that `sim` specifies, or if that is empty, to the real fabric.
 absl::StatusOr<LiveConnection> Connect(const LiveOptions& options, const std::string& sim);
 
+std::unique_ptr<Source> MakeLiveSource(LiveConnection connection);
 absl::StatusOr<std::unique_ptr<Source>> OpenLiveSource(const LiveOptions& options,
                                                        const std::string& sim);
 
