@@ -7,8 +7,8 @@ namespace {
 
 constexpr char kLabScript[] = IBAUDIT_SOURCE_DIR "/tools/lab.sh";
 
-std::string RunLabStep(const std::vector<std::string>& command) {
-  const RunResult run = RunProgram(command);
+std::string RunLabStep(const std::vector<std::string>& command, const RunOptions& options = {}) {
+  const RunResult run = RunProgram(command, options);
   if (run.exit_code != 0) throw std::runtime_error(command[1] + ": " + run.out + run.err);
   return run.out;
 }
@@ -25,8 +25,8 @@ Lab::Lab(absl::string_view net, const std::vector<std::string>& ibsim_flags) {
 
 Lab::~Lab() { RunProgram(Step("stop", {})); }
 
-void Lab::Route(const std::vector<std::string>& opensm_flags) const {
-  RunLabStep(Step("route", opensm_flags));
+void Lab::Route(const std::vector<std::string>& opensm_flags, const RunOptions& options) const {
+  RunLabStep(Step("route", opensm_flags), options);
 }
 
 void Lab::StartSm(const std::vector<std::string>& opensm_flags) const {

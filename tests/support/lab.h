@@ -31,7 +31,8 @@ class Lab {
 
   // Runs OpenSM once; the tables stay in the switches. It fails if OpenSM falls back from the
   // engine given with -R.
-  void Route(const std::vector<std::string>& opensm_flags = {}) const;
+  void Route(const std::vector<std::string>& opensm_flags = {},
+             const RunOptions& options = {}) const;
   // The same, and OpenSM keeps running.
   void StartSm(const std::vector<std::string>& opensm_flags = {}) const;
   void StopSm() const;

@@ -203,9 +203,12 @@ class FaultPlanter {
       const PortRef peer = *data_.port(end).peer;
       const size_t before = reachable(end.node);
       data_.Disconnect(end);
-      if (reachable(end.node) == before) return true;
-      data_.Connect(end, peer);
-      return false;
+      if (reachable(end.node) < before) {
+        data_.Connect(end, peer);
+        return false;
+      }
+      data_.port(end) = data_.port(peer) = Port();
+      return true;
     });
   }
 
