@@ -20,6 +20,8 @@ class SimCheck {
   SimCheck(std::unique_ptr<Simulator> simulator, SweepOptions sweep)
       : simulator_(*simulator), source_(MakeLiveSource({std::move(simulator), std::move(sweep)})) {}
 
+  Fabric ReadOnce() { return source_->Read({}).value(); }
+
   absl::StatusOr<AuditedFabric> Run(const AuditOptions& options = {}, const ReadScope& scope = {}) {
     absl::StatusOr<Fabric> fabric = source_->Read(scope);
     if (!fabric.ok()) return fabric.status();

@@ -166,5 +166,21 @@ TEST(Soak, NoFalsePassNoHangAndNoErrorThatWasNeverTrue) {
   EXPECT_GT(verdicts[Verdict::kFail], runs / 4);
 }
 
+// Shows that the test above can fail.
+TEST(Soak, ASingleReadingOfAChangingFabricInventsErrors) {
+  int invented = 0;
+  for (int seed = 1; seed <= 20; ++seed) {
+    const std::string spec = absl::StrCat("ring:8,rewrites=10,seed=", seed);
+    SimCheck check(spec);
+    const AuditResult torn = Audit(check.ReadOnce(), {.sl = 0});
+    const TrueHistory history(spec, check.simulator().stats().smps);
+    for (const Finding& finding : torn.findings) {
+      invented += finding.severity == Severity::kError && !history.WasEverTrue(finding);
+    }
+    RunAndJudge(spec);
+  }
+  EXPECT_GT(invented, 0);
+}
+
 }  // namespace
 }  // namespace ibaudit
