@@ -30,12 +30,12 @@ absl::Status RouteReader::Follow(const RouteScope& route) {
   return route.both_ways ? follow(destination, LidOf(route.source, source)) : absl::OkStatus();
 }
 
-Lid RouteReader::LidOf(const RouteEnd& end, Spot spot) const {
+Lid RouteReader::LidOf(const RouteAddress& end, Spot spot) const {
   if (const Lid* lid = std::get_if<Lid>(&end)) return *lid;
   return spot ? data_.port(*spot).lid : Lid();
 }
 
-absl::StatusOr<RouteReader::Spot> RouteReader::Locate(const RouteEnd& end) {
+absl::StatusOr<RouteReader::Spot> RouteReader::Locate(const RouteAddress& end) {
   const Lid* lid = std::get_if<Lid>(&end);
   if (lid == nullptr) return WalkDirected(std::get<std::vector<PortNum>>(end));
   if (!KnownOwner(*lid)) RETURN_IF_ERROR(WalkToLid(*data_.origin.local_port, *lid));

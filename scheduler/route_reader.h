@@ -21,7 +21,7 @@ class RouteReader final : public Discovery {
   using Spot = std::optional<PortRef>;  // an end port
 
   // Finds the end from the local port, or by exploring everything.
-  absl::StatusOr<Spot> Locate(const RouteEnd& end);
+  absl::StatusOr<Spot> Locate(const RouteAddress& end);
   absl::StatusOr<Spot> WalkDirected(const std::vector<PortNum>& exits);
   absl::Status WalkToLid(PortRef from, Lid lid);
   absl::Status Flood(PortRef from, Lid mlid);
@@ -29,7 +29,7 @@ class RouteReader final : public Discovery {
   absl::Status Cross(const std::vector<PortRef>& exits);
   Spot KnownOwner(Lid lid) const;
   // The LID that packets for that end carry.
-  Lid LidOf(const RouteEnd& end, Spot spot) const;
+  Lid LidOf(const RouteAddress& end, Spot spot) const;
 };
 
 }  // namespace ibaudit

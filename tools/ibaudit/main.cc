@@ -5,6 +5,8 @@
 
 #include "tools/ibaudit/check.h"
 #include "tools/ibaudit/command.h"
+#include "tools/ibaudit/dump.h"
+#include "tools/ibaudit/trace.h"
 
 namespace ibaudit {
 namespace {
@@ -20,6 +22,8 @@ ExitCode Run(int argc, char** argv) {
     commands.emplace_back(subcommand, declare(*subcommand));
   };
   add("check", DeclareCheck);
+  add("trace", DeclareTrace);
+  add("dump", DeclareDump);
 
   try {
     app.parse(argc, argv);

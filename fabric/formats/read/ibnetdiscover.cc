@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "fabric/formats/not_read_mark.h"
 #include "fabric/formats/read/cursor.h"
 #include "fabric/formats/read/format_reader.h"
 #include "fabric/names.h"
@@ -63,7 +64,7 @@ class IbnetdiscoverReader : public FormatReader {
 
   bool Read(const Line& line) override {
     if (line.text.front() == '[') return ReadPort(line);
-    return ReadAttribute(line) || ReadNode(line) || ReadStart(line);
+    return ReadAttribute(line) || ReadNode(line) || ReadStart(line) || ReadNotRead(line);
   }
 
   void Finish() override {
@@ -107,6 +108,18 @@ class IbnetdiscoverReader : public FormatReader {
       return false;
     }
     start_ = port;
+    return true;
+  }
+
+  bool ReadNotRead(const Line& line) {
+    Cursor at(line.text);
+    PortNum number;
+    if (!current_ || !at.Take(kNotReadMark) || !at.Take("port") || !at.Decimal(number.value)) {
+      return false;
+    }
+    if (const PortRef port{*current_, number}; CheckPortExists(port, line.number)) {
+      builder_.UnknownCable(port, line.number, builder_.PortText(port) + " was not read");
+    }
     return true;
   }
 

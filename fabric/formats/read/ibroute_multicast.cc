@@ -5,6 +5,7 @@
 //   0xc001        x x
 
 #include "absl/strings/match.h"
+#include "fabric/formats/not_read_mark.h"
 #include "fabric/formats/read/cursor.h"
 #include "fabric/formats/read/format_reader.h"
 #include "fabric/formats/read/ibroute_frame.h"
@@ -56,6 +57,10 @@ class IbrouteMulticastReader : public FormatReader {
       return true;
     }
     return ReadRow(line) || ReadTrailer(line);
+  }
+
+  void Stray(const Line& line) override {
+    if (open_ && absl::StartsWith(line.text, kNotReadMark)) tables_.back().Damaged(line.number);
   }
 
   void Interrupt() override { open_ = false; }

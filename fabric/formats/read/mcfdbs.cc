@@ -5,6 +5,7 @@
 //   0xC001 : 0x001  0x003
 
 #include "absl/strings/match.h"
+#include "fabric/formats/not_read_mark.h"
 #include "fabric/formats/read/cursor.h"
 #include "fabric/formats/read/format_reader.h"
 
@@ -38,7 +39,8 @@ class McfdbsReader : public FormatReader {
     if (!line.ended && (starts("Switch 0x") || starts("LID ") || starts("0x"))) {
       listing_.cut = true;
       listing_.tables.back().last_line = line.number;
-    } else if (starts("0x") || absl::StrContains(line.text, " : 0x")) {
+    } else if (starts("0x") || absl::StrContains(line.text, " : 0x") ||
+               absl::StartsWith(line.text, kNotReadMark)) {
       listing_.tables.back().Damaged(line.number);
     }
   }

@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "fabric/formats/not_read_mark.h"
 #include "fabric/formats/read/cursor.h"
 #include "fabric/formats/read/format_reader.h"
 #include "fabric/formats/subnet_lst_words.h"
@@ -96,6 +97,10 @@ class SubnetLstReader : public FormatReader {
     LstEnd near;
     LstEnd far;
     LinkListing link;
+    if (at.Take(kNotReadMark) && at.Take("the cable")) {
+      builder_.Complain(line.number, "a cable was not read");
+      return true;
+    }
     if (!TakeLstEnd(at, near) || !TakeLstEnd(at, far) || !TakeLstLink(at, line.ended, link)) {
       return false;
     }

@@ -1,0 +1,59 @@
+// One route, cable by cable, up to its destination or to the place where it fails.
+//
+//   SwitchGraph graph(fabric);
+//   Trace trace = TraceTables(graph, source, Lid(26));
+//   for (const Trace::Hop& hop : trace.hops) Print(hop.exit, hop.entry);
+//   if (trace.outcome != Outcome::kDelivered) Print(trace.cause);
+//
+// Sources and destinations are end ports: a host's port, or port 0 of a switch.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "audit/outcome.h"
+#include "audit/switch_graph.h"
+
+namespace ibaudit {
+
+struct Trace {
+  struct Hop {
+    PortRef exit;
+    PortRef entry;
+  };
+
+  PortRef source;
+  // In a loop, the last one comes to a switch for the second time.
+  std::vector<Hop> hops;
+  Outcome outcome = Outcome::kDelivered;
+  // For people. Empty if delivered.
+  std::string cause;
+
+  // The port by which the route entered its last node, or the source.
+  PortRef last() const { return hops.empty() ? source : hops.back().entry; }
+};
+
+// As the unicast tables forward it. The outcome is the one that the audit counts. `lid` need not
+// have an owner.
+Trace TraceTables(const SwitchGraph& graph, PortRef source, Lid lid);
+
+// The copy of a multicast packet that reaches `destination` first. If none does, the one that comes
+// nearest.
+Trace TraceMulticast(const SwitchGraph& graph, PortRef source, PortRef destination, Lid mlid);
+
+// Over the fewest working links, whatever the tables say. Of equal ports it takes the lowest.
+Trace TraceShortest(const SwitchGraph& graph, PortRef source, PortRef destination);
+
+// Out of the given ports in turn. Like a directed-route SMP, it crosses links that are not Active.
+Trace TraceDirected(const Fabric& fabric, PortRef source, absl::Span<const PortNum> exits);
+
+// Calls `visit` for each host's LID, ascending, that the tables send out of `exit` from some hosts.
+// `outcome` is what becomes of those packets. `exit` is a port of a switch or a host.
+void ForEachFlowLeaving(
+    const SwitchGraph& graph, PortRef exit,
+    absl::FunctionRef<void(const Destination&, absl::Span<const PortRef> sources, Outcome)> visit);
+
+}  // namespace ibaudit

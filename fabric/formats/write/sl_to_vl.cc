@@ -1,0 +1,47 @@
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "fabric/formats/write/words.h"
+#include "fabric/formats/write/writers.h"
+
+namespace ibaudit {
+namespace {
+
+using TurnMap = std::pair<std::pair<PortNum, PortNum>, SlToVl>;
+
+void WriteSlToVlSection(const Node& node, const Port& end, const std::vector<TurnMap>& maps,
+                        std::ostream& out) {
+  const std::string rule = "#" + std::string(56, '-') + "\n";
+  std::string text = absl::StrFormat(
+      "%s 0x%016x, base LID %d, \"%s\"\n"
+      "#in out : 0  1  2  3  4  5  6  7  8  9  10 11 12 13 14 15\n%s",
+      OpenSmTypeName(node.type), end.guid.value, end.lid.value, DiagsName(node), rule);
+  for (const auto& [turn, map] : maps) {
+    absl::StrAppendFormat(&text, "%-3d %-3d :", turn.first.value, turn.second.value);
+    for (const uint8_t vl : map) absl::StrAppendFormat(&text, " %-2d", vl);
+    text += '\n';
+  }
+  out << text << rule << "\n";
+}
+
+}  // namespace
+
+void WriteSlToVl(const Fabric& fabric, std::ostream& out) {
+  for (const Node& node : fabric.nodes()) {
+    if (!node.sl_to_vl) continue;
+    if (node.is_switch()) {
+      std::vector<TurnMap> maps(node.sl_to_vl->begin(), node.sl_to_vl->end());
+      std::ranges::stable_sort(maps, {}, [](const TurnMap& map) { return map.first.second; });
+      WriteSlToVlSection(node, node.ports[0], maps, out);
+      continue;
+    }
+    for (const auto& [turn, map] : *node.sl_to_vl) {
+      WriteSlToVlSection(node, node.port(turn.second), {{{}, map}}, out);
+    }
+  }
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,106 @@
+#include "tools/report/trace_text.h"
+
+#include <array>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "fabric/formats/write/writers.h"
+#include "fabric/names.h"
+
+namespace ibaudit {
+namespace {
+
+absl::string_view TracertTypeName(const Node& node) {
+  if (node.is_switch()) return "switch";
+  return node.type == NodeType::kCa ? "ca" : "router";
+}
+
+absl::string_view TraceOutcomeName(Outcome outcome) {
+  return std::array{"Delivered", "Black hole", "Misdelivered", "Loop",
+                    "Unknown"}[static_cast<int>(outcome)];
+}
+
+std::string LidRangeAndName(const Fabric& fabric, PortRef port) {
+  const Port& end = fabric.port(fabric.EndPort(port));
+  return absl::StrFormat("lid %d-%d \"%s\"", end.lid.value, end.lid.value + end.lid_count() - 1,
+                         DiagsName(fabric.node(port.node)));
+}
+
+std::string TraceEndText(const Fabric& fabric, PortRef port, const TraceStyle& style) {
+  const Node& node = fabric.node(port.node);
+  if (style.multicast) {
+    return absl::StrFormat("%s 0x%x port %d %s", TracertTypeName(node), node.guid.value,
+                           port.port.value, LidRangeAndName(fabric, port));
+  }
+  const int number = fabric.EndPort(port).port.value;
+  if (style.brief) return absl::StrFormat("{%s}[%d]", FormatGuid(node.guid), number);
+  return absl::StrFormat("%s {%s} portnum %d %s", TracertTypeName(node), FormatGuid(node.guid),
+                         number, LidRangeAndName(fabric, port));
+}
+
+std::string TraceHopText(const Fabric& fabric, PortRef entry, const TraceStyle& style) {
+  const Node& node = fabric.node(entry.node);
+  const Port& end = fabric.port(fabric.EndPort(entry));
+  const int number = entry.port.value;
+  if (style.multicast && style.brief) {
+    return absl::StrFormat("%s {%s}[%d]", TracertTypeName(node), FormatGuid(node.guid), number);
+  }
+  if (style.multicast) {
+    return absl::StrFormat("%s 0x%x[%d] lid %d \"%s\"", TracertTypeName(node), node.guid.value,
+                           number, end.lid.value, DiagsName(node));
+  }
+  if (style.brief) return absl::StrFormat("{%s}[%d]", FormatGuid(end.guid), number);
+  return absl::StrFormat("%s port {%s}[%d] %s", TracertTypeName(node), FormatGuid(end.guid), number,
+                         LidRangeAndName(fabric, entry));
+}
+
+// Returns how many there are.
+uint64_t WritePairsLeaving(std::ostream& out, const SwitchGraph& graph, PortRef exit, bool brief) {
+  const Fabric& fabric = graph.fabric();
+  const auto text = [&](PortRef port, Lid lid) {
+    if (brief) return absl::StrCat(lid.value);
+    return absl::StrCat(EndPortName(fabric, port), " (LID ", lid.value, ")");
+  };
+  uint64_t count = 0;
+  ForEachFlowLeaving(
+      graph, exit,
+      [&](const Destination& destination, absl::Span<const PortRef> sources, Outcome outcome) {
+        std::string rest = (brief ? " " : " -> ") + text(destination.owner, destination.lid);
+        if (outcome != Outcome::kDelivered) absl::StrAppend(&rest, "  # ", Name(outcome));
+        for (const PortRef source : sources) {
+          out << text(source, fabric.port(source).lid) << rest << "\n";
+        }
+        count += sources.size();
+      });
+  return count;
+}
+
+}  // namespace
+
+void WriteTrace(std::ostream& out, const Fabric& fabric, const Trace& trace,
+                const TraceStyle& style) {
+  out << "From " << TraceEndText(fabric, trace.source, style) << "\n";
+  for (const Trace::Hop& hop : trace.hops) {
+    out << "[" << int{hop.exit.port.value} << "] -> " << TraceHopText(fabric, hop.entry, style)
+        << "\n";
+  }
+  if (trace.outcome == Outcome::kDelivered) {
+    out << "To " << TraceEndText(fabric, trace.last(), style) << "\n";
+  } else {
+    out << TraceOutcomeName(trace.outcome) << ": " << trace.cause << "\n";
+  }
+}
+
+void WritePairsThrough(std::ostream& out, const SwitchGraph& graph, PortRef port, bool brief) {
+  const Fabric& fabric = graph.fabric();
+  out << "# out of " << PortName(fabric, port) << "\n";
+  const uint64_t leaving = WritePairsLeaving(out, graph, port, brief);
+  out << "# into " << PortName(fabric, port) << "\n";
+  const std::optional<PortRef> peer = fabric.port(port).peer;
+  const uint64_t entering = peer ? WritePairsLeaving(out, graph, *peer, brief) : 0;
+  out << "# " << CountOf(leaving + entering, "host pair") << ": " << FormatCount(leaving)
+      << " out, " << FormatCount(entering) << " in\n";
+}
+
+}  // namespace ibaudit
