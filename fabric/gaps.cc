@@ -11,9 +11,10 @@ namespace {
 
 Gaps NodesThatLack(const Fabric& fabric, absl::string_view what,
                    absl::FunctionRef<bool(const Node&)> lacks) {
-  const auto first = std::ranges::find_if(fabric.nodes(), lacks);
-  if (first == fabric.nodes().end()) return {};
-  const auto others = std::count_if(first + 1, fabric.nodes().end(), lacks);
+  const absl::Span<const Node> nodes = fabric.nodes();
+  const auto first = std::ranges::find_if(nodes, lacks);
+  if (first == nodes.end()) return {};
+  const auto others = std::count_if(first + 1, nodes.end(), lacks);
   return {absl::StrCat(what, " of ", NodeName(*first),
                        others == 0 ? "" : " and " + CountOf(others, "other node"),
                        " could not all be read")};
@@ -68,8 +69,9 @@ Gaps SlToVlGaps(const Fabric& fabric) {
     const bool is_used = node.port(turn.in).peer && node.port(turn.out).peer && turn.in != turn.out;
     if (is_used || !node.is_switch()) lacks[turn.node.value] = true;
   }
-  return NodesThatLack(fabric, "the SL-to-VL maps",
-                       [&](const Node& node) -> bool { return lacks[&node - fabric.nodes().data()]; });
+  return NodesThatLack(fabric, "the SL-to-VL maps", [&](const Node& node) -> bool {
+    return lacks[&node - fabric.nodes().data()];
+  });
 }
 
 Gaps GuidTableGaps(const Fabric& fabric) {

@@ -42,8 +42,9 @@ Trace TraceShortest(const SwitchGraph& graph, PortRef source, PortRef destinatio
                                  " to ", EndPortName(fabric, destination)));
   }
   while (at != home) {
+    const absl::Span<const SwitchGraph::Link> links = graph.links(at);
     const SwitchGraph::Link& link = *std::ranges::find_if(
-        graph.links(at), [&](const auto& one) { return distances[one.to] < distances[at]; });
+        links, [&](const auto& one) { return distances[one.to] < distances[at]; });
     trace.hops.push_back({{graph.id(at), link.port}, {graph.id(link.to), link.far_port}});
     at = link.to;
   }
