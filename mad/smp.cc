@@ -12,6 +12,30 @@ std::string DirectedRoute::ToString() const {
   return text;
 }
 
+const char* Name(SmpAttribute attribute) {
+  switch (attribute) {
+    case SmpAttribute::kNodeDescription:
+      return "NodeDescription";
+    case SmpAttribute::kNodeInfo:
+      return "NodeInfo";
+    case SmpAttribute::kSwitchInfo:
+      return "SwitchInfo";
+    case SmpAttribute::kGuidInfo:
+      return "GUIDInfo";
+    case SmpAttribute::kPortInfo:
+      return "PortInfo";
+    case SmpAttribute::kSlToVl:
+      return "SL2VL";
+    case SmpAttribute::kLft:
+      return "LFT";
+    case SmpAttribute::kMft:
+      return "MFT";
+    case SmpAttribute::kSmInfo:
+      return "SMInfo";
+  }
+  return "unknown";
+}
+
 void EncodeSmpGet(SmpQuery query, const DirectedRoute& route, uint64_t m_key, Mad& mad) {
   constexpr uint8_t kGet = 0x01;
   constexpr uint16_t kPermissiveLid = 0xFFFF;

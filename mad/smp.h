@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "mad/mad.h"
 
@@ -43,6 +44,10 @@ class DirectedRoute {
   std::string ToString() const;
 
   friend bool operator==(const DirectedRoute&, const DirectedRoute&) = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const DirectedRoute& route) {
+    return H::combine_contiguous(std::move(hash), route.exits_.data(), route.hops_);
+  }
 
  private:
   uint8_t hops_ = 0;
@@ -60,6 +65,9 @@ enum class SmpAttribute : uint16_t {
   kMft = 0x1B,
   kSmInfo = 0x20,
 };
+
+// As the specification has it: "NodeInfo".
+const char* Name(SmpAttribute attribute);
 
 struct SmpQuery {
   SmpAttribute attribute = SmpAttribute::kNodeInfo;

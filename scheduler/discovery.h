@@ -101,7 +101,7 @@ class Discovery : public NodeReader {
   absl::StatusOr<Mirror> TestMirror(PortRef ref);
   void OnMirrorReply(const Question& question, MadBytes attribute);
   void Park(PortRef from, Unread why);
-  void AcceptOneSidedSightings();
+  bool AcceptOneSidedSightings();
 
   const SweepScope scope_;
   bool exploring_;

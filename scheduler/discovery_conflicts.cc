@@ -21,12 +21,16 @@ absl::Status Discovery::Settle() {
     RETURN_IF_ERROR(Run());
     if (!window_.stopped() && ProbePastHopLimit()) continue;
     const std::vector<PortRef> open = OpenSightings();
-    if (open.empty()) break;
+    if (open.empty()) {
+      // Such a cable may bring more within the hop limit.
+      if (AcceptOneSidedSightings()) continue;
+      return absl::OkStatus();
+    }
     if (window_.stopped() || unsteady_rounds == kMostUnsteadyRounds) {
       for (const PortRef ref : open) {
         Park(ref, window_.stopped() ? Unread::kStopped : Unread::kChanged);
       }
-      break;
+      continue;
     }
     const int changes_before = changes_;
     LookAgain(open);
@@ -37,8 +41,6 @@ absl::Status Discovery::Settle() {
       RETURN_IF_ERROR(Decide(open));
     }
   }
-  AcceptOneSidedSightings();
-  return absl::OkStatus();
 }
 
 void Discovery::ForgetCable(PortRef ref) {
@@ -190,7 +192,8 @@ void Discovery::Park(PortRef from, Unread why) {
 
 // Where the far switch never got to probe, one side's word is the best that there is. If it did
 // probe, and in vain, its port may lead elsewhere, and both stay unread.
-void Discovery::AcceptOneSidedSightings() {
+bool Discovery::AcceptOneSidedSightings() {
+  bool accepted = false;
   for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
     for (int number = 1; number <= data_.node(id).port_count(); ++number) {
       const PortRef from{id, PortNum(number)};
@@ -201,9 +204,12 @@ void Discovery::AcceptOneSidedSightings() {
       const bool never_probed = far.info_unread != Unread::kNo ||
                                 far.peer_unread == Unread::kHopLimit ||
                                 far.peer_unread == Unread::kStopped;
-      if (!far.peer && never_probed) Link(from, candidates[0]);
+      if (far.peer || !never_probed) continue;
+      Link(from, candidates[0]);
+      accepted = true;
     }
   }
+  return accepted;
 }
 
 }  // namespace ibaudit

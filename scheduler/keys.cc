@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "fabric/formats/lines.h"
 
 namespace ibaudit {
 namespace {
@@ -28,24 +28,23 @@ std::optional<std::pair<Guid, PortNum>> ParseGuidAndPort(absl::string_view word)
   return std::pair(Guid(*guid), PortNum(port));
 }
 
-absl::Status ForEachWordPair(absl::string_view text, absl::string_view form,
+absl::Status ForEachWordPair(absl::string_view name, absl::string_view text, absl::string_view form,
                              absl::FunctionRef<bool(absl::string_view, absl::string_view)> take) {
-  int number = 0;
-  for (absl::string_view line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
-    ++number;
-    const std::vector<absl::string_view> words =
-        absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+  LineReader lines(name, text);
+  while (const std::optional<Line> line = lines.Next()) {
+    const std::vector<absl::string_view> words = absl::StrSplit(
+        line->text.substr(0, line->text.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty());
     if (words.empty() || (words.size() == 2 && take(words[0], words[1]))) continue;
     return absl::InvalidArgumentError(
-        absl::StrCat("line ", number, " is not plain text of the form \"", form, "\""));
+        AtLine(name, line->number, absl::StrCat("expected \"", form, "\"")));
   }
-  return absl::OkStatus();
+  return lines.status();
 }
 
 }  // namespace
 
-absl::Status ManagementKeys::AddGuidToMkey(absl::string_view text) {
-  return ForEachWordPair(text, "0xGUID 0xKEY", [&](absl::string_view a, absl::string_view b) {
+absl::Status ManagementKeys::AddGuidToMkey(absl::string_view name, absl::string_view text) {
+  return ForEachWordPair(name, text, "0xGUID 0xKEY", [&](absl::string_view a, absl::string_view b) {
     const std::optional<uint64_t> guid = ParseHexWord(a);
     const std::optional<uint64_t> key = ParseHexWord(b);
     if (guid && key) keys_[Guid(*guid)] = *key;
@@ -53,8 +52,8 @@ absl::Status ManagementKeys::AddGuidToMkey(absl::string_view text) {
   });
 }
 
-absl::Status ManagementKeys::AddNeighbors(absl::string_view text) {
-  return ForEachWordPair(text, "0xGUID:PORT 0xGUID:PORT",
+absl::Status ManagementKeys::AddNeighbors(absl::string_view name, absl::string_view text) {
+  return ForEachWordPair(name, text, "0xGUID:PORT 0xGUID:PORT",
                          [&](absl::string_view a, absl::string_view b) {
                            const auto near = ParseGuidAndPort(a);
                            const auto far = ParseGuidAndPort(b);

@@ -2,7 +2,7 @@
 // can print a key, and no error quotes a line.
 //
 //   ManagementKeys keys(/*common=*/0);
-//   RETURN_IF_ERROR(keys.AddGuidToMkey(text));
+//   RETURN_IF_ERROR(keys.AddGuidToMkey(path, text));
 
 #pragma once
 
@@ -22,9 +22,9 @@ class ManagementKeys {
   explicit ManagementKeys(uint64_t common) : common_(common) {}
 
   // Lines of "0x<port GUID> 0x<key>".
-  absl::Status AddGuidToMkey(absl::string_view text);
+  absl::Status AddGuidToMkey(absl::string_view name, absl::string_view text);
   // Lines of "0x<port GUID>:<port> 0x<peer's port GUID>:<port>".
-  absl::Status AddNeighbors(absl::string_view text);
+  absl::Status AddNeighbors(absl::string_view name, absl::string_view text);
 
   // A switch goes by the GUID of its port 0.
   uint64_t Of(Guid port_guid) const;

@@ -67,6 +67,7 @@ class Sweeper {
 
   // Totals over all reads so far.
   SweepStats stats() const;
+  bool stopped() const { return stop_reason_ != nullptr; }
 
  private:
   absl::Status AskSa(const Fabric& fabric, const ReadPlan& plan, FabricData& data);

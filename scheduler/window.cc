@@ -84,7 +84,6 @@ absl::Status Window::Launch(const Request& request) {
   }
   slot.transaction_id = next_serial_++ << kSlotBits | slot_number;
   SetTransactionId(slot.mad, slot.transaction_id);
-  slot.shrank_window = false;
   slot.answered_before = stats_.answered;
   slot.sent = now_;
   slot.expires = now_ + envelope.timeout + kWatchdogMargin;
@@ -132,14 +131,16 @@ void Window::NoteSignOfLife(const Slot& slot) {
   const Nanos latency = now_ - slot.sent;
   usual_latency_ += (latency - usual_latency_) / 16;
   ++stats_.answered;
-  stats_.recovered += slot.request.attempt;
+  const bool slow = slot.state == Slot::State::kOverdue;
+  // Then the attempt before was only slow as well.
+  if (!slow || slot.request.attempt > 1) stats_.recovered += slot.request.attempt;
 
   Agent& agent = AgentOf(slot.request);
   agent.given_up = 0;
   agent.losing = false;
-  agent.lags |= slot.state == Slot::State::kOverdue;
+  agent.lags |= slow;
   agent.needs_time |= latency > options_.timeout;
-  if (slot.shrank_window) adaptive_size_.UndoShrinking();
+  if (std::exchange(agent.shrank_window, false) && slow) adaptive_size_.UndoShrinking();
   adaptive_size_.OnReply(now_, /*was_full=*/in_flight_ >= size());
 }
 
@@ -150,11 +151,11 @@ void Window::OnLoss(Slot& slot) {
 }
 
 // A node that is absent or dead says nothing about congestion, so each counts once at most.
-void Window::ReportLoss(Slot& slot) {
+void Window::ReportLoss(const Slot& slot) {
   const Request& request = slot.request;
   if (request.agent == kUnknownAgent || request.may_be_silent || request.attempt > 0) return;
   if (std::exchange(AgentOf(request).losing, true)) return;
-  slot.shrank_window |= adaptive_size_.OnLoss(slot.sent, now_);
+  AgentOf(request).shrank_window = adaptive_size_.OnLoss(slot.sent, now_);
 }
 
 void Window::RetryOrFail(Slot& slot, Failure failure) {
@@ -188,24 +189,34 @@ void Window::SetState(Slot& slot, Slot::State state) {
 void Window::Review(bool idle) {
   if (!stopped_ && options_.keep_going) stopped_ = !options_.keep_going();
   next_review_ = now_ + kLongestBetweenReviews;
-  const uint64_t many_replies = 8 * size() + 32;
   for (Slot& slot : slots_) {
-    if (slot.state == Slot::State::kFree) continue;
-    // Time alone proves nothing: this process may have been kept from reading its replies.
-    const bool overtaken = stats_.answered - slot.answered_before > many_replies;
-    const bool late = now_ >= NextReviewOf(slot);
-    if (slot.state == Slot::State::kPaused) {
-      if (late) RetryOrFail(slot, Failure::kBusy);
-    } else if (now_ >= slot.expires && (idle || overtaken)) {
-      OnLoss(slot);
-    } else if (slot.state == Slot::State::kInFlight && !options_.fixed_size) {
-      // Waiting for the timeout would learn of an overflow thousands of requests later.
-      if (overtaken && !AgentOf(slot.request).lags) ReportLoss(slot);
-      if (overtaken || (idle && late)) SetState(slot, Slot::State::kOverdue);
-    }
+    if (slot.state != Slot::State::kFree) ReviewSlot(slot, idle);
     if (slot.state == Slot::State::kFree) continue;
     next_review_ = std::min(next_review_, std::max(now_, NextReviewOf(slot)));
   }
+}
+
+// Time alone proves nothing: this process may have been kept from reading its replies.
+void Window::ReviewSlot(Slot& slot, bool idle) {
+  if (slot.state == Slot::State::kPaused) {
+    if (now_ >= slot.expires) RetryOrFail(slot, Failure::kBusy);
+    return;
+  }
+  const bool overtaken = IsOvertaken(slot);
+  if (now_ >= slot.expires && (idle || overtaken)) return OnLoss(slot);
+  if (slot.state != Slot::State::kInFlight || options_.fixed_size) return;
+  if (!overtaken && !(idle && now_ >= NextReviewOf(slot))) return;
+
+  SetState(slot, Slot::State::kOverdue);
+  const Request& request = slot.request;
+  if (!overtaken || request.attempt > 0 || request.may_be_silent || AgentOf(request).lags) return;
+  // The timeout would tell of an overflow thousands of requests later, or after the sweep's end.
+  ReportLoss(slot);
+  slot.expires = slot.sent + Nanos(options_.timeout) / 20;
+}
+
+bool Window::IsOvertaken(const Slot& slot) const {
+  return stats_.answered - slot.answered_before > 8U * size() + 32;
 }
 
 Nanos Window::NextReviewOf(const Slot& slot) const {

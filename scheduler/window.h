@@ -96,7 +96,6 @@ class Window {
     };
 
     State state = State::kFree;
-    bool shrank_window = false;
     Request request;
     uint32_t transaction_id = 0;
     uint64_t answered_before = 0;
@@ -109,6 +108,7 @@ class Window {
   struct Agent {
     uint8_t given_up = 0;     // requests, since its last reply
     bool losing = false;      // the window has heard of a loss since its last reply
+    bool shrank_window = false;  // and shrank for it
     bool lags = false;        // its replies can come long after those of others
     bool needs_time = false;  // and even after the usual timeout
   };
@@ -119,12 +119,15 @@ class Window {
   void OnAnswer(Slot& slot, MadBytes reply);
   void NoteSignOfLife(const Slot& slot);
   void OnLoss(Slot& slot);
-  void ReportLoss(Slot& slot);
+  void ReportLoss(const Slot& slot);
   void RetryOrFail(Slot& slot, Failure failure);
   void Fail(Slot& slot, Failure failure);
   void SetState(Slot& slot, Slot::State state);
   // Acts on whatever is late. `idle` says that no reply is waiting to be read.
   void Review(bool idle);
+  void ReviewSlot(Slot& slot, bool idle);
+  // Whether so many later requests have been answered that this one was most likely dropped.
+  bool IsOvertaken(const Slot& slot) const;
   Nanos NextReviewOf(const Slot& slot) const;
   int AttemptsFor(const Request& request);
   Agent& AgentOf(const Request& request);

@@ -1,17 +1,14 @@
 #include "tools/ibaudit/live_source.h"
 
 #include <CLI/CLI.hpp>
-#include <cerrno>
 #include <chrono>
-#include <cstring>
-#include <fstream>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "fabric/names.h"
+#include "fabric/formats/input.h"
 #include "fabric/status_macros.h"
 #include "mad/umad_transport.h"
 #include "tools/ibaudit/live_terminal.h"
@@ -39,26 +36,13 @@ absl::StatusOr<std::optional<Nanos>> ParseDeadline(const std::string& text) {
   return absl::InvalidArgumentError("--deadline takes a time above zero, such as 30, 500ms or 2m");
 }
 
-absl::Status AddKeyFile(const std::string& path, ManagementKeys& keys,
-                        absl::Status (ManagementKeys::*add)(absl::string_view)) {
+absl::Status AddKeyFile(
+    const std::string& path, ManagementKeys& keys,
+    absl::Status (ManagementKeys::*add)(absl::string_view, absl::string_view)) {
   if (path.empty()) return absl::OkStatus();
   // The neighbors file of the largest subnet is a quarter of this.
-  constexpr size_t kLargestKeyFile = 64 << 20;
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  for (char chunk[1 << 16]; file && text.size() <= kLargestKeyFile;) {
-    text.append(chunk, file.read(chunk, sizeof chunk).gcount());
-  }
-  std::string problem;
-  if (text.size() > kLargestKeyFile) {
-    problem = "it is larger than 64 MiB";
-  } else if (!file.eof()) {
-    problem = std::strerror(errno);
-  } else {
-    problem = std::string((keys.*add)(text).message());
-  }
-  if (problem.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("cannot read ", Printable(path), ": ", problem));
+  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, /*max_bytes=*/64 << 20));
+  return (keys.*add)(path, text);
 }
 
 absl::StatusOr<SweepOptions> SweepOptionsFrom(const LiveOptions& options) {

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/ibaudit/bench.h"
 #include "tools/ibaudit/check.h"
 #include "tools/ibaudit/command.h"
 #include "tools/ibaudit/dump.h"
@@ -24,6 +25,7 @@ ExitCode Run(int argc, char** argv) {
   add("check", DeclareCheck);
   add("trace", DeclareTrace);
   add("dump", DeclareDump);
+  add("bench", DeclareBench);
 
   try {
     app.parse(argc, argv);
