@@ -127,22 +127,24 @@ void Simulator::Deliver(const Envelope& envelope, const Mad& request, uint32_t b
   Inbox& inbox = inboxes_[static_cast<int>(envelope.mad_class)];
   const Nanos expiry = now_ + envelope.timeout;
   const auto a_while = [&] { return Nanos(std::chrono::microseconds(1 + random_.Below(2000))); };
-  if (arrival && random_.Chance(model_.reordered)) *arrival += a_while();
-  if (arrival && random_.Chance(model_.duplicated)) {
-    inbox.events.push({*arrival + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
+  bool answered = arrival.has_value();
+  Nanos time = arrival.value_or(expiry);
+  if (answered && random_.Chance(model_.reordered)) time += a_while();
+  if (answered && random_.Chance(model_.duplicated)) {
+    inbox.events.push({time + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
   }
-  if (arrival && random_.Chance(model_.late)) {
+  if (answered && random_.Chance(model_.late)) {
     inbox.events.push({expiry + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
-    arrival.reset();
+    answered = false;
   }
   // No timer runs for an SMP to the local node.
-  if (!arrival && envelope.mad_class == MadClass::kSmp && request[7] == 0) {
+  if (!answered && envelope.mad_class == MadClass::kSmp && request[7] == 0) {
     free_buffers_.push_back(buffer);
     return;
   }
   inbox.pending.insert(LowTransactionId(request.data()));
-  if (arrival && *arrival <= expiry) {
-    inbox.events.push({*arrival, buffer, Kind::kReply});
+  if (answered && time <= expiry) {
+    inbox.events.push({time, buffer, Kind::kReply});
   } else {
     buffers_[buffer].assign(request.begin(), request.begin() + 24);
     inbox.events.push({expiry, buffer, Kind::kTimeout});
