@@ -36,6 +36,8 @@ target_link_libraries(ibaudit PRIVATE ibaudit_tools)
 target_compile_definitions(ibaudit PRIVATE IBAUDIT_VERSION="${PROJECT_VERSION}")
 ibaudit_use_mimalloc(ibaudit)
 
+include(cmake/install.cmake)
+
 if(IBAUDIT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -29,6 +29,10 @@ class Withdrawals {
     if (mft != nullptr) mft->MarkUnread(first, Lid(first.value + Mft::kBlockSize - 1), why);
   }
   void PortInfo(PortRef ref, Unread why) { data().port(ref).info_unread = why; }
+  void LaneMap(Turn turn, Unread /*why*/) {
+    SlToVlTable* table = Editable(turn.node, &Node::sl_to_vl, lane_maps_);
+    if (table != nullptr) table->erase(std::pair(turn.in, turn.out));
+  }
 
   std::optional<Fabric> Result() && {
     if (!data_) return {};
@@ -51,6 +55,7 @@ class Withdrawals {
   std::optional<FabricData> data_;
   absl::flat_hash_map<NodeId, std::shared_ptr<Lft>> lfts_;
   absl::flat_hash_map<NodeId, std::shared_ptr<Mft>> mfts_;
+  absl::flat_hash_map<NodeId, std::shared_ptr<SlToVlTable>> lane_maps_;
 };
 
 // Each gives Unread::kNo if the second reading bears out what the first had, else why not.
@@ -90,6 +95,13 @@ Unread DoubtOnPort(const Port& first, const Port& second) {
   return routing(first) == routing(second) ? Unread::kNo : Unread::kChanged;
 }
 
+Unread DoubtOnTurn(const Node& first, const Node& second, Turn turn) {
+  const std::pair ports(turn.in, turn.out);
+  if (!first.sl_to_vl || !first.sl_to_vl->contains(ports)) return Unread::kNo;
+  if (!second.sl_to_vl || !second.sl_to_vl->contains(ports)) return Unread::kNoReply;
+  return first.sl_to_vl->at(ports) == second.sl_to_vl->at(ports) ? Unread::kNo : Unread::kChanged;
+}
+
 template <typename Item>
 void AddUnsettled(const std::vector<Item>& items, absl::btree_set<Item>& settled,
                   std::vector<Item>& plan) {
@@ -99,6 +111,12 @@ void AddUnsettled(const std::vector<Item>& items, absl::btree_set<Item>& settled
 }
 
 }  // namespace
+
+Fabric ForgetTurns(const Fabric& fabric, const ReadPlan& plan) {
+  Withdrawals withdrawals(fabric);
+  for (Turn turn : plan.turns) withdrawals.LaneMap(turn, Unread::kNotAsked);
+  return std::move(withdrawals).Result().value_or(fabric);
+}
 
 SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadPlan& plan) {
   Withdrawals withdrawals(first);
@@ -120,6 +138,10 @@ SecondReading CompareReadings(const Fabric& first, const Fabric& second, const R
   for (PortRef ref : plan.ports) {
     settle(&Withdrawals::PortInfo, ref, DoubtOnPort(first.port(ref), second.port(ref)));
   }
+  for (Turn turn : plan.turns) {
+    settle(&Withdrawals::LaneMap, turn,
+           DoubtOnTurn(first.node(turn.node), second.node(turn.node), turn));
+  }
   return {changed, std::move(withdrawals).Result()};
 }
 
@@ -130,6 +152,7 @@ ReadPlan EvidenceLedger::TakeUnsettled(absl::Span<const Finding> findings) {
     AddUnsettled(finding.evidence.lft_blocks, lft_blocks_, plan.lft_blocks);
     AddUnsettled(finding.evidence.mft_blocks, mft_blocks_, plan.mft_blocks);
     AddUnsettled(finding.evidence.ports, ports_, plan.ports);
+    AddUnsettled(finding.evidence.turns, turns_, plan.turns);
   }
   std::ranges::sort(plan.lft_blocks);
   std::ranges::sort(plan.mft_blocks);
@@ -150,7 +173,7 @@ Fabric EvidenceLedger::GiveUpOn(const Fabric& fabric, ReadPlan plan) {
   for (BlockRef ref : plan.lft_blocks) withdrawals.LftBlock(ref, Unread::kChanged);
   for (BlockRef ref : plan.mft_blocks) withdrawals.MftBlock(ref, Unread::kChanged);
   for (PortRef ref : plan.ports) withdrawals.PortInfo(ref, Unread::kChanged);
-  return std::move(withdrawals).Result().value_or(fabric);
+  return ForgetTurns(std::move(withdrawals).Result().value_or(fabric), plan);
 }
 
 }  // namespace ibaudit

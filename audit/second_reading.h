@@ -24,7 +24,11 @@ struct SecondReading {
   std::optional<Fabric> without_unconfirmed;
 };
 
-// Compares the blocks and ports of `plan`. The fabrics have the same NodeIds.
+// `fabric` without the SL2VL maps of `plan`. A map that gets no answer keeps its old value, so only
+// a second reading that starts from this can tell silence from agreement.
+Fabric ForgetTurns(const Fabric& fabric, const ReadPlan& plan);
+
+// Compares the blocks, ports and turns of `plan`. The fabrics have the same NodeIds.
 SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadPlan& plan);
 
 // Remembers which evidence of one sweep has been dealt with.
@@ -41,6 +45,7 @@ class EvidenceLedger {
   absl::btree_set<BlockRef> lft_blocks_;
   absl::btree_set<BlockRef> mft_blocks_;
   absl::btree_set<PortRef> ports_;
+  absl::btree_set<Turn> turns_;
 };
 
 }  // namespace ibaudit

@@ -37,10 +37,43 @@ std::vector<NodeId> FindLeaves(const Fabric& fabric) {
   return leaves;
 }
 
+std::vector<NodeId> NeighbourSwitches(const Fabric& fabric, NodeId id) {
+  std::vector<NodeId> switches;
+  for (const Port& port : fabric.node(id).ports) {
+    if (port.peer && fabric.node(port.peer->node).is_switch()) switches.push_back(port.peer->node);
+  }
+  std::ranges::sort(switches);
+  switches.erase(std::unique(switches.begin(), switches.end()), switches.end());
+  return switches;
+}
+
+// A leaf without hosts is as far from the other leaves as a core is, but is cabled like them.
+bool IsCabledLikeALeaf(const Fabric& fabric, const Tiers& tiers, NodeId id) {
+  const std::vector<NodeId> own = NeighbourSwitches(fabric, id);
+  for (NodeId other : NeighbourSwitches(fabric, own.front())) {
+    if (tiers.of(other) != 0) continue;
+    const std::vector<NodeId> theirs = NeighbourSwitches(fabric, other);
+    const size_t shared =
+        std::ranges::count_if(own, [&](NodeId n) { return std::ranges::binary_search(theirs, n); });
+    return 2 * shared > std::max(own.size(), theirs.size());
+  }
+  return false;
+}
+
 }  // namespace
 
-Tiers::Tiers(const Fabric& fabric) : tier_of_node_(fabric.nodes().size(), kNone) {
-  std::vector<NodeId> queue = FindLeaves(fabric);
+Tiers::Tiers(const Fabric& fabric) {
+  std::vector<NodeId> leaves = FindLeaves(fabric);
+  CountUpFrom(fabric, leaves);
+  const size_t with_hosts = leaves.size();
+  for (NodeId id : fabric.switches()) {
+    if (of(id) == 2 && IsCabledLikeALeaf(fabric, *this, id)) leaves.push_back(id);
+  }
+  if (leaves.size() > with_hosts) CountUpFrom(fabric, leaves);
+}
+
+void Tiers::CountUpFrom(const Fabric& fabric, std::vector<NodeId> queue) {
+  tier_of_node_.assign(fabric.nodes().size(), kNone);
   for (NodeId leaf : queue) tier_of_node_[leaf.value] = 0;
   for (size_t i = 0; i < queue.size(); ++i) {
     count_ = of(queue[i]) + 1;

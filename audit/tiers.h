@@ -24,6 +24,9 @@ class Tiers {
   int count() const { return count_; }
 
  private:
+  // `queue` starts with the leaves.
+  void CountUpFrom(const Fabric& fabric, std::vector<NodeId> queue);
+
   std::vector<int> tier_of_node_;
   int count_ = 0;
 };

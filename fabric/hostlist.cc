@@ -17,10 +17,12 @@ namespace {
 // One entry for each number of a name: its digits, or once folded, a set such as "[1-3,7]".
 using HostTerm = std::vector<std::string>;
 
+bool IsGuidName(const std::string& name) { return absl::StartsWith(name, "0x"); }
+
 // Cuts `name` into its numbers and the texts around them, of which there is one more.
 std::pair<std::vector<std::string>, HostTerm> SplitAtNumbers(const std::string& name) {
   // A GUID's digits count nothing, and brackets among a name's own could not be read back.
-  if (absl::StartsWith(name, "0x") || name.find_first_of("[],") != std::string::npos) {
+  if (IsGuidName(name) || name.find_first_of("[],") != std::string::npos) {
     return {{name}, {}};
   }
   std::vector<std::string> texts(1);
@@ -93,7 +95,7 @@ std::string Hostlist(std::vector<std::string> names) {
     by_texts[std::move(texts)].push_back(std::move(numbers));
   }
 
-  std::string list;
+  std::vector<std::string> list;
   for (auto& [texts, terms] : by_texts) {
     std::ranges::sort(terms, [](const HostTerm& a, const HostTerm& b) {
       return std::ranges::lexicographical_compare(a, b, DigitsBefore);
@@ -102,11 +104,12 @@ std::string Hostlist(std::vector<std::string> names) {
       terms = FoldDimension(std::move(terms), dimension);
     }
     for (const HostTerm& term : terms) {
-      absl::StrAppend(&list, list.empty() ? "" : ", ", texts[0]);
-      for (size_t i = 0; i < term.size(); ++i) absl::StrAppend(&list, term[i], texts[i + 1]);
+      list.push_back(texts[0]);
+      for (size_t i = 0; i < term.size(); ++i) absl::StrAppend(&list.back(), term[i], texts[i + 1]);
     }
   }
-  return list;
+  std::ranges::stable_partition(list, [](const std::string& term) { return !IsGuidName(term); });
+  return absl::StrJoin(list, ", ");
 }
 
 std::string HostlistOf(const Fabric& fabric, absl::Span<const NodeId> nodes) {

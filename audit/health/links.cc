@@ -22,7 +22,9 @@ absl::string_view StuckState(const Fabric& fabric, PortRef end) {
   return std::ranges::any_of(BothEnds(fabric, end), in_init) ? "Init" : "Armed";
 }
 
-std::string RateName(Width width, Speed speed) { return absl::StrCat(Name(width), " ", Name(speed)); }
+std::string RateName(Width width, Speed speed) {
+  return absl::StrCat(Name(width), " ", Name(speed));
+}
 
 struct UplinkCount {
   int known = 0;
@@ -74,8 +76,9 @@ void FindSlowLinks(const Fabric& fabric, const PortSurvey& survey, Findings& fin
     const Speed speed = std::max(near.speed, BestCommonSpeed(near, far));
     Finding& finding = findings.emplace_back(
         FindingFor(kinds::kSlowLink, Severity::kWarning, fabric, BothEnds(fabric, end)));
-    finding.message = absl::StrCat(CableName(fabric, end), " runs at ", RateName(near.width, near.speed),
-                                   "; both ends allow ", RateName(width, speed));
+    finding.message =
+        absl::StrCat(CableName(fabric, end), " runs at ", RateName(near.width, near.speed),
+                     "; both ends allow ", RateName(width, speed));
   }
 }
 
@@ -87,9 +90,9 @@ void FindPortStateChanges(const Fabric& fabric, Findings& findings) {
   if (switches.empty()) return;
   Finding& finding =
       findings.emplace_back(FindingFor(kinds::kPortStateChange, Severity::kNote, fabric, switches));
-  finding.message = absl::StrCat("a link went up or down on ",
-                                 CountOf(switches.size(), "switch", "switches"),
-                                 ", and no subnet manager has swept since");
+  finding.message =
+      absl::StrCat("a link went up or down on ", CountOf(switches.size(), "switch", "switches"),
+                   ", and no subnet manager has swept since");
   finding.details = {{"on", NodeList(fabric, switches)}};
 }
 
@@ -102,7 +105,8 @@ void FindFewUplinks(const Fabric& fabric, Findings& findings) {
     }
   }
   for (std::vector<UplinkCount>& tier : by_tier) {
-    if (tier.size() < 4) continue;
+    // A few switches set no norm, and a few leaves show too little of a tree to tell its tiers.
+    if (tier.size() < 4 || by_tier[0].size() < 4) continue;
     std::ranges::stable_sort(tier, {}, &UplinkCount::known);
     // What all have, but for a tenth, or for one in a small tier.
     const int usual = tier[std::max<size_t>(tier.size() / 10, 1)].known;

@@ -43,7 +43,7 @@ TEST(Hostlist, KeepsPaddingAndOddNames) {
   EXPECT_EQ(Hostlist({}), "");
   EXPECT_EQ(Hostlist({"n10", "n9", "n9", "n8"}), "n[8-10]");
   EXPECT_EQ(Hostlist({"n010", "n009", "n9", "login"}), "login, n[9,009-010]");
-  EXPECT_EQ(Hostlist({"0x01", "0x02", "a[1]", "a[2]"}), "0x01, 0x02, a[1], a[2]");
+  EXPECT_EQ(Hostlist({"0x01", "0x02", "a[1]", "a[2]"}), "a[1], a[2], 0x01, 0x02");
   EXPECT_EQ(Hostlist({"n99999999999999999999", "n100000000000000000000"}),
             "n[99999999999999999999-100000000000000000000]");
 }

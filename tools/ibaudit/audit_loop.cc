@@ -97,7 +97,8 @@ class AuditLoop {
         Adopt(ledger.GiveUpOn(audited_.fabric, plan));
         continue;
       }
-      ASSIGN_OR_RETURN(const Fabric again, source_.ReadMore(audited_.fabric, plan));
+      ASSIGN_OR_RETURN(const Fabric again,
+                       source_.ReadMore(ForgetTurns(audited_.fabric, plan), plan));
       SecondReading second = CompareReadings(audited_.fabric, again, plan);
       changed |= second.changed;
       if (second.without_unconfirmed) Adopt(*std::move(second.without_unconfirmed));

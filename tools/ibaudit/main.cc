@@ -1,26 +1,55 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
+#include <exception>
 #include <iostream>
-#include <utility>
-#include <vector>
+#include <map>
+#include <memory>
+#include <new>
+#include <string>
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "fabric/names.h"
+#include "fabric/status_macros.h"
 #include "tools/ibaudit/bench.h"
 #include "tools/ibaudit/check.h"
 #include "tools/ibaudit/command.h"
 #include "tools/ibaudit/dump.h"
+#include "tools/ibaudit/output.h"
 #include "tools/ibaudit/trace.h"
 
 namespace ibaudit {
 namespace {
 
-ExitCode Run(int argc, char** argv) {
+// Keeps two spaces before each description, which is how the man page finds it.
+class HelpFormatter : public CLI::Formatter {
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return CLI::Formatter::make_option_opts(option) + " ";
+  }
+};
+
+// A message may quote a file or a node.
+void PrintError(absl::string_view message) {
+  std::cerr << "ibaudit: ";
+  for (absl::string_view line : absl::StrSplit(absl::StripSuffix(message, "\n"), '\n')) {
+    std::cerr << Printable(line) << "\n";
+  }
+}
+
+absl::StatusOr<ExitCode> Run(int argc, char** argv) {
   CLI::App app("Audits the routes of an InfiniBand fabric. It only ever reads.", "ibaudit");
   app.set_version_flag("--version", "ibaudit " IBAUDIT_VERSION);
   app.require_subcommand(1);
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.footer(R"(Examples:
+  ibaudit check                    audit the fabric behind the local port
+  ibaudit check --sim fat-tree:8   try it without a fabric
+  ibaudit check --help             list the flags of a command)");
 
-  std::vector<std::pair<CLI::App*, Command>> commands;
+  std::map<const CLI::App*, Command> commands;
   const auto add = [&](const char* name, Command (*declare)(CLI::App&)) {
     CLI::App* subcommand = app.add_subcommand(name);
-    commands.emplace_back(subcommand, declare(*subcommand));
+    commands.emplace(subcommand, declare(*subcommand));
   };
   add("check", DeclareCheck);
   add("trace", DeclareTrace);
@@ -29,14 +58,31 @@ ExitCode Run(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    RETURN_IF_ERROR(WriteOutput("-", [&](std::ostream& out) { app.exit(request, out); }));
+    return ExitCode::kPass;
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitCode::kPass : ExitCode::kCannotRun;
+    if (app.get_subcommands().empty()) {
+      return absl::InvalidArgumentError("give one of the commands below\n\n" + app.help());
+    }
+    return absl::InvalidArgumentError(std::string(error.what()) + "\nSee 'ibaudit " +
+                                      app.get_subcommands()[0]->get_name() + " --help'.");
   }
-  for (const auto& [subcommand, command] : commands) {
-    if (!subcommand->parsed()) continue;
-    const absl::StatusOr<ExitCode> code = command();
+  return commands.at(app.get_subcommands()[0])();
+}
+
+ExitCode RunAndReport(int argc, char** argv) {
+  // A closed pipe or a file size limit then fails the write, and not the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const absl::StatusOr<ExitCode> code = Run(argc, argv);
     if (code.ok()) return *code;
-    std::cerr << "ibaudit: " << code.status().message() << "\n";
+    PrintError(code.status().message());
+  } catch (const std::bad_alloc&) {
+    std::cerr << "ibaudit: out of memory\n";
+  } catch (const std::exception& error) {
+    PrintError(error.what());
   }
   return ExitCode::kCannotRun;
 }
@@ -44,4 +90,4 @@ ExitCode Run(int argc, char** argv) {
 }  // namespace
 }  // namespace ibaudit
 
-int main(int argc, char** argv) { return static_cast<int>(ibaudit::Run(argc, argv)); }
+int main(int argc, char** argv) { return static_cast<int>(ibaudit::RunAndReport(argc, argv)); }

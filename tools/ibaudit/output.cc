@@ -1,6 +1,7 @@
 #include "tools/ibaudit/output.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,11 +26,18 @@ absl::Status CannotWrite(const std::string& path) {
       absl::StrCat("cannot write ", Printable(path), ": ", std::strerror(errno)));
 }
 
+// errno cannot tell, as much may have run since the write that failed.
+bool IsAbandonedPipe(const std::ostream& out) {
+  pollfd standard_output{.fd = STDOUT_FILENO};
+  return &out == &std::cout && poll(&standard_output, 1, 0) == 1 &&
+         (standard_output.revents & POLLERR) != 0;
+}
+
 absl::Status WriteStream(std::ostream& out, const std::string& name,
                          absl::FunctionRef<void(std::ostream&)> write) {
   if (out) write(out);
   // A reader that has seen enough, such as head, does not change the verdict.
-  if (!out.flush() && errno != EPIPE) return CannotWrite(name);
+  if (!out.flush() && errno != EPIPE && !IsAbandonedPipe(out)) return CannotWrite(name);
   return absl::OkStatus();
 }
 
@@ -86,8 +94,8 @@ absl::Status CheckOutputPaths(const std::vector<OutputFile>& files,
     if (file.path == "-") {
       return absl::InvalidArgumentError("only one output can go to standard output");
     }
-    return absl::InvalidArgumentError(absl::StrCat(
-        "will not write ", Printable(file.path), ": it is also an input or another output"));
+    return absl::InvalidArgumentError(absl::StrCat("will not write ", Printable(file.path),
+                                                   ": it is also an input or another output"));
   }
   return absl::OkStatus();
 }

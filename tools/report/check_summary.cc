@@ -89,16 +89,15 @@ std::string CreditLoopRow(const AuditResult& audit) {
 }
 
 std::string SourceRow(const Origin& origin) {
-  constexpr size_t kSourcesShown = 4;
-  const auto shown = absl::MakeSpan(origin.sources).subspan(0, kSourcesShown);
+  const auto shown = absl::MakeSpan(origin.sources).subspan(0, origin.sources.size() > 4 ? 1 : 4);
   std::string row = absl::StrJoin(shown, ", ");
   if (shown.size() < origin.sources.size()) {
     absl::StrAppend(&row, " and ", FormatCount(origin.sources.size() - shown.size()), " more");
   }
   if (origin.kind == Origin::Kind::kSimulated) absl::StrAppend(&row, " (simulated)");
   if (origin.time != absl::UnixEpoch()) {
-    absl::StrAppend(&row,
-                    absl::FormatTime(", at %Y-%m-%d %H:%M:%S UTC", origin.time, absl::UTCTimeZone()));
+    absl::StrAppend(
+        &row, absl::FormatTime(", at %Y-%m-%d %H:%M:%S UTC", origin.time, absl::UTCTimeZone()));
   }
   return Printable(row);
 }

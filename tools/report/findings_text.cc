@@ -7,6 +7,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -138,7 +139,8 @@ void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const 
       if (of_kind.count <= kFindingsShownOfAKind) continue;
       const std::string rest =
           CountOf(of_kind.count - kFindingsShownOfAKind, absl::StrCat("more ", kind, " finding"));
-      WriteHeading(out, finding.severity, rest + " (--all shows them)", of_kind.hidden_pairs, style);
+      WriteHeading(out, finding.severity, rest + " (--all shows them)", of_kind.hidden_pairs,
+                   style);
     }
   }
 }
@@ -170,7 +172,8 @@ std::vector<Detail> DetailsOf(const Finding& finding, const TextStyle& style) {
     details.push_back({detail.label, ShortenedList(detail.text, style)});
   }
   if (!finding.sources.empty()) details.push_back({"hurts", ShortenedList(finding.sources, style)});
-  if (!finding.destinations.empty()) {
+  const bool message_names_them = absl::StrContains(finding.message, finding.destinations + " (");
+  if (!finding.destinations.empty() && !message_names_them) {
     details.push_back({"towards", ShortenedList(finding.destinations, style)});
   }
   return WithShortRuns(details, style);

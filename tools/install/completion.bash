@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Completes ibaudit's commands and flags from its own --help, and anything else as a file name.
+
+_ibaudit() {
+  local program=${1/#\~/$HOME} word=$2 previous=$3 command=${COMP_WORDS[1]} words=
+  if ((COMP_CWORD == 1)); then
+    words="--help --version $("$program" --help 2>/dev/null |
+      sed -n '/^Subcommands:/,/^$/s/^  \([a-z]\+\) .*/\1/p')"
+  elif [[ $word == -* ]]; then
+    words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-[^ ]*\).*/\1/p' | tr , ' ')
+  elif [[ $previous == --fail-on ]]; then
+    words="error warning"
+  elif [[ $previous == dump ]]; then
+    words="lfts mfts fdbs mcfdbs subnet-lst topology lid-matrix guids sl2vl ibsim plan"
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _ibaudit ibaudit
