@@ -49,6 +49,8 @@ absl::StatusOr<FabricData> PlanReader::Read(const ReadPlan& plan) && {
     SortUnique(errand.mft_blocks);
     SortUnique(errand.ports);
     SortUnique(errand.turns);
+    // Even if no map comes: a fabric without any table would be taken to map SL n to VL n.
+    if (!errand.turns.empty()) new_turns_.try_emplace(target.node);
     Submit({Ask::kIdentity, target});
   }
   RETURN_IF_ERROR(Run());

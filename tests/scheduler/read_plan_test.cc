@@ -91,6 +91,15 @@ TEST(ReadPlan, ReadsTheTurnsOfSwitchesAndHosts) {
   }
 }
 
+TEST(ReadPlan, MapsThatNeverComeAreUnreadAndNotAbsent) {
+  const Fabric ring = BuildSimFabric("ring:3").value();
+  const Turn turn{Named(ring, "sw1"), PortNum(3), PortNum(2)};
+  SweepRig rig(ring, {.mutes = {{turn.node, SimAttribute::kSlToVl}}});
+  const Fabric fabric = rig.Read(rig.Sweep(), {.turns = {turn}});
+  ASSERT_TRUE(fabric.has_sl_to_vl());
+  EXPECT_TRUE(fabric.node(turn.node).sl_to_vl->empty());
+}
+
 TEST(ReadPlan, PathSlsTakeOneQueryASourceOrWithoutRmppOneAPair) {
   for (const auto& [spec, queries] :
        {std::pair("ring:6,dateline", 6U), std::pair("ring:6,dateline,rmpp=no", 31U)}) {
