@@ -30,6 +30,7 @@ ibaudit_layer(scheduler USES ibaudit_mad ibaudit_fabric)
 ibaudit_layer(audit USES ibaudit_fabric hwy::hwy)
 ibaudit_layer(tools
   USES ibaudit_scheduler ibaudit_audit CLI11::CLI11 nlohmann_json::nlohmann_json)
+include(cmake/page.cmake)
 
 add_executable(ibaudit tools/ibaudit/main.cc)
 target_link_libraries(ibaudit PRIVATE ibaudit_tools)

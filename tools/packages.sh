@@ -14,7 +14,7 @@ for purpose in "$@"; do
         ibsim-utils libumad2sim0 opensm infiniband-diags ibutils
         chromium jq prometheus)
       ;;
-    lint) packages+=(clang-format-16 clang-tidy-16 git shellcheck) ;;
+    lint) packages+=(clang-format-16 clang-tidy-16 git node-typescript shellcheck) ;;
     sanitize) packages+=(clang-16 libclang-rt-16-dev llvm-16) ;;
     *)
       echo "usage: $0 [build] [test] [lint] [sanitize]" >&2

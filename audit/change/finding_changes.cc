@@ -114,7 +114,9 @@ FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observat
       if (found->second >= finding.severity) changes.ongoing[finding.id] = finding.pairs;
     } else if (!current.contains(FindingForTheRest(finding.kind, finding.severity, 0).id)) {
       // Otherwise it may be among those too many to list.
-      (blind_spots.Hide(finding) ? changes.unconfirmed : changes.fixed).push_back(finding);
+      const bool hidden = blind_spots.Hide(finding);
+      (hidden ? changes.unconfirmed : changes.fixed).push_back(finding);
+      if (hidden) changes.ongoing[finding.id] = finding.pairs;
     }
   }
   return changes;

@@ -27,8 +27,8 @@ struct Observation {
 };
 
 struct FindingChanges {
-  // The findings that both runs have, by id, and the host pairs that each had before. One that has
-  // become more severe is new.
+  // The findings that are still open, by id, with the host pairs that each had before. One that
+  // has become more severe is new.
   std::map<std::string, uint64_t> ongoing;
   std::vector<Finding> fixed;
   // Ongoing as far as anyone knows: not found again, but the later run could not have found them.

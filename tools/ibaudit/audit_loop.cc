@@ -118,4 +118,10 @@ absl::StatusOr<AuditedFabric> AuditUntilSettled(Source& source, Fabric fabric,
   return AuditLoop(source, std::move(fabric), options).Run(scope);
 }
 
+bool AskedForMembers(const Fabric& fabric) {
+  return std::ranges::any_of(fabric.data().groups, [](const auto& entry) {
+    return entry.second.members || entry.second.members_unread != Unread::kNo;
+  });
+}
+
 }  // namespace ibaudit

@@ -28,4 +28,8 @@ absl::StatusOr<AuditedFabric> AuditUntilSettled(Source& source, Fabric fabric,
                                                 const ReadScope& scope,
                                                 const AuditOptions& options);
 
+// Whether the sweep asked the SA for multicast members. A snapshot shows it, so a replay needs no
+// key.
+bool AskedForMembers(const Fabric& fabric);
+
 }  // namespace ibaudit

@@ -1,7 +1,6 @@
 #include "tools/ibaudit/check.h"
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "fabric/formats/snapshot.h"
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/audit_loop.h"
+#include "tools/ibaudit/check_steps.h"
 #include "tools/ibaudit/output.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/check_report.h"
@@ -28,6 +28,7 @@ struct CheckOptions {
   bool all = false;
   std::string save;
   std::string json;
+  StepOptions steps;
 };
 
 void AddCheckFlags(CLI::App& app, CheckOptions& options) {
@@ -64,16 +65,13 @@ void AddCheckFlags(CLI::App& app, CheckOptions& options) {
   app.add_option("--save", options.save, "Write a snapshot, which any command can read")
       ->type_name("FILE")
       ->group(reports);
+  AddStepFlags(app, options.steps);
 }
 
 AuditOptions AuditOptionsFor(const CheckOptions& options, const Fabric& fabric) {
-  // A snapshot shows whether its sweep asked for members, so a replay needs no key.
-  const bool has_members = std::ranges::any_of(fabric.data().groups, [](const auto& entry) {
-    return entry.second.members || entry.second.members_unread != Unread::kNo;
-  });
   return {.sl = options.sl,
           .check_lanes = options.lanes,
-          .check_members = has_members || !options.source.live.sa_key.empty(),
+          .check_members = AskedForMembers(fabric) || !options.source.live.sa_key.empty(),
           .expected_hosts = options.expected_hosts};
 }
 
@@ -93,19 +91,26 @@ absl::StatusOr<CheckReport> ReadAndAudit(const CheckOptions& options) {
 
 absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
   std::optional<CheckReport> report;
-  const std::vector<OutputFile> files = {
+  std::vector<OutputFile> files = {
       {options.save, [&](std::ostream& out) { WriteSnapshot(report->fabric, out); }},
       {options.json, [&](std::ostream& out) { WriteJson(out, CheckJson(*report)); }},
   };
-  RETURN_IF_ERROR(CheckOutputPaths(files, options.source.inputs));
+  AddStepOutputs(options.steps, report, files);
+  std::vector<std::string> inputs = options.source.inputs;
+  inputs.push_back(options.steps.waivers);
+  RETURN_IF_ERROR(CheckOutputPaths(files, inputs));
+  ASSIGN_OR_RETURN(const CheckSteps steps, CheckSteps::Prepare(options.steps, options.source));
 
   ASSIGN_OR_RETURN(report, ReadAndAudit(options));
+  RETURN_IF_ERROR(steps.Apply(AuditOptionsFor(options, report->fabric), *report));
   report->verdict = Judge(report->audit.findings,
                           options.fail_on == "warning" ? Severity::kWarning : Severity::kError);
 
   RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
+    if (steps.IsSilent(*report)) return;
     WriteCheckText(out, *report, {.colour = UseColour(), .all = options.all});
   }));
+  RETURN_IF_ERROR(steps.Record(*report));
   return ExitCodeFor(report->verdict);
 }
 
@@ -120,6 +125,8 @@ Examples:
   ibaudit check --save today.ibsnap       and keep all that was read
   ibaudit check today.ibsnap --json -     audit it again, for a script
   ibaudit check /var/log                  audit OpenSM's dump files
+  ibaudit check --without spine1:5        what breaks if that cable is pulled
+  ibaudit check --history DIR --quiet     every night: print only when something is new
   ibaudit check --sim fat-tree:8          try it without a fabric)");
   auto options = std::make_shared<CheckOptions>();
   AddCheckFlags(app, *options);

@@ -14,6 +14,7 @@
 #include "tools/ibaudit/bench.h"
 #include "tools/ibaudit/check.h"
 #include "tools/ibaudit/command.h"
+#include "tools/ibaudit/diff.h"
 #include "tools/ibaudit/dump.h"
 #include "tools/ibaudit/output.h"
 #include "tools/ibaudit/trace.h"
@@ -54,6 +55,7 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
   add("check", DeclareCheck);
   add("trace", DeclareTrace);
   add("dump", DeclareDump);
+  add("diff", DeclareDiff);
   add("bench", DeclareBench);
 
   try {

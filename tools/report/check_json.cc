@@ -48,6 +48,7 @@ Json CheckJson(const CheckReport& report) {
                    {"sa_queries", report.stats.sa_queries},
                    {"collect_s", report.stats.collect_seconds},
                    {"audit_s", report.audit_seconds}};
+  AddExtraJson(report.fabric, report.extras, report.audit.findings, json);
   return json;
 }
 

@@ -9,6 +9,7 @@
 #include "audit/audit.h"
 #include "fabric/fabric.h"
 #include "tools/ibaudit/source.h"
+#include "tools/report/check_extras.h"
 #include "tools/report/findings_json.h"
 #include "tools/report/findings_text.h"
 
@@ -22,6 +23,7 @@ struct CheckReport {
   double audit_seconds = 0;
   // The flags that make another command read the same fabric, such as {"-i", "night.ibsnap"}.
   std::vector<std::string> source_arguments;
+  CheckExtras extras;
 };
 
 // What follows the verdict: "124 of 16,256 host pairs broken by 1 cause".

@@ -19,9 +19,11 @@ std::string PairsHeadline(const CheckReport& report) {
   const uint64_t unknown = pairs[Outcome::kUnknown];
   if (pairs.total() == 0) return "no host pairs to check";
   if (pairs.broken() > 0) {
-    const auto causes = std::ranges::count_if(report.audit.findings, [](const Finding& finding) {
+    const auto is_cause = [](const Finding& finding) {
       return finding.severity == Severity::kError && finding.pairs > 0;
-    });
+    };
+    const auto causes = std::ranges::count_if(report.audit.findings, is_cause) +
+                        std::ranges::count_if(report.extras.waiving.waived, is_cause);
     return absl::StrCat(FormatCount(pairs.broken()), " of ", all, " broken by ",
                         causes > kMaxFindingsOfAKind
                             ? absl::StrCat("over ", CountOf(kMaxFindingsOfAKind, "cause"))
@@ -111,9 +113,7 @@ std::string EffortRow(const CheckReport& report) {
                          stats.collect_seconds, report.audit_seconds);
 }
 
-}  // namespace
-
-std::string Headline(const CheckReport& report) {
+std::string AuditHeadline(const CheckReport& report) {
   const std::vector<Finding>& findings = report.audit.findings;
   std::string pairs = PairsHeadline(report);
   const auto first_of = [&](auto matches) { return std::ranges::find_if(findings, matches); };
@@ -139,6 +139,12 @@ std::string Headline(const CheckReport& report) {
   }
   const auto warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
   return warnings == 0 ? pairs : absl::StrCat(pairs, "; ", CountOf(warnings, "warning"));
+}
+
+}  // namespace
+
+std::string Headline(const CheckReport& report) {
+  return AuditHeadline(report) + ExtraHeadline(report.extras, report.audit.findings);
 }
 
 std::vector<Detail> SummaryRows(const CheckReport& report) {

@@ -99,6 +99,10 @@ void WriteCheckText(std::ostream& out, const CheckReport& report, const TextStyl
     return lines;
   });
   out << "\n";
+  if (const auto rows = ExtraRows(report.fabric, report.extras, style); !rows.empty()) {
+    WriteSummaryRows(out, rows);
+    out << "\n";
+  }
   WriteSummaryRows(out, SummaryRows(report));
 }
 

@@ -22,6 +22,14 @@ Json ToJson(absl::Span<const Finding> findings);
 Json ToJson(const FabricCounts& counts);
 Json ToJson(const Origin& origin);
 
+// An array, even if there are no items.
+template <typename Items, typename Convert>
+Json JsonArray(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
 // Indented, with a final newline.
 void WriteJson(std::ostream& out, const Json& json);
 

@@ -28,15 +28,6 @@ std::string Painted(absl::string_view text, absl::string_view ansi_code, const T
   return style.colour ? absl::StrCat("\x1b[", ansi_code, "m", text, "\x1b[0m") : std::string(text);
 }
 
-// Cuts after a whole item where there is one, so that what is left of a hostlist still expands.
-std::string ShortenedList(const std::string& list, const TextStyle& style) {
-  if (style.all || list.size() <= kCharactersShownOfAList) return list;
-  size_t end = list.rfind(", ", kCharactersShownOfAList);
-  if (end == std::string::npos) end = list.rfind(',', kCharactersShownOfAList);
-  return absl::StrCat(list.substr(0, std::min(end, kCharactersShownOfAList)),
-                      ", ... (--all shows the rest)");
-}
-
 std::string CycleText(const std::vector<CycleStep>& cycle, const TextStyle& style) {
   constexpr size_t kStepsShown = 12;
   const bool has_lanes = std::ranges::any_of(cycle, [](const CycleStep& s) { return s.vl != 0; });
@@ -106,6 +97,14 @@ void WriteFinding(std::ostream& out, const Finding& finding, const TextStyle& st
 }
 
 }  // namespace
+
+std::string ShortenedList(const std::string& list, const TextStyle& style) {
+  if (style.all || list.size() <= kCharactersShownOfAList) return list;
+  size_t end = list.rfind(", ", kCharactersShownOfAList);
+  if (end == std::string::npos) end = list.rfind(',', kCharactersShownOfAList);
+  return absl::StrCat(list.substr(0, std::min(end, kCharactersShownOfAList)),
+                      ", ... (--all shows the rest)");
+}
 
 std::string PlaceText(const Place& place) {
   return place.port ? absl::StrCat(place.name, " port ", place.port->value) : place.name;

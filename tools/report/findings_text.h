@@ -30,6 +30,9 @@ using MoreDetails = std::function<std::vector<Detail>(const Finding&)>;
 // "leaf1 port 5", or the name alone.
 std::string PlaceText(const Place& place);
 
+// Cuts after a whole item where there is one, so that what is left of a hostlist still expands.
+std::string ShortenedList(const std::string& list, const TextStyle& style);
+
 // "FAIL  <summary>" and a newline.
 void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,
                       const TextStyle& style);

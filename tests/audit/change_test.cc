@@ -1,0 +1,244 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <memory>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "audit/change/diff.h"
+#include "audit/change/what_if.h"
+#include "audit/kinds.h"
+#include "tests/support/findings.h"
+#include "tests/support/naive_diff.h"
+#include "tests/support/random_fabric.h"
+#include "tools/sim/spec.h"
+
+namespace ibaudit {
+namespace {
+
+// Other entries, and a few cables pulled or swapped.
+Fabric Disturbed(const Fabric& fabric, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  FabricData data = fabric.data();
+  std::vector<PortRef> cabled;
+  for (NodeId id : fabric.switches()) {
+    Node& node = data.node(id);
+    const size_t first = cabled.size();
+    for (int number = 1; number <= node.port_count(); ++number) {
+      if (node.ports[number].peer) cabled.push_back({id, PortNum(number)});
+    }
+    if (!node.lft || first == cabled.size()) continue;
+    auto lft = std::make_shared<Lft>(*node.lft);
+    for (Lid lid(1); lid <= fabric.top_lid(); ++lid.value) {
+      if (random() % 8 == 0) lft->Set(lid, cabled[first + random() % (cabled.size() - first)].port);
+    }
+    node.lft = lft;
+  }
+  for (uint64_t left = cabled.empty() ? 0 : random() % 3; left > 0; --left) {
+    const PortRef a = cabled[random() % cabled.size()];
+    const PortRef b = cabled[random() % cabled.size()];
+    const auto far_a = data.port(a).peer;
+    const auto far_b = data.port(b).peer;
+    data.Disconnect(a);
+    if (!far_a || !far_b || a == b || far_a == b) continue;
+    data.Disconnect(b);
+    data.Connect(a, *far_b);
+    data.Connect(b, *far_a);
+  }
+  return Fabric(std::move(data));
+}
+
+Diff DiffOfNets(const TestFabric& before, const TestFabric& after) {
+  return DiffFabrics({before.Build(), Audit(before.Build())},
+                     {after.Build(), Audit(after.Build())});
+}
+
+TestFabric RoutedLeafSpine() {
+  TestFabric net = TestFabric::LeafSpine(3, 2, 2);
+  return net.RouteShortestPaths();
+}
+
+// As a sweep finds it when the switch answers nothing.
+TestFabric WithSilentSwitch(const TestFabric& net, const std::string& name) {
+  const Fabric fabric = net.Build();
+  TestFabric silent;
+  silent.data = RemoveParts(fabric, {{net.Id(name)}}).fabric.data();
+  for (const Port& port : fabric.node(net.Id(name)).ports) {
+    if (!port.peer) continue;
+    for (Node& node : silent.data.nodes) {
+      if (node.guid != fabric.node(port.peer->node).guid) continue;
+      node.port(port.peer->port).state = PortState::kActive;
+      node.port(port.peer->port).peer_unread = Unread::kNoReply;
+    }
+  }
+  return silent;
+}
+
+TEST(CompareFabrics, EqualsTheNaiveComparison) {
+  PairChanges sum;
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    Fabric before = RandomFabric(seed, {.duplicate_lids = false}).Build();
+    Fabric after = WithShuffledLids(Disturbed(before, seed), seed);
+    if (seed % 5 == 0) after = RemoveParts(after, {{NodeId(seed % after.nodes().size())}}).fabric;
+    if (seed % 2 == 0) std::swap(before, after);
+    const FabricChanges changes = CompareFabrics(before, after);
+    ASSERT_EQ(changes.pairs, ComparePairsNaively(before, after)) << "seed " << seed;
+    ASSERT_EQ(changes.entries, CountChangedEntriesNaively(before, after)) << "seed " << seed;
+    auto loads = LoadLinksNaively(after);
+    for (const LoadedLink& link : changes.balance_after.links) {
+      ASSERT_EQ(link.load, loads[link.from]) << "seed " << seed;
+    }
+    sum.moved += changes.pairs.moved;
+    sum.fixed += changes.pairs.fixed;
+    sum.gone += changes.pairs.gone;
+  }
+  EXPECT_GT(sum.moved, 0);
+  EXPECT_GT(sum.fixed, 0);
+  EXPECT_GT(sum.gone, 0);
+}
+
+TEST(CompareFabrics, AFabricDoesNotDifferFromItself) {
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    const Fabric fabric = RandomFabric(seed).Build();
+    const Diff diff = DiffFabrics({fabric, Audit(fabric)}, {fabric, Audit(fabric)});
+    const PairCounts& pairs = diff.after.audit.unicast.host_pairs;
+    ASSERT_EQ(diff.changes.pairs,
+              (PairChanges{.compared = pairs.total(), .unknown = pairs[Outcome::kUnknown]}))
+        << "seed " << seed;
+    ASSERT_TRUE(diff.new_findings.empty() && diff.findings.fixed.empty()) << "seed " << seed;
+    ASSERT_NE(diff.verdict, Verdict::kFail) << "seed " << seed;
+  }
+}
+
+TEST(CompareFabrics, ReassignedLidsMoveNothing) {
+  const Fabric before = BuildSimFabric("fat-tree:10,lmc=5").value();  // two batches
+  const FabricChanges changes = CompareFabrics(before, WithShuffledLids(before, 1));
+  EXPECT_EQ(changes.pairs, PairChanges{.compared = 250 * 249 * 32});
+  EXPECT_EQ(changes.entries, 0);
+  EXPECT_GT(changes.lids.size(), 350);
+}
+
+TEST(CompareFabrics, TellsTreesThatCameWentAndChanged) {
+  TestFabric before = RoutedLeafSpine();
+  before.Multicast("leaf0", 0xC000, {1, 2}).Multicast("leaf0", 0xC001, {1, 2});
+  TestFabric after = before;
+  before.Multicast("leaf1", 0xC002, {1, 2});
+  after.Multicast("leaf0", 0xC001, {3}).Multicast("leaf1", 0xC003, {1, 2});
+  const TreeChanges trees = CompareFabrics(before.Build(), after.Build()).trees;
+  EXPECT_EQ(trees.changed, std::vector{Lid(0xC001)});
+  EXPECT_EQ(trees.removed, std::vector{Lid(0xC002)});
+  EXPECT_EQ(trees.added, std::vector{Lid(0xC003)});
+}
+
+TEST(Diff, APulledCableIsNamedByItsOldFarEnd) {
+  const TestFabric before = RoutedLeafSpine();
+  TestFabric after = before;
+  after.data.Disconnect(after.Ref("leaf0", 3));
+  const Diff diff = DiffOfNets(before, after);
+  EXPECT_EQ(diff.verdict, Verdict::kFail);
+  EXPECT_EQ(diff.changes.pairs.broken, 2 * 2 * 4);
+  EXPECT_EQ(diff.changes.removed.cables.size(), 1);
+  std::vector<std::string> told;
+  for (const Finding& finding : FindingsOfKind(diff.new_findings, kinds::kBlackHole)) {
+    told.push_back(finding.details.back().text);
+  }
+  std::ranges::sort(told);
+  EXPECT_EQ(told, (std::vector<std::string>{"leaf0 port 3 led to spine0 port 1",
+                                            "spine0 port 1 led to leaf0 port 3"}));
+  EXPECT_EQ(DiffOfNets(after, before).verdict, Verdict::kPass);
+}
+
+TEST(Diff, GivesTheOldValueOfASuspectEntryAcrossNewLids) {
+  const TestFabric before = RoutedLeafSpine();
+  TestFabric after = before;
+  after.data = WithShuffledLids(after.Entry("spine0", "h2-0", 1).Build(), 3).data();
+  const Finding loop = OnlyFinding(DiffOfNets(before, after).new_findings, kinds::kForwardingLoop);
+  EXPECT_EQ(loop.details.back().text,
+            "spine0 entry " + std::to_string(after.LidOf("h2-0").value) + " was port 3");
+}
+
+TEST(Diff, AnOldHoleThatSwallowsMoreFails) {
+  TestFabric before = RoutedLeafSpine();
+  TestFabric after = before.Entry("spine0", "h2-0", 255);
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kPass);
+  EXPECT_EQ(DiffOfNets(before, after.Entry("spine0", "h2-1", 255)).verdict, Verdict::kFail);
+}
+
+TEST(Diff, ALostHostIsAnErrorAndALostLeafIsOneCause) {
+  const TestFabric before = RoutedLeafSpine();
+  TestFabric after;
+  after.data = RemoveParts(before.Build(), {{before.Id("h1-0")}}).fabric.data();
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kFail);
+  EXPECT_EQ(OnlyFinding(DiffOfNets(before, after).new_findings, kinds::kHostLost).message,
+            "h1-0 is gone from leaf1 port 1");
+  after.data = RemoveParts(before.Build(), {{before.Id("leaf1")}}).fabric.data();
+  EXPECT_EQ(OnlyFinding(DiffOfNets(before, after).new_findings, kinds::kHostLost).message,
+            "leaf1 is gone, with 2 hosts");
+}
+
+TEST(Diff, AReplacedAdapterIsNoLostHost) {
+  const TestFabric before = RoutedLeafSpine();
+  TestFabric after = before;
+  after.NodeOf("h1-0").guid = after.PortOf("h1-0", 1).guid = Guid(0xABCDEF);
+  const Diff diff = DiffOfNets(before, after);
+  EXPECT_EQ(diff.verdict, Verdict::kPass);
+  EXPECT_EQ(diff.changes.added.hosts.size(), 1);
+  EXPECT_EQ(diff.changes.removed.hosts.size(), 1);
+}
+
+TEST(Diff, WhatLiesBehindASilentSwitchIsNeitherLostNorFixed) {
+  TestFabric before = RoutedLeafSpine();
+  before.Entry("leaf1", "h2-0", 255);
+  const Diff diff = DiffOfNets(before, WithSilentSwitch(before, "leaf1"));
+  EXPECT_EQ(diff.verdict, Verdict::kIncomplete);
+  EXPECT_EQ(diff.changes.removed.hidden_nodes, 3);
+  EXPECT_TRUE(diff.changes.removed.hosts.empty() && diff.changes.removed.cables.empty());
+  EXPECT_EQ(FindingsOfKind(diff.findings.unconfirmed, kinds::kBlackHole).size(), 1);
+  EXPECT_TRUE(FindingsOfKind(diff.findings.fixed, kinds::kBlackHole).empty());
+}
+
+TEST(Diff, ARepairCountsThoughAnotherSwitchIsUnread) {
+  TestFabric after = RoutedLeafSpine();
+  TestFabric before = after;
+  before.Entry("leaf1", "h2-0", 255);
+  after.EditLft("leaf0").MarkUnread(Lid(1), Lid(63), Unread::kNoReply);
+  EXPECT_EQ(FindingsOfKind(DiffOfNets(before, after).findings.fixed, kinds::kBlackHole).size(), 1);
+}
+
+TEST(WhatIf, AnUplinkBreaksPairsButCutsOffNobody) {
+  const TestFabric net = RoutedLeafSpine();
+  const WhatIf what_if = RemoveParts(net.Build(), {{net.Id("leaf0"), PortNum(3)}});
+  EXPECT_EQ(what_if.pairs.broken, 16);
+  EXPECT_EQ(Audit(what_if.fabric).unicast.host_pairs.broken(), 16);
+  EXPECT_TRUE(what_if.cut_off.empty() && what_if.findings.empty());
+}
+
+TEST(WhatIf, BothUplinksCutOffTheLeaf) {
+  const TestFabric net = RoutedLeafSpine();
+  const WhatIf what_if =
+      RemoveParts(net.Build(), {{net.Id("leaf0"), PortNum(3)}, {net.Id("spine1"), PortNum(1)}});
+  EXPECT_EQ(what_if.cut_off_hosts, "h0-[0-1]");
+  EXPECT_EQ(what_if.pairs.broken, 0);
+  EXPECT_EQ(what_if.pairs.gone, 6 * 5 - 4 * 3);
+  EXPECT_EQ(what_if.fabric.counts().switches, 4);
+  EXPECT_EQ(OnlyFinding(what_if.findings, kinds::kHostCutOff).severity, Severity::kError);
+}
+
+TEST(WhatIf, AHostWithTwoPortsJoinsNoIslands) {
+  TestFabric net;
+  net.Switch("a")
+      .Switch("b")
+      .Cable("a", 8, "b", 8)
+      .Host("a1", "a", 1)
+      .Host("a2", "a", 2)
+      .Host("b1", "b", 1);
+  net.LooseHost("both", 2).Cable("both", 1, "a", 3).Cable("both", 2, "b", 3).RouteShortestPaths();
+  const WhatIf what_if = RemoveParts(net.Build(), {{net.Id("a"), PortNum(8)}});
+  EXPECT_EQ(what_if.cut_off_hosts, "b1, both");
+  EXPECT_EQ(what_if.fabric.counts().host_ports, 3);
+}
+
+}  // namespace
+}  // namespace ibaudit

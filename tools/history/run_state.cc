@@ -1,0 +1,143 @@
+#include "tools/history/run_state.h"
+
+#include <initializer_list>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "audit/change/finding_changes.h"
+#include "fabric/names.h"
+#include "tools/report/findings_json.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr const char* kStateFormat = "ibaudit-run";
+constexpr int kStateVersion = 1;
+
+Json StoredPlaces(const std::vector<Place>& places) {
+  Json json = Json::array();
+  for (const Place& place : places) json.push_back(ToJson(place));
+  return json;
+}
+
+Json StoredFinding(const OpenFinding& open) {
+  const Finding& finding = open.finding;
+  Json json = {{"id", finding.id},
+               {"kind", finding.kind},
+               {"severity", std::string(Name(finding.severity))},
+               {"undecided", finding.undecided},
+               {"message", finding.message},
+               {"pairs", finding.pairs},
+               {"first_seen", FormatUtc(open.first_seen)},
+               {"waived", open.waived},
+               {"places", StoredPlaces(finding.places)}};
+  for (const char* list : {"cycle", "lids", "before"}) json[list] = Json::array();
+  for (const CycleStep& step : finding.cycle) json["cycle"].push_back(ToJson(step.at));
+  for (Lid lid : finding.lids) json["lids"].push_back(lid.value);
+  for (const Detail& detail : finding.details) {
+    if (detail.label == kBeforeLabel) json["before"].push_back(detail.text);
+  }
+  if (finding.scope) json["scope"] = std::string(Name(*finding.scope));
+  return json;
+}
+
+// The readers throw, as the JSON library does, and ParseRunState() catches both.
+[[noreturn]] void RefuseValue(const nlohmann::json& value) {
+  throw std::invalid_argument("unexpected value " + value.dump());
+}
+
+std::string StoredText(const nlohmann::json& json) { return Printable(json.get<std::string>()); }
+
+template <typename Enum>
+Enum StoredEnum(const nlohmann::json& json, std::initializer_list<Enum> values) {
+  for (const Enum value : values) {
+    if (Name(value) == StoredText(json)) return value;
+  }
+  RefuseValue(json);
+}
+
+absl::Time StoredTime(const nlohmann::json& json) {
+  absl::Time time;
+  if (!absl::ParseTime(absl::RFC3339_sec, StoredText(json), &time, nullptr)) RefuseValue(json);
+  return time;
+}
+
+Place RestorePlace(const nlohmann::json& json) {
+  Place place{.is_switch = json.at("is_switch"), .name = StoredText(json.at("name"))};
+  if (!absl::SimpleHexAtoi(StoredText(json.at("guid")), &place.guid.value)) RefuseValue(json);
+  if (json.contains("port")) place.port = PortNum(json.at("port").get<int>());
+  return place;
+}
+
+OpenFinding RestoreFinding(const nlohmann::json& json) {
+  Finding finding{.id = StoredText(json.at("id")),
+                  .kind = StoredText(json.at("kind")),
+                  .severity = StoredEnum(json.at("severity"),
+                                         {Severity::kError, Severity::kWarning, Severity::kNote}),
+                  .undecided = json.at("undecided"),
+                  .message = StoredText(json.at("message")),
+                  .pairs = json.at("pairs")};
+  for (const auto& place : json.at("places")) finding.places.push_back(RestorePlace(place));
+  for (const auto& place : json.at("cycle")) finding.cycle.push_back({RestorePlace(place)});
+  for (const auto& lid : json.at("lids")) finding.lids.emplace_back(lid.get<int>());
+  for (const auto& text : json.at("before")) {
+    finding.details.push_back({std::string(kBeforeLabel), StoredText(text)});
+  }
+  if (json.contains("scope")) {
+    finding.scope =
+        StoredEnum(json.at("scope"), {Scope::kHosts, Scope::kMulticast, Scope::kSwitches});
+  }
+  return {finding, StoredTime(json.at("first_seen")), json.at("waived")};
+}
+
+AbsentPort RestoreAbsent(const nlohmann::json& json) {
+  AbsentPort port{.at = RestorePlace(json.at("at")),
+                  .peer = RestorePlace(json.at("peer")),
+                  .host = StoredText(json.at("host")),
+                  .lost_alone = json.at("lost_alone")};
+  if (!port.at.port || !port.peer.port) RefuseValue(json);
+  return port;
+}
+
+}  // namespace
+
+std::string FormatUtc(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
+}
+
+std::string FormatRunState(const RunState& state) {
+  Json json = {{"format", kStateFormat},
+               {"version", kStateVersion},
+               {"time", FormatUtc(state.time)},
+               {"findings", Json::array()},
+               {"absent", Json::array()}};
+  for (const OpenFinding& open : state.findings) json["findings"].push_back(StoredFinding(open));
+  for (const AbsentPort& port : state.absent) {
+    json["absent"].push_back({{"at", ToJson(port.at)},
+                              {"peer", ToJson(port.peer)},
+                              {"host", port.host},
+                              {"lost_alone", port.lost_alone}});
+  }
+  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+}
+
+absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
+  try {
+    const auto json = nlohmann::json::parse(text.begin(), text.end());
+    if (json.at("format") != kStateFormat) RefuseValue(json.at("format"));
+    if (const int version = json.at("version"); version != kStateVersion) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "it has version ", version, ", and this ibaudit reads version ", kStateVersion));
+    }
+    RunState state{.time = StoredTime(json.at("time"))};
+    for (const auto& open : json.at("findings")) state.findings.push_back(RestoreFinding(open));
+    for (const auto& port : json.at("absent")) state.absent.push_back(RestoreAbsent(port));
+    return state;
+  } catch (const std::exception& error) {
+    return absl::DataLossError(absl::StrCat("it is damaged: ", Printable(error.what())));
+  }
+}
+
+}  // namespace ibaudit

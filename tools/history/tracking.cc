@@ -1,0 +1,90 @@
+#include "tools/history/tracking.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "audit/change/diff.h"
+#include "audit/kinds.h"
+
+namespace ibaudit {
+
+absl::Time Tracking::FirstSeen(const Finding& finding) const {
+  const auto last = last_findings.find(finding.id);
+  return last == last_findings.end() ? time : last->second.first_seen;
+}
+
+bool Tracking::IsNews(const Finding& finding) const {
+  const auto last = last_findings.find(finding.id);
+  if (findings.IsNew(finding) || last->second.waived) return true;
+  return finding.pairs > last->second.finding.pairs && changes->pairs.broken > 0;
+}
+
+absl::StatusOr<Tracking> StartTracking(const std::optional<StoredRun>& last, const Fabric& fabric,
+                                       absl::Time now) {
+  Tracking tracking{.time = now};
+  if (!last) return tracking;
+  const auto is_known = [&](const Node& node) {
+    return last->fabric.FindNode(node.guid).has_value();
+  };
+  if (std::ranges::none_of(fabric.nodes(), is_known)) {
+    return absl::FailedPreconditionError(
+        "this fabric has no node in common with the last run; give each fabric a --history folder "
+        "of its own");
+  }
+  tracking.last_time = last->state.time;
+  tracking.changes = CompareFabrics(last->fabric, fabric);
+  tracking.absent = FindAbsent(last->fabric, last->state.absent, fabric);
+  for (const OpenFinding& open : last->state.findings)
+    tracking.last_findings[open.finding.id] = open;
+  return tracking;
+}
+
+void TrackFindings(const std::optional<StoredRun>& last, const Fabric& fabric,
+                   std::vector<absl::string_view> unchecked_kinds, AuditResult& audit,
+                   Tracking& tracking) {
+  if (!last) return;
+  AddFindings(LostHostFindings(tracking.absent), audit.findings);
+  std::vector<Finding> earlier;
+  for (const OpenFinding& open : last->state.findings) earlier.push_back(open.finding);
+  tracking.findings =
+      CompareFindings(earlier, {fabric, audit, tracking.absent, std::move(unchecked_kinds)});
+
+  for (Finding& finding : audit.findings) {
+    const auto known = tracking.last_findings.find(finding.id);
+    if (known == tracking.last_findings.end() || known->second.finding.details.empty()) {
+      ExplainFromBefore(last->fabric, fabric, finding);
+    } else {
+      // The last fabric already had the fault, so it no longer shows how things were.
+      const std::vector<Detail>& kept = known->second.finding.details;
+      finding.details.insert(finding.details.end(), kept.begin(), kept.end());
+    }
+  }
+  std::ranges::stable_sort(audit.findings, {}, [&](const Finding& finding) {
+    return std::pair(finding.severity, !tracking.findings.IsNew(finding));
+  });
+}
+
+RunState NextState(const Tracking& tracking, const AuditResult& audit, const Waiving& waiving) {
+  const auto is_retired = [&](const std::string& id) {
+    const Waiver* waiver = waiving.Holding(id);
+    return waiver != nullptr && !waiver->until;
+  };
+  const bool partly_unread = std::ranges::any_of(audit.findings, &Finding::undecided);
+  RunState state{.time = tracking.time, .absent = tracking.absent};
+  std::erase_if(state.absent, [&](const AbsentPort& port) { return is_retired(LostHostId(port)); });
+  for (const auto* findings : {&audit.findings, &tracking.findings.unconfirmed, &waiving.waived}) {
+    for (const Finding& finding : *findings) {
+      if (finding.kind == kinds::kHostLost && is_retired(finding.id)) continue;
+      OpenFinding open{finding, tracking.FirstSeen(finding), findings == &waiving.waived};
+      // A finding that only looks milder tonight must not count as new when all is read again.
+      const auto last = tracking.last_findings.find(finding.id);
+      if (partly_unread && last != tracking.last_findings.end()) {
+        open.finding.severity = std::min(finding.severity, last->second.finding.severity);
+      }
+      state.findings.push_back(std::move(open));
+    }
+  }
+  return state;
+}
+
+}  // namespace ibaudit

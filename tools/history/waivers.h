@@ -1,0 +1,55 @@
+// A waiver mutes one finding, by its id, until a date. People type the file:
+//
+//   # id                     until       reason
+//   slow-link-5d1c0a9be3f2   2027-03-31  cable on order, ticket 4711
+//   host-lost-0b7e61c2aa90   never       retired
+//
+// docs/nightly.md has the format.
+
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/civil_time.h"
+#include "audit/finding.h"
+
+namespace ibaudit {
+
+struct Waiver {
+  std::optional<absl::CivilDay> until;  // the last day on which it holds; unset for "never"
+  std::string reason;                   // printable
+
+  bool HoldsOn(absl::CivilDay day) const { return !until || day <= *until; }
+  // "2027-03-31" or "never".
+  std::string expiry() const { return until ? absl::FormatCivilTime(*until) : "never"; }
+  friend bool operator==(const Waiver&, const Waiver&) = default;
+};
+
+// By finding id.
+using Waivers = std::map<std::string, Waiver>;
+
+absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view text);
+absl::StatusOr<Waivers> LoadWaivers(const std::string& path);
+
+// What a set of waivers did to one run.
+struct Waiving {
+  Waivers waivers;
+  absl::CivilDay today;
+  std::vector<Finding> waived;
+  // Ids that match no finding: the fault is gone, or the id is mistyped.
+  std::vector<std::string> unused;
+
+  // Null unless the finding has a waiver that holds today.
+  const Waiver* Holding(const std::string& id) const;
+};
+
+// Moves the findings that are waived `today` out of each of `lists`.
+Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
+                     const std::vector<std::vector<Finding>*>& lists);
+
+}  // namespace ibaudit

@@ -1,0 +1,102 @@
+
+#include "tools/report/changes_report.h"
+#include "tools/report/check_report.h"
+
+namespace ibaudit {
+namespace {
+
+constexpr size_t kBusiestLinksListed = 10;
+
+Json LinkJson(const Fabric& fabric, const LoadedLink& link) {
+  return {{"from", ToJson(At(fabric, link.from))},
+          {"to", ToJson(At(fabric, link.to))},
+          {"pairs", link.load.pairs},
+          {"lids", link.load.lids}};
+}
+
+Json SurplusJson(const Surplus& surplus) {
+  const auto place = [](const Place& at) { return ToJson(at); };
+  return {{"switches", JsonArray(surplus.switches, place)},
+          {"hosts", JsonArray(surplus.hosts, place)},
+          {"cables", JsonArray(surplus.cables,
+                               [](const auto& cable) {
+                                 return Json::array({ToJson(cable.first), ToJson(cable.second)});
+                               })},
+          {"hidden_nodes", surplus.hidden_nodes}};
+}
+
+Json DiffSideJson(const Audited& side, const Balance& balance, bool every_link) {
+  Json json = CheckJson(
+      {.fabric = side.fabric, .audit = side.audit, .verdict = Judge(side.audit.findings)});
+  json.erase("schema");
+  json.erase("stats");
+  json["balance"] = BalanceJson(side.fabric, balance, every_link);
+  return json;
+}
+
+}  // namespace
+
+Json ChangesJson(const FabricChanges& changes) {
+  const auto mlid = [](Lid lid) { return lid.value; };
+  return {{"entries", changes.entries},
+          {"pairs_compared", changes.pairs.compared},
+          {"pairs_moved", changes.pairs.moved},
+          {"pairs_broken", changes.pairs.broken},
+          {"pairs_fixed", changes.pairs.fixed},
+          {"pairs_unknown", changes.pairs.unknown},
+          {"pairs_gone", changes.pairs.gone},
+          {"added", SurplusJson(changes.added)},
+          {"removed", SurplusJson(changes.removed)},
+          {"lids", JsonArray(changes.lids,
+                             [](const LidChange& lid) {
+                               return Json{{"at", ToJson(lid.port)},
+                                           {"before", lid.before.value},
+                                           {"after", lid.after.value}};
+                             })},
+          {"entries_by_switch",
+           JsonArray(changes.entries_by_switch,
+                     [](const SwitchEntries& changed) {
+                       return Json{{"at", ToJson(changed.at)}, {"entries", changed.entries}};
+                     })},
+          {"multicast",
+           {{"added", JsonArray(changes.trees.added, mlid)},
+            {"removed", JsonArray(changes.trees.removed, mlid)},
+            {"changed", JsonArray(changes.trees.changed, mlid)}}}};
+}
+
+Json BalanceJson(const Fabric& fabric, const Balance& balance, bool every_link) {
+  const auto link = [&](const LoadedLink& loaded) { return LinkJson(fabric, loaded); };
+  const auto tier = [](const TierLoad& load) {
+    return Json{{"from_tier", load.from_tier},
+                {"to_tier", load.to_tier},
+                {"links", load.links},
+                {"idle_links", load.idle_links},
+                {"min_pairs", load.fewest_pairs},
+                {"mean_pairs", load.mean_pairs()},
+                {"max_pairs", load.busiest.load.pairs},
+                {"min_lids", load.fewest_lids},
+                {"max_lids", load.most_lids}};
+  };
+  Json json = {
+      {"tiers", JsonArray(balance.tiers, tier)},
+      {"busiest", JsonArray(absl::MakeSpan(balance.links).subspan(0, kBusiestLinksListed), link)},
+      {"idle_cables", balance.idle_cables.size()},
+      {"long_route_pairs", balance.long_route_pairs},
+      {"most_extra_hops", balance.most_extra_hops}};
+  if (every_link) json["links"] = JsonArray(balance.links, link);
+  return json;
+}
+
+Json DiffJson(const Diff& diff, bool every_link) {
+  return {{"schema", kJsonSchema},
+          {"verdict", std::string(Name(diff.verdict))},
+          {"summary", DiffHeadline(diff)},
+          {"changes", ChangesJson(diff.changes)},
+          {"findings", ToJson(diff.new_findings)},
+          {"fixed", ToJson(diff.findings.fixed)},
+          {"unconfirmed", ToJson(diff.findings.unconfirmed)},
+          {"before", DiffSideJson(diff.before, diff.changes.balance_before, every_link)},
+          {"after", DiffSideJson(diff.after, diff.changes.balance_after, every_link)}};
+}
+
+}  // namespace ibaudit

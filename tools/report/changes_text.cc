@@ -1,0 +1,259 @@
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "audit/kinds.h"
+#include "fabric/hostlist.h"
+#include "fabric/names.h"
+#include "tools/report/changes_report.h"
+
+namespace ibaudit {
+namespace {
+
+// Without --all.
+constexpr size_t kItemsInARow = 3;
+constexpr size_t kFindingRowsShown = 5;
+
+// Starts a row, or continues the last if it has the same label.
+class LabelledRows {
+ public:
+  explicit LabelledRows(const TextStyle& style) : style_(style) {}
+
+  void Add(const std::string& label, std::string text) {
+    rows.push_back({label == last_label_ ? "" : label, std::move(text)});
+    last_label_ = label;
+  }
+
+  // "<lead>: a, b, c and 4 more", or with --all a line for each.
+  template <typename Items, typename Describe>
+  void AddList(const std::string& label, const std::string& lead, const Items& items,
+               Describe describe) {
+    if (items.empty()) return;
+    if (style_.all) {
+      Add(label, lead + ":");
+      for (const auto& item : items) Add(label, "  " + describe(item));
+      return;
+    }
+    std::string text = lead + ": " + describe(items[0]);
+    size_t shown = 1;
+    for (; shown < std::min(items.size(), kItemsInARow); ++shown) {
+      const std::string next = describe(items[shown]);
+      if (text.size() + next.size() > kRowColumns) break;
+      absl::StrAppend(&text, ", ", next);
+    }
+    Add(label, shown < items.size() ? text + ", ..." : text);
+  }
+
+  std::vector<Detail> rows;
+
+ private:
+  static constexpr size_t kRowColumns = 60;
+
+  TextStyle style_;
+  std::string last_label_;
+};
+
+void AddNodeRows(const Surplus& surplus, absl::string_view verb, const TextStyle& style,
+                 LabelledRows& rows) {
+  const auto add = [&](const std::vector<Place>& nodes, const std::string& count) {
+    if (nodes.empty()) return;
+    std::vector<std::string> names;
+    names.reserve(nodes.size());
+    for (const Place& node : nodes) names.push_back(node.name);
+    rows.Add("Nodes", absl::StrCat(count, " ", verb, ": ", ShortenedList(Hostlist(names), style)));
+  };
+  add(surplus.switches, CountOf(surplus.switches.size(), "switch", "switches"));
+  add(surplus.hosts, CountOf(surplus.hosts.size(), "host"));
+}
+
+std::string PairChangesText(const PairChanges& pairs) {
+  std::string text = absl::StrCat(FormatCount(pairs.moved), " moved, ", FormatCount(pairs.broken),
+                                  " broken, ", FormatCount(pairs.fixed), " fixed");
+  if (pairs.unknown > 0) absl::StrAppend(&text, ", ", FormatCount(pairs.unknown), " unknown");
+  return absl::StrCat(text, ", of ", FormatCount(pairs.compared), " in both");
+}
+
+std::string HopsCell(const UnicastSummary& unicast) {
+  if (unicast.hop_histogram.empty()) return "-";
+  double sum = 0;
+  for (const auto& [hops, pairs] : unicast.hop_histogram) sum += static_cast<double>(hops * pairs);
+  return absl::StrFormat("mean %.2f, most %d", sum / unicast.host_pairs[Outcome::kDelivered],
+                         unicast.hop_histogram.rbegin()->first);
+}
+
+std::string CreditLoopsCell(const AuditResult& audit) {
+  std::vector<Finding> loops = audit.findings;
+  std::erase_if(loops, [](const Finding& finding) { return finding.kind != kinds::kCreditLoop; });
+  return loops.empty() ? "none" : CountBySeverity(loops);
+}
+
+// One column of the table.
+std::vector<Detail> DiffColumn(const Audited& side, const Balance& balance) {
+  const FabricCounts& counts = side.fabric.counts();
+  const PairCounts& pairs = side.audit.unicast.host_pairs;
+  const std::string findings = CountBySeverity(side.audit.findings);
+  std::string delivered =
+      absl::StrCat(FormatCount(pairs[Outcome::kDelivered]), " of ", FormatCount(pairs.total()));
+  const bool no_links = balance.links.empty();
+  return {{"Verdict",
+           absl::StrCat(Name(Judge(side.audit.findings)), findings.empty() ? "" : ": ", findings)},
+          {"Switches, hosts",
+           absl::StrCat(FormatCount(counts.switches), ", ", FormatCount(counts.host_ports))},
+          {"Cables", absl::StrCat(FormatCount(counts.links), ", ",
+                                  FormatCount(balance.idle_cables.size()), " idle")},
+          {"Pairs delivered", std::move(delivered)},
+          {"Hops", HopsCell(side.audit.unicast)},
+          {"Long routes", CountOf(balance.long_route_pairs, "pair")},
+          {"Busiest link", no_links ? "-" : LoadText(balance.links[0].load)},
+          {"", no_links ? "" : LinkName(side.fabric, balance.links[0])},
+          {"Multicast",
+           side.fabric.has_mfts() ? CountOf(side.audit.multicast.groups, "group") : "not read"},
+          {"Credit loops", side.fabric.has_lfts() ? CreditLoopsCell(side.audit) : "not checked"}};
+}
+
+std::vector<Detail> BeforeBesideAfter(const Diff& diff) {
+  std::vector<Detail> rows = DiffColumn(diff.before, diff.changes.balance_before);
+  std::vector<Detail> after = DiffColumn(diff.after, diff.changes.balance_after);
+  rows.insert(rows.begin(), {"", "before"});
+  after.insert(after.begin(), {"", "after"});
+  size_t width = 0;
+  for (const Detail& row : rows) width = std::max(width, row.text.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    rows[i].text = absl::StrFormat("%-*s   %s", width, rows[i].text, after[i].text);
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& style) {
+  LabelledRows rows(style);
+  AddNodeRows(changes.removed, "went", style, rows);
+  AddNodeRows(changes.added, "came", style, rows);
+  for (const auto& [surplus, when] :
+       {std::pair(&changes.removed, "now"), {&changes.added, "before"}}) {
+    if (surplus->hidden_nodes == 0) continue;
+    rows.Add("Nodes",
+             absl::StrCat(FormatCount(surplus->hidden_nodes), " behind something unread ", when));
+  }
+  for (const auto& [surplus, verb] :
+       {std::pair(&changes.removed, " went"), {&changes.added, " came"}}) {
+    rows.AddList("Cables", FormatCount(surplus->cables.size()) + verb, surplus->cables,
+                 [](const auto& cable) {
+                   return absl::StrCat(PlaceText(cable.first), " - ", PlaceText(cable.second));
+                 });
+  }
+  rows.AddList("LIDs", FormatCount(changes.lids.size()) + " reassigned", changes.lids,
+               [](const LidChange& lid) {
+                 return absl::StrCat(lid.port.name, " ", lid.before.value, " -> ", lid.after.value);
+               });
+  rows.AddList("Entries",
+               absl::StrCat(FormatCount(changes.entries), " changed in ",
+                            CountOf(changes.entries_by_switch.size(), "switch", "switches")),
+               changes.entries_by_switch, [](const SwitchEntries& changed) {
+                 return absl::StrCat(changed.at.name, " (", FormatCount(changed.entries), ")");
+               });
+  const PairChanges& pairs = changes.pairs;
+  if (pairs.moved + pairs.broken + pairs.fixed + pairs.unknown > 0) {
+    rows.Add("Host pairs", PairChangesText(pairs));
+  }
+  for (const auto& [mlids, verb] : {std::pair(&changes.trees.changed, " changed"),
+                                    {&changes.trees.removed, " went"},
+                                    {&changes.trees.added, " came"}}) {
+    rows.AddList("Multicast", CountOf(mlids->size(), "tree") + verb, *mlids,
+                 [](Lid mlid) { return absl::StrFormat("0x%04X", mlid.value); });
+  }
+  return rows.rows;
+}
+
+std::vector<Detail> FindingRows(absl::string_view label, absl::Span<const Finding> findings,
+                                const TextStyle& style) {
+  LabelledRows rows(style);
+  const size_t shown = style.all ? findings.size() : std::min(findings.size(), kFindingRowsShown);
+  for (const Finding& finding : findings.first(shown)) {
+    rows.Add(std::string(label), absl::StrCat(Name(finding.severity), ": ", finding.message));
+  }
+  if (shown < findings.size()) {
+    rows.Add(std::string(label), absl::StrCat("and ", FormatCount(findings.size() - shown),
+                                              " more (--all shows them)"));
+  }
+  return rows.rows;
+}
+
+std::string LoadText(const LinkLoad& load) {
+  return absl::StrCat(CountOf(load.pairs, "pair"), ", ", CountOf(load.lids, "LID"));
+}
+
+std::vector<Detail> BalanceRows(const Fabric& fabric, const Balance& balance,
+                                const TextStyle& style) {
+  if (balance.links.empty()) return {{"Balance", "no links between switches"}};
+  const auto range = [](uint64_t low, uint64_t high, absl::string_view noun) {
+    return absl::StrCat(low == high ? "" : FormatCount(low) + " to ", CountOf(high, noun));
+  };
+  LabelledRows rows(style);
+  for (const TierLoad& tier : balance.tiers) {
+    const uint64_t most = tier.busiest.load.pairs;
+    rows.Add("Link loads", absl::StrCat(tier.name(), ": ", range(tier.fewest_pairs, most, "pair"),
+                                        most == tier.fewest_pairs
+                                            ? ""
+                                            : absl::StrFormat(" (mean %.1f)", tier.mean_pairs()),
+                                        ", ", range(tier.fewest_lids, tier.most_lids, "LID"),
+                                        " on ", CountOf(tier.links, "link")));
+  }
+  rows.Add("Busiest link",
+           absl::StrCat(LinkName(fabric, balance.links[0]), ": ", LoadText(balance.links[0].load)));
+  for (Detail& row : WasteRows(fabric, balance, style)) rows.rows.push_back(std::move(row));
+  return rows.rows;
+}
+
+std::vector<Detail> WasteRows(const Fabric& fabric, const Balance& balance,
+                              const TextStyle& style) {
+  LabelledRows rows(style);
+  if (balance.idle_cables.empty()) rows.Add("Idle cables", "none");
+  rows.AddList("Idle cables", FormatCount(balance.idle_cables.size()), balance.idle_cables,
+               [&](const LoadedLink& cable) { return LinkName(fabric, cable); });
+  rows.Add("Long routes",
+           balance.long_route_pairs == 0
+               ? "none"
+               : absl::StrCat(CountOf(balance.long_route_pairs, "pair"), ", by up to ",
+                              CountOf(balance.most_extra_hops, "hop")));
+  return rows.rows;
+}
+
+std::string DiffHeadline(const Diff& diff) {
+  const auto errors = std::ranges::count(diff.new_findings, Severity::kError, &Finding::severity);
+  const PairChanges& pairs = diff.changes.pairs;
+  std::string text = errors == 0 ? "no new error" : CountOf(errors, "new error");
+  if (diff.verdict == Verdict::kIncomplete) text += " in what could be decided";
+  if (pairs.broken > 0) absl::StrAppend(&text, "; ", CountOf(pairs.broken, "host pair"), " broken");
+  return absl::StrCat(text, "; ", FormatCount(pairs.moved), " of ",
+                      CountOf(pairs.compared, "host pair"), " moved");
+}
+
+void WriteDiffText(std::ostream& out, const Diff& diff, const TextStyle& style) {
+  WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);
+  // Notes get a row each, so that a change without a fault fits one screen.
+  const absl::Span<const Finding> fresh = diff.new_findings;
+  const size_t serious =
+      std::ranges::find(fresh, Severity::kNote, &Finding::severity) - fresh.begin();
+  WriteFindings(out, fresh.first(serious), style);
+
+  std::vector<Detail> changes = ChangeRows(diff.changes, style);
+  if (changes.empty()) changes = {{"Changes", "none to nodes, cables, LIDs, entries or trees"}};
+  for (const std::vector<Detail>& more :
+       {FindingRows("New", fresh.subspan(serious), style),
+        FindingRows("Fixed", diff.findings.fixed, style),
+        FindingRows("Unconfirmed", diff.findings.unconfirmed, style)}) {
+    changes.insert(changes.end(), more.begin(), more.end());
+  }
+  const std::vector<std::string>& not_checked = diff.after.audit.not_checked;
+  for (size_t i = 0; i < not_checked.size(); ++i)
+    changes.push_back({i == 0 ? "Not checked" : "", not_checked[i]});
+  for (const std::vector<Detail>& table : {BeforeBesideAfter(diff), changes}) {
+    out << "\n";
+    WriteSummaryRows(out, table);
+  }
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,167 @@
+#include "tools/report/check_extras.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "fabric/names.h"
+#include "tools/report/changes_report.h"
+
+namespace ibaudit {
+namespace {
+
+std::string MinuteText(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M UTC", time, absl::UTCTimeZone());
+}
+
+std::string StatusText(const Tracking& tracking, const Finding& finding) {
+  if (tracking.findings.IsNew(finding)) return "new";
+  std::string text = absl::StrCat("ongoing since ", MinuteText(tracking.FirstSeen(finding)));
+  const uint64_t before = tracking.findings.ongoing.at(finding.id);
+  if (before != finding.pairs) absl::StrAppend(&text, "; ", CountOf(before, "pair"), " last time");
+  return text;
+}
+
+std::vector<Detail> WaiverRows(const Waiving& waiving, const TextStyle& style) {
+  std::vector<Finding> waived = waiving.waived;
+  for (Finding& finding : waived) {
+    const Waiver& waiver = waiving.waivers.at(finding.id);
+    absl::StrAppend(&finding.message, " (expires ", waiver.expiry(), ": ", waiver.reason, ")");
+  }
+  std::vector<Detail> rows = FindingRows("Waived", waived, style);
+  if (!waiving.unused.empty()) {
+    rows.push_back({"Unused waivers", ShortenedList(absl::StrJoin(waiving.unused, ", "), style)});
+  }
+  return rows;
+}
+
+// Adds each finding's standing to its JSON. A null `status` is worked out for each.
+void AddStandings(const CheckExtras& extras, absl::Span<const Finding> findings, const char* status,
+                  Json& list) {
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (const auto& tracking = extras.tracking) {
+      list[i]["status"] = status != nullptr                       ? status
+                          : tracking->findings.IsNew(findings[i]) ? "new"
+                                                                  : "ongoing";
+      list[i]["first_seen"] = FormatUtc(tracking->FirstSeen(findings[i]));
+    }
+    const auto waiver = extras.waiving.waivers.find(findings[i].id);
+    if (waiver == extras.waiving.waivers.end()) continue;
+    list[i]["waiver"] = {{"expires", waiver->second.expiry()},
+                         {"expired", !waiver->second.HoldsOn(extras.waiving.today)},
+                         {"reason", waiver->second.reason}};
+  }
+}
+
+Json StandingsJson(const CheckExtras& extras, absl::Span<const Finding> findings,
+                   const char* status) {
+  Json list = ToJson(findings);
+  AddStandings(extras, findings, status, list);
+  return list;
+}
+
+}  // namespace
+
+std::string ExtraHeadline(const CheckExtras& extras, absl::Span<const Finding> findings) {
+  std::vector<std::string> parts;
+  const auto add = [&](size_t count, const char* what) {
+    if (count > 0) parts.push_back(FormatCount(count) + what);
+  };
+  if (extras.tracking && extras.tracking->last_time) {
+    const FindingChanges& changes = extras.tracking->findings;
+    const size_t fresh = std::ranges::count_if(
+        findings, [&](const Finding& finding) { return changes.IsNew(finding); });
+    add(fresh, " new");
+    add(findings.size() - fresh + changes.unconfirmed.size(), " ongoing");
+    add(changes.fixed.size(), " fixed");
+  }
+  add(extras.waiving.waived.size(), " waived");
+  std::string text = parts.empty() ? "" : "; findings: " + absl::StrJoin(parts, ", ");
+  if (extras.what_if) {
+    const size_t cut_off = extras.what_if->cut_off.size();
+    if (cut_off > 0) absl::StrAppend(&text, "; ", CountOf(cut_off, "host port"), " cut off");
+    text += " (what if)";
+  }
+  return text;
+}
+
+std::vector<Detail> ExtraDetails(const CheckExtras& extras, const Finding& finding) {
+  std::vector<Detail> details;
+  if (extras.tracking) details.push_back({"status", StatusText(*extras.tracking, finding)});
+  if (const auto found = extras.waiving.waivers.find(finding.id);
+      found != extras.waiving.waivers.end()) {
+    const Waiver& waiver = found->second;
+    details.push_back(
+        {"waiver", absl::StrCat(waiver.HoldsOn(extras.waiving.today) ? "expires " : "expired ",
+                                waiver.expiry(), ": ", waiver.reason)});
+  }
+  return details;
+}
+
+std::vector<Detail> WhatIfRows(const WhatIf& what_if, const TextStyle& style) {
+  const auto part = [](std::string* out, const Place& place) {
+    absl::StrAppend(out, place.port ? "the cable at " : "", PlaceText(place));
+  };
+  std::string cut_off = "no host: the SM can route around it";
+  if (!what_if.cut_off.empty()) {
+    cut_off = absl::StrCat(ShortenedList(what_if.cut_off_hosts, style), " (",
+                           CountOf(what_if.pairs.gone, "host pair"), " that no rerouting saves)");
+  }
+  return {{"Without", absl::StrJoin(what_if.parts, ", ", part)},
+          {"Breaks",
+           absl::StrCat(CountOf(what_if.pairs.broken, "host pair"), " until the SM reroutes")},
+          {"Cuts off", cut_off}};
+}
+
+std::vector<Detail> LastRunRows(const Tracking& tracking, const TextStyle& style) {
+  if (!tracking.changes) return {{"Last run", "none: this is the first"}};
+  std::vector<Detail> rows = ChangeRows(*tracking.changes, style);
+  rows.insert(rows.begin(),
+              {"Last run", MinuteText(*tracking.last_time) +
+                               (rows.empty() ? "; the fabric is unchanged" : "; since then:")});
+  return rows;
+}
+
+std::vector<Detail> ExtraRows(const Fabric& fabric, const CheckExtras& extras,
+                              const TextStyle& style) {
+  std::vector<Detail> rows;
+  const auto add = [&](const std::vector<Detail>& more) {
+    rows.insert(rows.end(), more.begin(), more.end());
+  };
+  if (extras.what_if) add(WhatIfRows(*extras.what_if, style));
+  if (extras.tracking) {
+    add(FindingRows("Fixed", extras.tracking->findings.fixed, style));
+    add(FindingRows("Unconfirmed", extras.tracking->findings.unconfirmed, style));
+  }
+  add(WaiverRows(extras.waiving, style));
+  if (extras.tracking) add(LastRunRows(*extras.tracking, style));
+  if (extras.balance) add(BalanceRows(fabric, *extras.balance, style));
+  return rows;
+}
+
+void AddExtraJson(const Fabric& fabric, const CheckExtras& extras,
+                  absl::Span<const Finding> findings, Json& json) {
+  AddStandings(extras, findings, nullptr, json["findings"]);
+  if (!extras.waiving.waivers.empty()) {
+    json["waived"] = StandingsJson(extras, extras.waiving.waived, nullptr);
+    json["unused_waivers"] = extras.waiving.unused;
+  }
+  if (const auto& tracking = extras.tracking) {
+    json["history"] = {
+        {"time", FormatUtc(tracking->time)},
+        {"last_run", tracking->last_time ? Json(FormatUtc(*tracking->last_time)) : Json()},
+        {"fixed", StandingsJson(extras, tracking->findings.fixed, "fixed")},
+        {"unconfirmed", StandingsJson(extras, tracking->findings.unconfirmed, "ongoing")},
+        {"changes", tracking->changes ? ChangesJson(*tracking->changes) : Json()}};
+  }
+  if (const auto& what_if = extras.what_if) {
+    const auto place = [](const Place& at) { return ToJson(at); };
+    json["what_if"] = {{"without", JsonArray(what_if->parts, place)},
+                       {"pairs_broken", what_if->pairs.broken},
+                       {"pairs_gone", what_if->pairs.gone},
+                       {"cut_off", JsonArray(what_if->cut_off, place)}};
+  }
+  if (extras.balance) json["balance"] = BalanceJson(fabric, *extras.balance, extras.every_link);
+}
+
+}  // namespace ibaudit

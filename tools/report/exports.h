@@ -1,0 +1,23 @@
+// A check's result for spreadsheets, for monitoring and for a browser. docs/nightly.md describes
+// each. Names from the fabric stay text in all of them.
+
+#pragma once
+
+#include <ostream>
+
+#include "absl/time/time.h"
+#include "audit/load/pairs.h"
+#include "tools/report/check_report.h"
+
+namespace ibaudit {
+
+// One row for each host pair, streamed. It stops early if `out` fails.
+void WritePairsCsv(std::ostream& out, const Fabric& fabric, PairFilter filter);
+
+// Prometheus's text format, for the node exporter's textfile collector.
+void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time now);
+
+// One page that needs nothing else, and stays under 5 MB whatever the fabric.
+void WriteHtml(std::ostream& out, const CheckReport& report);
+
+}  // namespace ibaudit

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "fabric/names.h"
+#include "tools/report/exports.h"
+
+namespace ibaudit {
+namespace {
+
+// Each is a time series, so a ruined fabric must not make thousands.
+constexpr size_t kFindingsAsSeries = 100;
+
+class Gauges {
+ public:
+  using Label = std::pair<absl::string_view, absl::string_view>;
+
+  explicit Gauges(std::ostream& out) : out_(out) {}
+
+  Gauges& Declare(absl::string_view name, absl::string_view help) {
+    name_ = absl::StrCat("ibaudit_", name);
+    out_ << "# HELP " << name_ << " " << help << "\n# TYPE " << name_ << " gauge\n";
+    return *this;
+  }
+
+  // Of the gauge last declared.
+  template <typename Number>
+  void Sample(Number value, std::initializer_list<Label> labels = {}) {
+    const std::string text =
+        absl::StrJoin(labels, ",", [](std::string* joined, const Label& label) {
+          absl::StrAppend(
+              joined, label.first, "=\"",
+              absl::StrReplaceAll(Printable(label.second), {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"");
+        });
+    out_ << name_ << (text.empty() ? "" : "{" + text + "}")
+         << absl::StreamFormat(" %.15g\n", static_cast<double>(value));
+  }
+
+ private:
+  std::ostream& out_;
+  std::string name_;
+};
+
+void WriteFindingGauges(const CheckReport& report, Gauges& gauges) {
+  const absl::Span<const Finding> findings = report.audit.findings;
+  gauges.Declare("findings", "Findings that are not waived.");
+  for (Severity severity : {Severity::kError, Severity::kWarning, Severity::kNote}) {
+    gauges.Sample(std::ranges::count(findings, severity, &Finding::severity),
+                  {{"severity", Name(severity)}});
+  }
+  std::map<std::pair<std::string, Severity>, int> by_kind;
+  for (const Finding& finding : findings) ++by_kind[{finding.kind, finding.severity}];
+  gauges.Declare("findings_by_kind", "The same, for each kind that has any.");
+  for (const auto& [key, count] : by_kind)
+    gauges.Sample(count, {{"kind", key.first}, {"severity", Name(key.second)}});
+  gauges.Declare("finding_host_pairs", "Host pairs of each of the first 100 findings.");
+  for (const Finding& finding : findings.subspan(0, kFindingsAsSeries)) {
+    gauges.Sample(finding.pairs, {{"id", finding.id},
+                                  {"kind", finding.kind},
+                                  {"severity", Name(finding.severity)},
+                                  {"node", finding.places.empty() ? "" : finding.places[0].name}});
+  }
+  gauges.Declare("waived_findings", "Findings that a waiver mutes.")
+      .Sample(report.extras.waiving.waived.size());
+
+  if (!report.extras.tracking) return;
+  const FindingChanges& changes = report.extras.tracking->findings;
+  const size_t fresh = std::ranges::count_if(
+      findings, [&](const Finding& finding) { return changes.IsNew(finding); });
+  gauges.Declare("findings_by_status", "Findings against the last run.");
+  gauges.Sample(fresh, {{"status", "new"}});
+  gauges.Sample(findings.size() - fresh + changes.unconfirmed.size(), {{"status", "ongoing"}});
+  gauges.Sample(changes.fixed.size(), {{"status", "fixed"}});
+}
+
+}  // namespace
+
+void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time now) {
+  Gauges gauges(out);
+  gauges.Declare("verdict", "1 for the verdict of the last check, 0 for the others.");
+  for (Verdict verdict : {Verdict::kPass, Verdict::kFail, Verdict::kIncomplete}) {
+    gauges.Sample(verdict == report.verdict, {{"verdict", Name(verdict)}});
+  }
+  gauges.Declare("last_run_timestamp_seconds", "When the check ran.")
+      .Sample(absl::ToUnixSeconds(now));
+
+  const FabricCounts& counts = report.fabric.counts();
+  gauges.Declare("switches", "Switches found.").Sample(counts.switches);
+  gauges.Declare("host_ports", "Cabled host ports with a LID.").Sample(counts.host_ports);
+  gauges.Declare("cables", "Cables found.").Sample(counts.links);
+  gauges.Declare("multicast_groups", "MLIDs with an entry in any switch.")
+      .Sample(report.audit.multicast.groups);
+  gauges.Declare("host_pairs", "Host pairs by what becomes of their packets.");
+  for (Outcome outcome : kOutcomes) {
+    gauges.Sample(report.audit.unicast.host_pairs[outcome], {{"outcome", Name(outcome)}});
+  }
+  gauges.Declare("host_pairs_by_hops", "Delivered host pairs by cables crossed.");
+  for (const auto& [hops, pairs] : report.audit.unicast.hop_histogram) {
+    gauges.Sample(pairs, {{"hops", absl::StrCat(hops)}});
+  }
+  WriteFindingGauges(report, gauges);
+
+  if (const auto& balance = report.extras.balance) {
+    gauges.Declare("busiest_link_host_pairs", "Host pairs on the busiest link between switches.")
+        .Sample(balance->links.empty() ? 0 : balance->links[0].load.pairs);
+    gauges.Declare("idle_cables", "Cables between switches that no host pair uses.")
+        .Sample(balance->idle_cables.size());
+    gauges.Declare("long_route_host_pairs", "Host pairs routed past the shortest path.")
+        .Sample(balance->long_route_pairs);
+  }
+  gauges.Declare("smps", "SMPs that the sweep sent.").Sample(report.stats.smps);
+  gauges.Declare("smp_retries", "SMPs that were sent again.").Sample(report.stats.retries);
+  gauges.Declare("collect_seconds", "Time to read the fabric.")
+      .Sample(report.stats.collect_seconds);
+  gauges.Declare("audit_seconds", "Time to audit it.").Sample(report.audit_seconds);
+}
+
+}  // namespace ibaudit
