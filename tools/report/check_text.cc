@@ -95,7 +95,12 @@ void WriteCheckText(std::ostream& out, const CheckReport& report, const TextStyl
   for (Finding& finding : findings) names.Clarify(finding);
   WriteFindings(out, findings, style, [&](const Finding& finding) {
     std::vector<Detail> lines = FlowLines(finding, names);
-    if (finding.example) lines.push_back({"see", TraceCommand(report, *finding.example, names)});
+    // A trace would follow the real fabric, and not that of a what-if.
+    if (finding.example && !report.extras.what_if) {
+      lines.push_back({"see", TraceCommand(report, *finding.example, names)});
+    }
+    for (Detail& line : ExtraDetails(report.extras, finding)) lines.push_back(std::move(line));
+    if (style.all || report.extras.tracking) lines.push_back({"id", finding.id});
     return lines;
   });
   out << "\n";
