@@ -16,6 +16,7 @@
 #include "tools/ibaudit/command.h"
 #include "tools/ibaudit/diff.h"
 #include "tools/ibaudit/dump.h"
+#include "tools/ibaudit/match.h"
 #include "tools/ibaudit/output.h"
 #include "tools/ibaudit/trace.h"
 
@@ -56,6 +57,7 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
   add("trace", DeclareTrace);
   add("dump", DeclareDump);
   add("diff", DeclareDiff);
+  add("match", DeclareMatch);
   add("bench", DeclareBench);
 
   try {

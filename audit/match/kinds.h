@@ -1,0 +1,33 @@
+// The kinds of finding that `match` reports, besides kinds::kUnread. Scripts match on these
+// strings: add, never rename.
+
+#pragma once
+
+#include "absl/strings/string_view.h"
+
+namespace ibaudit::kinds {
+
+// Nodes, boards and systems.
+inline constexpr absl::string_view kMissingNode = "missing-node";
+inline constexpr absl::string_view kExtraNode = "extra-node";
+inline constexpr absl::string_view kReplacedNode = "replaced-node";
+inline constexpr absl::string_view kSwappedNodes = "swapped-nodes";
+
+// Cables.
+inline constexpr absl::string_view kMissingCable = "missing-cable";
+inline constexpr absl::string_view kExtraCable = "extra-cable";
+inline constexpr absl::string_view kWrongCable = "wrong-cable";
+inline constexpr absl::string_view kSwappedCables = "swapped-cables";
+inline constexpr absl::string_view kWrongHostPort = "wrong-host-port";
+inline constexpr absl::string_view kSplitLeaf = "split-leaf";
+inline constexpr absl::string_view kChassisLink = "chassis-link";
+inline constexpr absl::string_view kWrongWidth = "wrong-width";
+inline constexpr absl::string_view kWrongSpeed = "wrong-speed";
+
+// The plan as a whole.
+inline constexpr absl::string_view kAmbiguousMatch = "ambiguous-match";
+inline constexpr absl::string_view kForeignPlan = "foreign-plan";
+inline constexpr absl::string_view kIncompletePlan = "incomplete-plan";
+inline constexpr absl::string_view kPlanRemark = "plan-remark";
+
+}  // namespace ibaudit::kinds

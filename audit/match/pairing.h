@@ -1,0 +1,43 @@
+// Which node of the fabric is which node of the plan: by anchors, GUIDs and names, and then by
+// position (position.h).
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "audit/match/match.h"
+#include "audit/match/wiring.h"
+
+namespace ibaudit::cabling {
+
+enum class PairedBy : uint8_t { kAnchor, kGuid, kName, kPosition };
+
+// Nodes that can be paired in several ways, none better than the others. By Side.
+using Tie = std::array<std::vector<int>, 2>;
+
+struct Pairing {
+  explicit Pairing(const Wiring& wiring);
+
+  bool paired(Side side, int node) const { return partner[side][node] != kNoNode; }
+  // Does nothing, and returns false, unless both are free.
+  bool Pair(int planned, int found, PairedBy how);
+  void Release(Side side, int node);
+
+  std::array<std::vector<int>, 2> partner;  // by Side, then node
+  std::vector<PairedBy> by;                 // by planned node
+  // By found node: the planned node whose GUID or name it has, wherever it stands.
+  std::vector<int> identity;
+  std::vector<Tie> ties;
+};
+
+absl::StatusOr<Pairing> PairNodes(const Plan& plan, const Fabric& fabric, const Wiring& wiring,
+                                  absl::Span<const Anchor> anchors);
+
+// Whether `guid` is that of the node or of one of its ports.
+bool HasGuid(const Node& node, Guid guid);
+
+}  // namespace ibaudit::cabling

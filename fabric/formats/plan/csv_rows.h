@@ -1,0 +1,44 @@
+// The rows of a CSV file, one at a time.
+//
+//   CsvRows rows(bytes, ';');
+//   while (rows.Next()) Use(rows.line(), rows.cell(0));
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace ibaudit {
+
+class CsvRows {
+ public:
+  // Cells past these are skipped.
+  static constexpr size_t kMaxColumns = 16'384;
+
+  // `bytes` must outlive this.
+  CsvRows(absl::string_view bytes, char separator);
+
+  // False at the end, and at a quote that is never closed.
+  bool Next();
+  bool unclosed_quote() const { return unclosed_quote_; }
+  // The line on which the row starts.
+  int64_t line() const { return line_; }
+  size_t size() const { return cells_.size(); }
+  // Unquoted, and without blanks at either end. Empty past the row's end.
+  absl::string_view cell(size_t column) const;
+
+ private:
+  void ReadQuoted(std::string& cell);
+
+  absl::string_view rest_;
+  char separator_;
+  bool unclosed_quote_ = false;
+  int64_t line_ = 0;
+  int64_t next_line_ = 1;
+  std::vector<std::string> cells_;
+};
+
+}  // namespace ibaudit

@@ -1,0 +1,160 @@
+#include "fabric/formats/plan/load_plan.h"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "fabric/formats/input.h"
+#include "fabric/formats/plan/csv_plan.h"
+#include "fabric/formats/plan/ibnl.h"
+#include "fabric/formats/plan/topo.h"
+#include "fabric/names.h"
+#include "fabric/plan/plan_builder.h"
+#include "fabric/status_macros.h"
+
+namespace ibaudit {
+namespace {
+
+enum class PlanFormat : uint8_t { kNetlist, kTopo, kCsv, kFabric };
+
+PlanFormat PlanFormatOf(absl::string_view bytes) {
+  const absl::string_view head = bytes.substr(0, 64 << 10);
+  if (absl::StrContains(head.substr(0, 32), '\0')) return PlanFormat::kFabric;
+  if (IsCsvPlan(head)) return PlanFormat::kCsv;
+  // A definition's boards, which come before its TOPSYSTEM, look like a plan's sections.
+  if (IsNetlist(head)) return PlanFormat::kNetlist;
+  if (!IsTopoPlan(head)) return PlanFormat::kFabric;
+  return IsNetlist(bytes) ? PlanFormat::kNetlist : PlanFormat::kTopo;
+}
+
+class PlanLoader {
+ public:
+  // The bytes must outlive this.
+  absl::Status AddText(const NamedText& text) {
+    const PlanFormat format = PlanFormatOf(text.bytes);
+    if (format == PlanFormat::kFabric) return AddKnownGood(text.name, LoadFabricTexts({text}));
+    if (text.bytes.size() > kMaxPlanFileBytes) {
+      builder_.At(text.name, 0);
+      return builder_.Error(
+          absl::StrCat("larger than the limit of ", kMaxPlanFileBytes >> 20, " MiB"));
+    }
+    if (format == PlanFormat::kNetlist) {
+      library_.Add(text);
+    } else {
+      (format == PlanFormat::kTopo ? topos_ : tables_).push_back(text);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddFile(const std::string& path) {
+    // Snapshots and dumps with tables may be far larger than any plan, and are read as streams.
+    std::error_code ignored;
+    if (std::filesystem::is_directory(path, ignored)) {
+      return AddKnownGood(path, LoadFabricFiles({path}));
+    }
+    if (std::filesystem::is_regular_file(path, ignored)) {
+      ASSIGN_OR_RETURN(const Input input, Input::Open(path));
+      if (PlanFormatOf(input.head()) == PlanFormat::kFabric) {
+        return AddKnownGood(path, LoadFabricFiles({path}));
+      }
+    }
+    ASSIGN_OR_RETURN(Input input, Input::Open(path, kMaxPlanFileBytes));
+    ASSIGN_OR_RETURN(contents_.emplace_back(), input.ReadAll());
+    return AddText({input.name(), contents_.back()});
+  }
+
+  absl::Status AddDefinitionsIn(const std::string& folder) {
+    std::error_code error;
+    std::vector<std::string> paths;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (entry->path().extension() == ".ibnl") paths.push_back(entry->path());
+    }
+    if (error) {
+      return absl::NotFoundError(
+          absl::StrCat("cannot read the folder ", Printable(folder), ": ", error.message()));
+    }
+    if (topos_.empty()) return absl::OkStatus();
+    std::ranges::sort(paths);
+    for (const std::string& path : paths) {
+      ASSIGN_OR_RETURN(const std::string bytes, ReadTextFile(path, kMaxPlanFileBytes));
+      library_.Add({path, bytes});
+    }
+    return absl::OkStatus();
+  }
+
+  // Tables come last, since they may use the front-panel names of a system in a .topo file.
+  absl::StatusOr<Plan> Finish() && {
+    RETURN_IF_ERROR(AddTopoPlans(topos_, library_, builder_));
+    for (const NamedText& table : tables_) RETURN_IF_ERROR(AddCsvPlan(table, builder_));
+    Plan plan = std::move(builder_).Finish();
+    if (!plan.cables.empty()) return plan;
+    if (!plan.conflicts.empty()) return absl::InvalidArgumentError(plan.conflicts[0]);
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the plan has no cables", plan.files.empty() ? "" : ": ", absl::StrJoin(plan.files, ", ")));
+  }
+
+ private:
+  absl::Status AddKnownGood(const std::string& name, const absl::StatusOr<Fabric>& fabric) {
+    builder_.At(name, 0);
+    if (!fabric.ok()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          Printable(name),
+          " is no .topo plan, and no CSV with the columns StartDevice, StartPort, EndDevice and "
+          "EndPort. As a known-good fabric: ",
+          fabric.status().message()));
+    }
+    for (const Remark& remark : fabric->data().remarks) {
+      if (remark.kind == Remark::Kind::kUnread) builder_.Remark(remark.text);
+    }
+    return builder_.AddFabric(*fabric);
+  }
+
+  PlanBuilder builder_;
+  SystemLibrary library_;
+  std::deque<std::string> contents_;
+  std::vector<NamedText> topos_;
+  std::vector<NamedText> tables_;
+};
+
+}  // namespace
+
+std::vector<std::string> IbnlFolders(std::vector<std::string> given) {
+  const char* const variable = std::getenv("IBDM_IBNL_PATH");
+  for (const absl::string_view folder : absl::StrSplit(variable == nullptr ? "" : variable,
+                                                       absl::ByAnyChar(":,"), absl::SkipEmpty())) {
+    std::error_code ignored;
+    if (std::filesystem::is_directory(std::string(folder), ignored)) given.emplace_back(folder);
+  }
+  glob_t installed{};
+  if (glob("/usr/{lib/*-linux-*,lib,lib64}/ibdm*/ibnl/", GLOB_BRACE, nullptr, &installed) == 0) {
+    given.insert(given.end(), installed.gl_pathv, installed.gl_pathv + installed.gl_pathc);
+  }
+  globfree(&installed);
+  return given;
+}
+
+absl::StatusOr<Plan> LoadPlanFiles(const std::vector<std::string>& paths,
+                                   const std::vector<std::string>& ibnl_folders) {
+  PlanLoader loader;
+  for (const std::string& path : paths) RETURN_IF_ERROR(loader.AddFile(path));
+  for (const std::string& folder : ibnl_folders) RETURN_IF_ERROR(loader.AddDefinitionsIn(folder));
+  return std::move(loader).Finish();
+}
+
+absl::StatusOr<Plan> LoadPlanTexts(const std::vector<NamedText>& texts) {
+  PlanLoader loader;
+  for (const NamedText& text : texts) RETURN_IF_ERROR(loader.AddText(text));
+  return std::move(loader).Finish();
+}
+
+}  // namespace ibaudit

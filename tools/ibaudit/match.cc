@@ -1,0 +1,98 @@
+#include "tools/ibaudit/match.h"
+
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fabric/status_macros.h"
+#include "tools/ibaudit/match_flags.h"
+#include "tools/ibaudit/output.h"
+#include "tools/ibaudit/source.h"
+#include "tools/report/match_report.h"
+
+namespace ibaudit {
+namespace {
+
+struct MatchOptions {
+  PlanOptions plan;
+  SourceOptions source;
+  std::string fail_on = "error";
+  bool all = false;
+  std::string json;
+  std::string csv;
+  std::string names;
+};
+
+void AddMatchFlags(CLI::App& app, MatchOptions& options) {
+  AddPlanFlags(app, "PLAN", "Cables as CSV or NDT, ibdm's .topo and .ibnl, or a known-good fabric",
+               options.plan);
+  app.add_option("--fail-on", options.fail_on, "The least severity that fails (default: error)")
+      ->type_name("error|warning")
+      ->check(CLI::IsMember({"error", "warning"}).description(""))
+      ->group("Plan");
+  AddSourceFlags(app, options.source);
+
+  const std::string reports = "Reports (a FILE of - replaces the text on standard output)";
+  app.add_flag("--all", options.all, "List every finding, and cut no list short")->group(reports);
+  const auto add_file = [&](const char* flag, std::string& path, const char* description) {
+    app.add_option(flag, path, description)->type_name("FILE")->group(reports);
+  };
+  add_file("--json", options.json, "Write the report as JSON");
+  add_file("--csv", options.csv, "Write a punch list, with a row for each thing to fix");
+  add_file("--write-names", options.names, "Write the plan's names as a node-name-map");
+}
+
+absl::StatusOr<MatchReport> ReadAndMatch(const MatchOptions& options) {
+  ASSIGN_OR_RETURN(const LoadedPlan plan, LoadPlan(options.plan));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options.source));
+  ASSIGN_OR_RETURN(const Fabric fabric, source->Read({.lfts = false, .mfts = false}));
+  MatchReport report{.fabric = fabric, .plan_files = plan.plan.files};
+  ASSIGN_OR_RETURN(report.match, MatchPlan(plan.plan, fabric, plan.anchors));
+  report.findings = FindingsOf(report.match);
+  report.verdict =
+      Judge(report.findings, options.fail_on == "warning" ? Severity::kWarning : Severity::kError);
+  return report;
+}
+
+absl::StatusOr<ExitCode> RunMatch(const MatchOptions& options) {
+  std::optional<MatchReport> report;
+  std::vector<OutputFile> files = {
+      {options.json, [&](std::ostream& out) { WriteJson(out, MatchJson(*report)); }},
+      {options.csv, [&](std::ostream& out) { WritePunchList(out, *report); }},
+      {options.names, [&](std::ostream& out) { WritePlanNameMap(out, *report); }},
+  };
+  std::vector<std::string> inputs = options.source.inputs;
+  inputs.insert(inputs.end(), options.plan.paths.begin(), options.plan.paths.end());
+  RETURN_IF_ERROR(CheckOutputPaths(files, inputs));
+
+  ASSIGN_OR_RETURN(report, ReadAndMatch(options));
+  // The wrong plan must not cost a site its map.
+  if (report->match.summary.paired_nodes() == 0) files.pop_back();
+  RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
+    WriteMatchText(out, *report, {.colour = UseColour(), .all = options.all});
+  }));
+  return ExitCodeFor(report->verdict);
+}
+
+}  // namespace
+
+Command DeclareMatch(CLI::App& app) {
+  app.description("Compare a fabric's cabling with its plan");
+  app.footer(R"(Exit status: 0 pass, 1 fail, 2 could not run, 3 incomplete.
+
+Examples:
+  ibaudit match cables.csv                      the fabric behind the local port
+  ibaudit match hosts.ndt core.ndt -i net.txt   two files of one plan, and saved ibnetdiscover
+  ibaudit match good.ibsnap --csv fix.csv       what was recabled since, as a punch list
+  ibaudit match site.topo --anchor H-1:P1=0x0002c90300a1b2c1
+                                                a fabric whose nodes have no names
+  ibaudit dump plan > cables.csv                make a plan of the fabric as it is)");
+  auto options = std::make_shared<MatchOptions>();
+  AddMatchFlags(app, *options);
+  return [options] { return RunMatch(*options); };
+}
+
+}  // namespace ibaudit

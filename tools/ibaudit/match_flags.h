@@ -1,0 +1,44 @@
+// How a command gets its plan, by the same flags everywhere. The plan is loaded first, so that a
+// mistake in it costs no sweep.
+//
+//   ASSIGN_OR_RETURN(const LoadedPlan plan, LoadPlan(options.plan));
+//   ASSIGN_OR_RETURN(const Fabric fabric, source->Read({}));
+//   ASSIGN_OR_RETURN(const MatchResult match, MatchPlan(plan.plan, fabric, plan.anchors));
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "audit/match/match.h"
+#include "fabric/plan/plan.h"
+
+namespace CLI {
+class App;
+}
+
+namespace ibaudit {
+
+struct PlanOptions {
+  std::vector<std::string> paths;
+  std::vector<std::string> ibnl_folders;
+  std::vector<std::string> anchors;
+};
+
+// Declares `name`, which is "--plan" or a bare "PLAN", with --ibnl-dir and --anchor. `options` must
+// outlive the parse.
+void AddPlanFlags(CLI::App& app, const std::string& name, const std::string& description,
+                  PlanOptions& options);
+
+// The flags that make another command use the same plan.
+std::vector<std::string> PlanArguments(const PlanOptions& options);
+
+struct LoadedPlan {
+  Plan plan;
+  std::vector<Anchor> anchors;
+};
+
+absl::StatusOr<LoadedPlan> LoadPlan(const PlanOptions& options);
+
+}  // namespace ibaudit
