@@ -11,7 +11,7 @@ for purpose in "$@"; do
       ;;
     test)
       packages+=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev
-        ibsim-utils libumad2sim0 opensm infiniband-diags ibutils
+        ibsim-utils libumad2sim0 opensm infiniband-diags ibutils libibdm1
         chromium jq prometheus)
       ;;
     lint) packages+=(clang-format-16 clang-tidy-16 git node-typescript shellcheck) ;;

@@ -6,10 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "audit/kinds.h"
 #include "fabric/formats/snapshot.h"
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/audit_loop.h"
 #include "tools/ibaudit/check_steps.h"
+#include "tools/ibaudit/match_flags.h"
 #include "tools/ibaudit/output.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/check_report.h"
@@ -19,6 +21,7 @@ namespace {
 
 struct CheckOptions {
   SourceOptions source;
+  PlanOptions plan;
   std::vector<std::string> paths;
   std::optional<int> sl;
   bool lanes = false;
@@ -35,6 +38,8 @@ void AddCheckFlags(CLI::App& app, CheckOptions& options) {
   app.add_option("PATH", options.paths, "Snapshots, dump files or folders, as with -i")
       ->type_name("");
   AddSourceFlags(app, options.source);
+  AddPlanFlags(app, "--plan", "Use this cabling plan's names, and check the cabling too",
+               options.plan);
 
   const std::string checks = "Checks";
   CLI::Option* sl = app.add_option("--sl", options.sl, "Take it that all traffic uses SL N")
@@ -75,18 +80,35 @@ AuditOptions AuditOptionsFor(const CheckOptions& options, const Fabric& fabric) 
           .expected_hosts = options.expected_hosts};
 }
 
+void AddCabling(const MatchResult& match, const std::vector<std::string>& plan_arguments,
+                CheckReport& report) {
+  std::vector<Finding>& findings = report.audit.findings;
+  for (const CablingFault& fault : match.faults) {
+    // The audit has told of these already.
+    if (fault.finding.kind != kinds::kUnread) findings.push_back(fault.finding);
+  }
+  OrderFindings(findings);
+  report.cabling = match.summary;
+  report.source_arguments.insert(report.source_arguments.end(), plan_arguments.begin(),
+                                 plan_arguments.end());
+}
+
 absl::StatusOr<CheckReport> ReadAndAudit(const CheckOptions& options) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options.source));
+  std::optional<MatchResult> match;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
+                   OpenSourceWithPlan(options.source, options.plan, match));
   const ReadScope scope{.guid_tables = options.alias_guids};
   ASSIGN_OR_RETURN(Fabric fabric, source->Read(scope));
   const AuditOptions audit_options = AuditOptionsFor(options, fabric);
   ASSIGN_OR_RETURN(AuditedFabric audited,
                    AuditUntilSettled(*source, std::move(fabric), scope, audit_options));
-  return CheckReport{.fabric = std::move(audited.fabric),
+  CheckReport report{.fabric = std::move(audited.fabric),
                      .audit = std::move(audited.result),
                      .stats = source->stats(),
                      .audit_seconds = audited.audit_seconds,
                      .source_arguments = SourceArguments(options.source)};
+  if (match) AddCabling(*match, PlanArguments(options.plan), report);
+  return report;
 }
 
 absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
@@ -98,6 +120,7 @@ absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
   AddStepOutputs(options.steps, report, files);
   std::vector<std::string> inputs = options.source.inputs;
   inputs.push_back(options.steps.waivers);
+  inputs.insert(inputs.end(), options.plan.paths.begin(), options.plan.paths.end());
   RETURN_IF_ERROR(CheckOutputPaths(files, inputs));
   ASSIGN_OR_RETURN(const CheckSteps steps, CheckSteps::Prepare(options.steps, options.source));
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "fabric/formats/plan/csv_plan.h"
 #include "fabric/formats/write/writers.h"
 #include "fabric/gaps.h"
 #include "fabric/status_macros.h"
@@ -37,6 +38,7 @@ constexpr auto kDumpFormats = std::to_array<DumpFormat>({
     {"lid-matrix", "the fewest hops to each LID through each port", WriteLidMatrix},
     {"sl2vl", "SL-to-VL maps, as in opensm-sl2vl.dump", WriteSlToVl, SlToVlGaps},
     {"guids", "each port's GUIDInfo blocks", WriteGuidTables, GuidTableGaps},
+    {"plan", "cables as CSV, for ibaudit match", WriteCsvPlan},
 });
 
 struct DumpOptions {
@@ -47,9 +49,10 @@ struct DumpOptions {
 
 absl::StatusOr<Fabric> ReadForDump(const DumpFormat& format, const SourceOptions& options) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options));
-  ASSIGN_OR_RETURN(Fabric fabric, source->Read({.lfts = format.table_gaps == LftGaps,
-                                                .mfts = format.table_gaps == MftGaps,
-                                                .guid_tables = format.table_gaps == GuidTableGaps}));
+  ASSIGN_OR_RETURN(Fabric fabric,
+                   source->Read({.lfts = format.table_gaps == LftGaps,
+                                 .mfts = format.table_gaps == MftGaps,
+                                 .guid_tables = format.table_gaps == GuidTableGaps}));
   if (format.table_gaps != SlToVlGaps || !source->live()) return fabric;
   return source->ReadMore(fabric, {.turns = TurnsWithoutMap(fabric)});
 }

@@ -1,11 +1,39 @@
 #include "tools/ibaudit/match_flags.h"
 
 #include <CLI/CLI.hpp>
+#include <utility>
 
 #include "fabric/formats/plan/load_plan.h"
 #include "fabric/status_macros.h"
 
 namespace ibaudit {
+namespace {
+
+class SourceWithPlan : public Source {
+ public:
+  SourceWithPlan(std::unique_ptr<Source> source, LoadedPlan plan, std::optional<MatchResult>& match)
+      : source_(std::move(source)), plan_(std::move(plan)), match_(match) {}
+
+  bool live() const override { return source_->live(); }
+  absl::StatusOr<Fabric> Read(const ReadScope& scope) override {
+    ReadScope whole = scope;
+    whole.route.reset();
+    ASSIGN_OR_RETURN(const Fabric fabric, source_->Read(whole));
+    ASSIGN_OR_RETURN(match_, MatchPlan(plan_.plan, fabric, plan_.anchors));
+    return WithPlanNames(fabric, *match_);
+  }
+  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadPlan& plan) override {
+    return source_->ReadMore(fabric, plan);
+  }
+  SourceStats stats() const override { return source_->stats(); }
+
+ private:
+  std::unique_ptr<Source> source_;
+  LoadedPlan plan_;
+  std::optional<MatchResult>& match_;
+};
+
+}  // namespace
 
 void AddPlanFlags(CLI::App& app, const std::string& name, const std::string& description,
                   PlanOptions& options) {
@@ -45,6 +73,15 @@ absl::StatusOr<LoadedPlan> LoadPlan(const PlanOptions& options) {
   }
   ASSIGN_OR_RETURN(loaded.plan, LoadPlanFiles(options.paths, IbnlFolders(options.ibnl_folders)));
   return loaded;
+}
+
+absl::StatusOr<std::unique_ptr<Source>> OpenSourceWithPlan(const SourceOptions& source,
+                                                           const PlanOptions& plan,
+                                                           std::optional<MatchResult>& match) {
+  if (plan.paths.empty()) return OpenSource(source);
+  ASSIGN_OR_RETURN(LoadedPlan loaded, LoadPlan(plan));
+  ASSIGN_OR_RETURN(std::unique_ptr<Source> plain, OpenSource(source));
+  return std::make_unique<SourceWithPlan>(std::move(plain), std::move(loaded), match);
 }
 
 }  // namespace ibaudit

@@ -1,18 +1,21 @@
 // How a command gets its plan, by the same flags everywhere. The plan is loaded first, so that a
 // mistake in it costs no sweep.
 //
-//   ASSIGN_OR_RETURN(const LoadedPlan plan, LoadPlan(options.plan));
-//   ASSIGN_OR_RETURN(const Fabric fabric, source->Read({}));
-//   ASSIGN_OR_RETURN(const MatchResult match, MatchPlan(plan.plan, fabric, plan.anchors));
+//   std::optional<MatchResult> match;
+//   ASSIGN_OR_RETURN(auto source, OpenSourceWithPlan(options.source, options.plan, match));
+//   ASSIGN_OR_RETURN(const Fabric named, source->Read({}));
 
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "audit/match/match.h"
 #include "fabric/plan/plan.h"
+#include "tools/ibaudit/source.h"
 
 namespace CLI {
 class App;
@@ -40,5 +43,11 @@ struct LoadedPlan {
 };
 
 absl::StatusOr<LoadedPlan> LoadPlan(const PlanOptions& options);
+
+// As OpenSource(). If a plan is given, each Read() covers the whole topology, has the plan's names,
+// and sets `match`, which must outlive the source.
+absl::StatusOr<std::unique_ptr<Source>> OpenSourceWithPlan(const SourceOptions& source,
+                                                           const PlanOptions& plan,
+                                                           std::optional<MatchResult>& match);
 
 }  // namespace ibaudit

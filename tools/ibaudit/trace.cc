@@ -16,6 +16,7 @@
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/incomplete.h"
+#include "tools/ibaudit/match_flags.h"
 #include "tools/ibaudit/output.h"
 #include "tools/ibaudit/source.h"
 #include "tools/ibaudit/trace_address.h"
@@ -26,6 +27,7 @@ namespace {
 
 struct TraceOptions {
   SourceOptions source;
+  PlanOptions plan;
   std::string from;
   std::string to;
   std::string ports_file;
@@ -103,8 +105,14 @@ ReadScope ScopeOfTraces(const std::vector<TracePair>& pairs, const TraceOptions&
 }
 
 absl::StatusOr<Fabric> ReadForTrace(const TraceOptions& options, const ReadScope& scope) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options.source));
-  return source->Read(scope);
+  std::optional<MatchResult> match;
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
+                   OpenSourceWithPlan(options.source, options.plan, match));
+  ASSIGN_OR_RETURN(Fabric fabric, source->Read(scope));
+  if (match && match->summary.paired_nodes() == 0) {
+    std::cerr << "ibaudit: " << match->faults[0].finding.message << "\n";
+  }
+  return fabric;
 }
 
 absl::StatusOr<Trace> TraceOneWay(const SwitchGraph& graph, const TraceAddress& from,
@@ -212,8 +220,9 @@ absl::StatusOr<ExitCode> TraceThrough(const TraceOptions& options) {
 
 void AddAddressFormFlags(CLI::App& app, TraceOptions& options) {
   const auto add = [&](const char* names, AddressForm form, const char* help) {
-    return app.add_flag_callback(
-                  names, [&options, form] { options.form = form; }, help)
+    return app
+        .add_flag_callback(
+            names, [&options, form] { options.form = form; }, help)
         ->group("Addresses");
   };
   CLI::Option* lid = add("-L,--Lid", AddressForm::kLid, "They are LIDs");
@@ -224,7 +233,8 @@ void AddAddressFormFlags(CLI::App& app, TraceOptions& options) {
 
 void AddTraceFlags(CLI::App& app, TraceOptions& options) {
   CLI::Option* from =
-      app.add_option("SRC", options.from, "A LID, a GUID, a node's name or NAME:PORT")->type_name("");
+      app.add_option("SRC", options.from, "A LID, a GUID, a node's name or NAME:PORT")
+          ->type_name("");
   CLI::Option* to = app.add_option("DST", options.to, "The same")->type_name("");
   app.add_flag("-n,--no_info", options.brief, "Leave out LIDs and names");
   app.add_flag("-f,--force", options.force, "Follow the tables even to a LID that no port has");
@@ -255,6 +265,7 @@ void AddTraceFlags(CLI::App& app, TraceOptions& options) {
       ->excludes(from, both, ports_file, mlid, min_hop, path);
   AddAddressFormFlags(app, options);
   AddSourceFlags(app, options.source);
+  AddPlanFlags(app, "--plan", "Use this cabling plan's names", options.plan);
 }
 
 }  // namespace

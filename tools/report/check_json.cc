@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tools/report/check_report.h"
+#include "tools/report/match_report.h"
 
 namespace ibaudit {
 namespace {
@@ -41,6 +42,7 @@ Json CheckJson(const CheckReport& report) {
   json["fabric"] = ToJson(report.fabric.counts());
   json["unicast"] = UnicastJson(report.audit.unicast);
   json["multicast"] = MulticastJson(report.audit.multicast);
+  if (report.cabling) json["cabling"] = ToJson(*report.cabling);
   json["findings"] = ToJson(report.audit.findings);
   json["not_checked"] = report.audit.not_checked;
   json["stats"] = {{"smps", report.stats.smps},

@@ -2,11 +2,13 @@
 
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
 #include "audit/audit.h"
+#include "audit/match/match.h"
 #include "fabric/fabric.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/check_extras.h"
@@ -24,6 +26,8 @@ struct CheckReport {
   // The flags that make another command read the same fabric, such as {"-i", "night.ibsnap"}.
   std::vector<std::string> source_arguments;
   CheckExtras extras;
+  // With --plan. Its findings are among the audit's.
+  std::optional<MatchSummary> cabling;
 };
 
 // What follows the verdict: "124 of 16,256 host pairs broken by 1 cause".

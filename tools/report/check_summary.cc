@@ -9,6 +9,7 @@
 #include "audit/kinds.h"
 #include "fabric/names.h"
 #include "tools/report/check_report.h"
+#include "tools/report/match_report.h"
 
 namespace ibaudit {
 namespace {
@@ -153,6 +154,7 @@ std::vector<Detail> SummaryRows(const CheckReport& report) {
   if (!audit.unicast.hop_histogram.empty()) rows.push_back({"Hops", HopsRow(audit.unicast)});
   if (report.fabric.has_mfts()) rows.push_back({"Multicast", MulticastRow(audit.multicast)});
   if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(audit)});
+  if (report.cabling) rows.push_back({"Cabling", CablesMatched(*report.cabling)});
   for (size_t i = 0; i < audit.not_checked.size(); ++i) {
     rows.push_back({i == 0 ? "Not checked" : "", audit.not_checked[i]});
   }

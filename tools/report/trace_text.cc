@@ -55,6 +55,13 @@ std::string TraceHopText(const Fabric& fabric, PortRef entry, const TraceStyle& 
                          LidRangeAndName(fabric, entry));
 }
 
+// Where a plan has given the hop's ports their front-panel names.
+std::string PanelPortsText(const Fabric& fabric, const Trace::Hop& hop) {
+  const auto labelled = [&](PortRef port) { return !fabric.node(port.node).port_labels.empty(); };
+  if (!labelled(hop.exit) && !labelled(hop.entry)) return "";
+  return absl::StrCat("  # ", PortName(fabric, hop.exit), " -> ", PortName(fabric, hop.entry));
+}
+
 // Returns how many there are.
 uint64_t WritePairsLeaving(std::ostream& out, const SwitchGraph& graph, PortRef exit, bool brief) {
   const Fabric& fabric = graph.fabric();
@@ -83,7 +90,7 @@ void WriteTrace(std::ostream& out, const Fabric& fabric, const Trace& trace,
   out << "From " << TraceEndText(fabric, trace.source, style) << "\n";
   for (const Trace::Hop& hop : trace.hops) {
     out << "[" << int{hop.exit.port.value} << "] -> " << TraceHopText(fabric, hop.entry, style)
-        << "\n";
+        << (style.brief ? "" : PanelPortsText(fabric, hop)) << "\n";
   }
   if (trace.outcome == Outcome::kDelivered) {
     out << "To " << TraceEndText(fabric, trace.last(), style) << "\n";

@@ -249,10 +249,10 @@ absl::Status AddCsvPlan(const NamedText& text, PlanBuilder& builder) {
   return CableTable(text, builder).Read();
 }
 
-absl::Status WriteCsvPlan(std::ostream& out, const Fabric& fabric) {
+void WriteCsvPlan(const Fabric& fabric, std::ostream& out) {
   PlanBuilder builder;
   builder.At("the fabric", 0);
-  RETURN_IF_ERROR(builder.AddFabric(fabric));
+  if (!builder.AddFabric(fabric).ok()) return out.setstate(std::ios::failbit);
   Plan plan = std::move(builder).Finish();
   const auto order = [&](PlanEnd end) {
     const PlanNode& node = plan.node(end.node);
@@ -278,7 +278,6 @@ absl::Status WriteCsvPlan(std::ostream& out, const Fabric& fabric) {
                    kNodeTypeNames[static_cast<int>(*a.type)], FormatGuid(a.guid),
                    kNodeTypeNames[static_cast<int>(*b.type)], FormatGuid(b.guid)});
   }
-  return absl::OkStatus();
 }
 
 }  // namespace ibaudit

@@ -21,6 +21,7 @@ bool IsCsvPlan(absl::string_view bytes);
 absl::Status AddCsvPlan(const NamedText& text, PlanBuilder& builder);
 
 // Every cable of `fabric`, with GUIDs and rates, in the order of the devices' names.
-absl::Status WriteCsvPlan(std::ostream& out, const Fabric& fabric);
+// Fails the stream if the fabric is past the limits of a plan.
+void WriteCsvPlan(const Fabric& fabric, std::ostream& out);
 
 }  // namespace ibaudit
