@@ -23,8 +23,9 @@ struct Request {
   uint8_t port = 0;
   // Silence is no sign of loss, and is not worth many attempts.
   bool may_be_silent = false;
-  // How many went before this one.
+  // How many attempts went before this one, and how many of those got no reply at all.
   uint8_t attempt = 0;
+  uint8_t lost = 0;
 };
 
 class RequestQueue {

@@ -20,9 +20,13 @@ static_assert(WindowOptions::kLargestFixedSize <= 1 << kSlotBits);
 constexpr milliseconds kLongestBetweenReviews(50);
 constexpr int kArrivalsBetweenReviews = 16;
 constexpr milliseconds kWatchdogMargin(500);
+constexpr int kLongestBurst = 2;
 constexpr int kLongTimeoutFactor = 5;
 // After so many requests in a row went unanswered, the agent's others of that kind are not sent.
 constexpr int kGivenUpBeforeSkipping = 3;
+
+// For a first attempt that many later ones have overtaken.
+Nanos EarlyRetryDelay(const WindowOptions& options) { return Nanos(options.timeout) / 20; }
 
 int SlotCount(const WindowOptions& options) {
   return options.fixed_size.value_or(WindowSize::kLargest);
@@ -46,21 +50,23 @@ absl::Status Window::Run(Workload& workload) {
   workload_ = &workload;
   now_ = transport_.Now();
   Review(/*idle=*/false);
+  bool idle = false;
   for (int arrivals = 1;; ++arrivals) {
-    RETURN_IF_ERROR(Fill());
+    // A burst overflows a buffer that the same window fits when replies set the pace.
+    const bool paced = !options_.fixed_size && !idle;
+    RETURN_IF_ERROR(Fill(paced ? std::min(size(), in_flight_ + kLongestBurst) : size()));
     if (free_slots_.size() == slots_.size()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const std::optional<Arrival> arrival,
                      transport_.Receive(options_.mad_class, next_review_ - now_));
     now_ = transport_.Now();
+    idle = !arrival;
     if (arrival) OnArrival(*arrival);
-    if (!arrival || now_ >= next_review_ || arrivals % kArrivalsBetweenReviews == 0) {
-      Review(/*idle=*/!arrival);
-    }
+    if (idle || now_ >= next_review_ || arrivals % kArrivalsBetweenReviews == 0) Review(idle);
   }
 }
 
-absl::Status Window::Fill() {
-  while (in_flight_ < size() && !free_slots_.empty()) {
+absl::Status Window::Fill(int target) {
+  while (in_flight_ < target && !free_slots_.empty()) {
     const std::optional<Request> request = queue_.Pop();
     if (!request) break;
     RETURN_IF_ERROR(Launch(*request));
@@ -133,7 +139,12 @@ void Window::NoteSignOfLife(const Slot& slot) {
   ++stats_.answered;
   const bool slow = slot.state == Slot::State::kOverdue;
   // Then the attempt before was only slow as well.
-  if (!slow || slot.request.attempt > 1) stats_.recovered += slot.request.attempt;
+  const int lost = slow && slot.request.lost == 1 ? 0 : slot.request.lost;
+  stats_.recovered += lost;
+  // Only now is it clear that somebody was there to answer.
+  if (lost > 0 && slot.request.agent == kUnknownAgent) {
+    adaptive_size_.OnLoss(slot.sent - EarlyRetryDelay(options_), now_);
+  }
 
   Agent& agent = AgentOf(slot.request);
   agent.given_up = 0;
@@ -146,6 +157,7 @@ void Window::NoteSignOfLife(const Slot& slot) {
 
 void Window::OnLoss(Slot& slot) {
   ++stats_.lost;
+  ++slot.request.lost;
   ReportLoss(slot);
   RetryOrFail(slot, Failure::kNoReply);
 }
@@ -212,7 +224,7 @@ void Window::ReviewSlot(Slot& slot, bool idle) {
   if (!overtaken || request.attempt > 0 || request.may_be_silent || AgentOf(request).lags) return;
   // The timeout would tell of an overflow thousands of requests later, or after the sweep's end.
   ReportLoss(slot);
-  slot.expires = slot.sent + Nanos(options_.timeout) / 20;
+  slot.expires = slot.sent + EarlyRetryDelay(options_);
 }
 
 bool Window::IsOvertaken(const Slot& slot) const {

@@ -106,14 +106,15 @@ class Window {
   };
 
   struct Agent {
-    uint8_t given_up = 0;     // requests, since its last reply
-    bool losing = false;      // the window has heard of a loss since its last reply
+    uint8_t given_up = 0;        // requests, since its last reply
+    bool losing = false;         // the window has heard of a loss since its last reply
     bool shrank_window = false;  // and shrank for it
-    bool lags = false;        // its replies can come long after those of others
-    bool needs_time = false;  // and even after the usual timeout
+    bool lags = false;           // its replies can come long after those of others
+    bool needs_time = false;     // and even after the usual timeout
   };
 
-  absl::Status Fill();
+  // Sends until `target` requests are in flight.
+  absl::Status Fill(int target);
   absl::Status Launch(const Request& request);
   void OnArrival(const Arrival& arrival);
   void OnAnswer(Slot& slot, MadBytes reply);

@@ -94,6 +94,15 @@ TEST(Sweep, GivesTheSameFabricWhateverBefallsTheReplies) {
   }
 }
 
+// In virtual time, so that the outcome is the same on every machine.
+TEST(Sweep, TheAdaptiveWindowDropsLittleWhateverTheBuffer) {
+  for (const int buffer : {8, 64}) {
+    const auto simulator = OpenSimulator(absl::StrCat("fat-tree:16,vl15=", buffer)).value();
+    ASSERT_TRUE(Sweeper(*simulator, {}).Sweep({}).ok());
+    EXPECT_LT(simulator->stats().vl15_drops * 1000, simulator->stats().smps) << buffer;
+  }
+}
+
 TEST(Sweep, AMuteSwitchLeavesItsCablesUnreadAndCostsSeconds) {
   const Fabric truth = BuildSimFabric("fat-tree:8").value();
   SweepRig rig(truth, {.mutes = {{Named(truth, "leaf3-1")}}});
@@ -205,7 +214,8 @@ TEST(SweepKeys, EachPortGetsItsOwnFromOpenSmsFiles) {
     absl::StrAppend(&guid2mkey, word(end), " 0x", absl::Hex(0x1000 + id.value), "\r\n\r\n");
     for (int number = 1; number <= truth.node(id).port_count(); ++number) {
       const PortRef peer = *truth.port({id, PortNum(number)}).peer;
-      absl::StrAppend(&neighbors, word(end), ":", number, " ", word(peer), ":", peer.port.value, "\n");
+      absl::StrAppend(&neighbors, word(end), ":", number, " ", word(peer), ":", peer.port.value,
+                      "\n");
     }
   }
   ManagementKeys keys;

@@ -134,6 +134,17 @@ TEST(Window, ShrinksOnLoss) {
   EXPECT_EQ(agents.answered.size(), 5000U);
 }
 
+TEST(Window, RepeatsAnOvertakenRequestLongBeforeItsTimeout) {
+  ScriptedAgents agents;
+  agents.fate = [&](const Request&) {
+    return agents.sent.size() == 5 ? Fate::kLose : Fate::kAnswer;
+  };
+  Window window(agents, {});
+  agents.Run(window, 50, 10);
+  EXPECT_EQ(window.stats().recovered, 1U);
+  EXPECT_LT(agents.now, WindowOptions().timeout / 10);
+}
+
 TEST(Window, SeesEachRequestThroughEveryMishap) {
   for (const Fate mishap : {Fate::kLose, Fate::kVanish, Fate::kBusy, Fate::kGarble,
                             Fate::kAnswerTwice, Fate::kAnswerLate}) {
