@@ -106,7 +106,11 @@ class TileComparer {
   void Compare(const Tile& before, const Tile& after) {
     before_.Follow(before);
     after_.Follow(after);
-    for (SwitchIndex at = 0; at < alignment_.before.size(); ++at) CompareEntries(at);
+    diverges_anywhere_ = 0;
+    for (SwitchIndex at = 0; at < alignment_.before.size(); ++at) {
+      CompareEntries(at);
+      diverges_anywhere_ |= diverges_[at];
+    }
     for (const TileWalker::Transit transit : before_.walker.transits()) {
       diverges_[transit.at] |= Columns{DivergesLater(transit.at, transit.column)} << transit.column;
     }
@@ -160,15 +164,15 @@ class TileComparer {
     if (!group.same_cable) return delivered;
     if (group.before.kind != Entrance::Kind::kLeaf) return 0;
     const SwitchIndex leaf = group.before.leaf;
-    return (delivered & diverges_[leaf]) | ColumnsWhere(delivered & ~diverges_[leaf], [&](int i) {
-             return DivergesLater(leaf, i);
-           });
+    const Columns in_doubt = delivered & diverges_anywhere_ & ~diverges_[leaf];
+    return (delivered & diverges_[leaf]) |
+           ColumnsWhere(in_doubt, [&](int i) { return DivergesLater(leaf, i); });
   }
 
   void CountPairs() {
-    // A host makes no pair with its own LIDs.
+    // A host makes no pair with the LIDs that it alone owns.
     std::ranges::fill(own_columns_, 0);
-    for (Columns rest = before_.hosts; rest != 0; rest &= rest - 1) {
+    for (Columns rest = before_.hosts & ~before_.duplicates; rest != 0; rest &= rest - 1) {
       const int column = std::countr_zero(rest);
       const auto owner = alignment_.group_of_host.find(before_.tile.destinations[column]->owner);
       if (owner != alignment_.group_of_host.end()) {
@@ -207,6 +211,7 @@ class TileComparer {
   // By switch of the old fabric: where its route leaves by another cable, there or, for a switch in
   // transit, further on.
   std::vector<Columns> diverges_;
+  Columns diverges_anywhere_ = 0;
   std::vector<Columns> own_columns_;  // by source group
   std::vector<uint32_t> entries_;
   PairChanges pairs_;

@@ -37,7 +37,10 @@ void ForEachHostPair(const SwitchGraph& graph, PairFilter filter,
   for (const Destination* destination : HostDestinations(graph)) {
     const auto offer = [&](absl::Span<const PortRef> hosts, const RouteEnd& end, int hops) {
       if (!all && !IsBroken(end.outcome())) return;
-      const size_t owner = std::ranges::find(hosts, destination->owner) - hosts.begin();
+      // The owners of a duplicate LID each make a pair with it.
+      const size_t owner = destination->duplicate
+                               ? hosts.size()
+                               : std::ranges::find(hosts, destination->owner) - hosts.begin();
       for (const auto sources :
            {hosts.first(owner), hosts.subspan(std::min(owner + 1, hosts.size()))}) {
         if (wanted && !sources.empty()) wanted = visit({sources, *destination, end, hops});

@@ -86,7 +86,8 @@ Reachability MapReachability(const SwitchGraph& graph, size_t max_groups) {
     for (const Destination* destination : destinations[to]) {
       const auto add = [&](size_t from, absl::Span<const PortRef> hosts, const RouteEnd& end) {
         if (end.reason == Reason::kDelivered) return;
-        const auto pairs = hosts.size() - std::ranges::count(hosts, destination->owner);
+        const auto own = destination->duplicate ? 0 : std::ranges::count(hosts, destination->owner);
+        const auto pairs = hosts.size() - own;
         if (pairs == 0) return;
         map.cells[to].resize(map.groups.size());
         AddToCell(pairs, end, map.cells[to][from]);

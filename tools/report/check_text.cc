@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "fabric/names.h"
 #include "tools/report/check_report.h"
+#include "tools/report/flow_lines.h"
 
 namespace ibaudit {
 namespace {
@@ -87,6 +88,12 @@ std::string TraceCommand(const CheckReport& report, Flow flow, ClearNames& names
 }
 
 }  // namespace
+
+MoreDetails FlowLinesOf(const Fabric& fabric) {
+  return [names = ClearNames(fabric)](const Finding& finding) mutable {
+    return FlowLines(finding, names);
+  };
+}
 
 void WriteCheckText(std::ostream& out, const CheckReport& report, const TextStyle& style) {
   WriteVerdictLine(out, report.verdict, Headline(report), style);

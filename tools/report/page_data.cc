@@ -12,6 +12,7 @@
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
+#include "tools/report/flow_lines.h"
 
 namespace ibaudit {
 namespace {
@@ -41,10 +42,14 @@ Json RowsData(const std::vector<Detail>& rows) {
   });
 }
 
-Json FindingData(const CheckExtras& extras, const Finding& finding, const char* status,
-                 const TextStyle& style) {
+Json FindingData(const CheckExtras& extras, const MoreDetails& flows, const Finding& finding,
+                 const char* status, const TextStyle& style) {
   std::vector<Detail> details = DetailsOf(finding, style);
   const bool drawn_whole = finding.cycle.size() <= kCycleStepsDrawn;
+  // A remembered finding has no flows.
+  if (!finding.cycle.empty() && finding.cycle[0].dest_lid != Lid() && (drawn_whole || style.all)) {
+    for (Detail& flow : flows(finding)) details.push_back(std::move(flow));
+  }
   if (absl::string_view(status) != "fixed") {
     for (const Detail& detail : ExtraDetails(extras, finding)) {
       if (detail.text != status) details.push_back(detail);
@@ -71,6 +76,7 @@ Json FindingData(const CheckExtras& extras, const Finding& finding, const char* 
 
 void AddFindingsData(const CheckReport& report, Json& data) {
   const CheckExtras& extras = report.extras;
+  const MoreDetails flows = FlowLinesOf(report.fabric);
   Json list = Json::array();
   size_t bytes = 0;
   size_t omitted = 0;
@@ -78,7 +84,7 @@ void AddFindingsData(const CheckReport& report, Json& data) {
     for (const auto& [whole, budget] :
          {std::pair(true, kWholeFindingsBudget), {false, kFindingsBudget}}) {
       if (bytes >= budget) continue;
-      Json one = FindingData(extras, finding, status, {.all = whole});
+      Json one = FindingData(extras, flows, finding, status, {.all = whole});
       const size_t size = ScriptSafeJson(one).size();
       if (bytes + size > budget) continue;
       bytes += size;

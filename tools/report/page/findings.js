@@ -61,7 +61,7 @@ function arrow([x1, y1], [x2, y2], label, below) {
   const level = y1 === y2;
   const at = level
     ? { x: (x1 + x2) / 2, y: y1 + (below ? 15 : -7), "text-anchor": "middle" }
-    : { x: (x1 + x2) / 2 + 12, y: (y1 + y2) / 2 + 4, "text-anchor": "start" };
+    : { x: (x1 + x2) / 2 + 12, y: (y1 + y2) / 2 + (x1 === x2 ? 4 : -4), "text-anchor": "start" };
   return [
     svg("path", { class: "arrow", d: `M${x1} ${y1}L${x2} ${y2}M${barb(0.45)}L${x2} ${y2}L${barb(-0.45)}` }),
     svg("text", at, label),

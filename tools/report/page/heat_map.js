@@ -92,7 +92,7 @@ class HeatMap {
         (leaves > 1 ? `Each is ${leaves} leaves, named after the first. ` : "") +
         (this.step > 1 ? "Click a cell to zoom in." : "Click a cell to hold it.");
 
-    let worst = { row: 0, column: 0, weight: 0 };
+    let worst = { row: 0, column: this.cells.length - 1, weight: 0 };
     this.cells.forEach((cells, row) => cells.forEach(({ broken, unknown }, column) => {
       const weight = broken > 0 ? 1 + broken : Math.min(unknown, 1);
       if (weight > worst.weight) worst = { row, column, weight };

@@ -1,0 +1,91 @@
+// diff and --without against what OpenSM and ibsim really do.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "fabric/formats/snapshot.h"
+#include "fabric/names.h"
+#include "tests/live/live_check.h"
+#include "tests/support/naive_diff.h"
+
+namespace ibaudit {
+namespace {
+
+std::string SaveInLab(const Lab& lab, const Fabric& fabric) {
+  std::ostringstream bytes;
+  WriteSnapshot(fabric, bytes);
+  return lab.dir().Write("before.ibsnap", bytes.str());
+}
+
+void ExpectNaiveLoads(const nlohmann::json& links, const Fabric& fabric) {
+  std::map<std::string, LinkLoad> expected;
+  for (const auto& [port, load] : LoadLinksNaively(fabric)) expected[PortName(fabric, port)] = load;
+  std::map<std::string, LinkLoad> listed;
+  for (const auto& link : links) {
+    if (link["pairs"] == 0) continue;
+    listed[absl::StrCat(link["from"]["name"].get<std::string>(), " port ",
+                        link["from"]["port"].get<int>())] = {link["pairs"], link["lids"]};
+  }
+  EXPECT_EQ(listed, expected);
+}
+
+TEST(SmChange, FtreeAgainstMinhopAgreesWithTheNaiveWalker) {
+  const Lab lab(LabNet("fat-tree:8"));
+  lab.Route({"-R", "ftree"});
+  const Fabric ftree = LiveCheck(lab).fabric();
+  const std::string saved = SaveInLab(lab, ftree);
+  lab.Route({"-R", "minhop"});
+  const Fabric minhop = LiveCheck(lab).fabric();
+
+  const nlohmann::json diff =
+      lab.Ibaudit({"diff", saved, "live", "--balance", "--json", "-"}).Json();
+  const PairChanges naive = ComparePairsNaively(ftree, minhop);
+  EXPECT_GT(naive.moved, 0);
+  EXPECT_EQ(diff["changes"]["pairs_moved"], naive.moved);
+  EXPECT_EQ(diff["changes"]["entries"], CountChangedEntriesNaively(ftree, minhop));
+  ExpectNaiveLoads(diff["before"]["balance"]["links"], ftree);
+  ExpectNaiveLoads(diff["after"]["balance"]["links"], minhop);
+  for (const auto& finding : diff["before"]["findings"])
+    EXPECT_EQ(finding["kind"].get<std::string>().find("balanced"), std::string::npos);
+
+  const RunResult text = lab.Ibaudit({"diff", saved, "live"});
+  EXPECT_EQ(text.exit_code, 0) << text;
+  EXPECT_LE(std::ranges::count(text.out, '\n'), 30) << text;
+
+  const nlohmann::json relabelled =
+      lab.Ibaudit({"diff", SaveInLab(lab, WithShuffledLids(minhop, 1)), "live", "--json", "-"})
+          .Json()["changes"];
+  EXPECT_GT(relabelled["lids"].size(), 200);
+  EXPECT_EQ(relabelled["pairs_moved"], 0);
+  EXPECT_EQ(relabelled["entries"], 0);
+}
+
+TEST(SmChange, WithoutAgreesWithUnlinking) {
+  const Lab lab(LabNet("fat-tree:4"));
+  lab.Route({"-R", "ftree"});
+  // The second is the leaf's last uplink.
+  for (const std::string port : {"3", "4"}) {
+    const auto check = [&](std::vector<std::string> flags) {
+      flags.insert(flags.begin(), {"check", "--json", "-", "--csv", lab.dir().Path("pairs.csv")});
+      nlohmann::json report = lab.Ibaudit(flags).Json();
+      report["csv"] = ReadFile(lab.dir().Path("pairs.csv"));
+      return report;
+    };
+    const nlohmann::json predicted = check({"--without", "leaf2-0:" + port});
+    lab.Console({"Unlink \"leaf2-0\"[" + port + "]"});
+    const nlohmann::json real = check({});
+    for (const char* field : {"fabric", "unicast", "csv"})
+      EXPECT_EQ(predicted[field], real[field]) << field;
+    EXPECT_EQ(predicted["what_if"]["pairs_broken"] > 0, port == "3");
+    EXPECT_EQ(predicted["what_if"]["cut_off"].size(), port == "3" ? 0 : 2);
+  }
+}
+
+}  // namespace
+}  // namespace ibaudit
