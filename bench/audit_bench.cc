@@ -64,9 +64,7 @@ void TimeByPortsAndThreads(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK(PlainPassOverTables)
     ->ArgName("ports")
-    ->Arg(24)
-    ->Arg(36)
-    ->Arg(56)
+    ->ArgsProduct({{16, 24, 36, 48, 56}})
     ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(AuditFatTree, healthy, ",groups=2")
     ->Apply(TimeByPortsAndThreads)

@@ -8,3 +8,4 @@ git ls-files -z '*.cc' '*.h' | xargs -0 clang-format-16 --dry-run --Werror
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
 git ls-files -z '*.js' | xargs -0 tsc --checkJs --noEmit --strict --target es2020
 run-clang-tidy-16 -p build -quiet -j "$(nproc)"
+clang-tidy-16 --quiet tests/fuzz/targets.cc -- -std=c++20 -I.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing for each purpose named: build, test, lint or sanitize.
+# Installs the Debian 12 packages that are missing for each purpose named: build, test, lint,
+# sanitize or bench.
 set -euo pipefail
 
 packages=()
@@ -15,9 +16,10 @@ for purpose in "$@"; do
         chromium jq prometheus)
       ;;
     lint) packages+=(clang-format-16 clang-tidy-16 git node-typescript shellcheck) ;;
+    bench) packages+=(gnuplot-nox jq time) ;;
     sanitize) packages+=(clang-16 libclang-rt-16-dev llvm-16) ;;
     *)
-      echo "usage: $0 [build] [test] [lint] [sanitize]" >&2
+      echo "usage: $0 [build] [test] [lint] [sanitize] [bench]" >&2
       exit 2
       ;;
   esac

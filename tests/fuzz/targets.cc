@@ -1,0 +1,190 @@
+// The libFuzzer targets, in one program: $IBAUDIT_FUZZ names the one to run. tools/fuzz.sh runs
+// them. Whatever a reader accepts goes on through the audit and the reports.
+
+#include <fuzzer/FuzzedDataProvider.h>
+#include <zstd.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "audit/audit.h"
+#include "audit/match/match.h"
+#include "fabric/formats/load.h"
+#include "fabric/formats/plan/load_plan.h"
+#include "fabric/formats/snapshot.h"
+#include "fabric/formats/snapshot/records.h"
+#include "mad/attributes.h"
+#include "mad/sa.h"
+#include "mad/smp.h"
+#include "scheduler/keys.h"
+#include "scheduler/sweeper.h"
+#include "tbb/global_control.h"
+#include "tests/fuzz/spoiled_transport.h"
+#include "tools/history/run_state.h"
+#include "tools/history/waivers.h"
+#include "tools/report/check_report.h"
+#include "tools/sim/simulator.h"
+
+namespace ibaudit {
+namespace {
+
+void Require(bool condition, const char* promise) {
+  if (condition) return;
+  std::cerr << "broken promise: " << promise << "\n";
+  std::abort();
+}
+
+std::string SnapshotOf(const Fabric& fabric) {
+  std::ostringstream out;
+  WriteSnapshot(fabric, out);
+  return out.str();
+}
+
+void AuditAndReport(const Fabric& fabric) {
+  CheckReport report{.fabric = fabric, .audit = Audit(fabric, {.check_lanes = true})};
+  report.verdict = Judge(report.audit.findings);
+  std::ostringstream text;
+  WriteCheckText(text, report, {.all = true});
+  WriteJson(text, CheckJson(report));
+  Require(text.str().find('\x1b') == std::string::npos, "text from a fabric stays text");
+  const PairCounts& pairs = report.audit.unicast.host_pairs;
+  Require(report.verdict != Verdict::kPass || pairs[Outcome::kDelivered] == pairs.total(),
+          "a pass has every host pair delivered");
+  Require(ParseSnapshot(SnapshotOf(fabric)).ok(), "a saved snapshot opens");
+}
+
+// A form feed starts another file.
+std::vector<NamedText> SplitFiles(absl::string_view input) {
+  std::vector<NamedText> files;
+  for (const absl::string_view bytes : absl::StrSplit(input, absl::MaxSplits('\f', 4))) {
+    files.push_back({absl::StrCat("file", files.size()), bytes});
+  }
+  return files;
+}
+
+FuzzedDataProvider EditsFrom(absl::string_view input) {
+  return {reinterpret_cast<const uint8_t*>(input.data()), input.size()};
+}
+
+void FuzzReplyDecoder(absl::string_view input) {
+  const MadBytes reply(reinterpret_cast<const uint8_t*>(input.data()), input.size());
+  Mad request;
+  EncodeSmpGet({SmpAttribute::kPortInfo, 1}, DirectedRoute(), 0, request);
+  if (JudgeReply(request, reply) == ReplyStatus::kOk) {
+    const MadBytes data = DataOfSmp(reply);
+    DecodeNodeInfo(data);
+    Require(DecodeNodeDescription(data).size() <= kSmpDataSize, "a description has 64 bytes");
+    DecodePortInfo(data);
+    Require(DecodeSwitchInfo(data).LastLid() <= kMaxUnicastLid, "a table ends at the last LID");
+    DecodeSmInfo(data);
+    DecodeMftBlock(data);
+    DecodeGuidInfo(data);
+    DecodeSlToVl(data);
+  }
+  EncodePathQuery(1, std::nullopt, request);
+  if (JudgeReply(request, reply) == ReplyStatus::kOk) DecodePathRecords(reply);
+  EncodeMemberQuery(kFirstMulticastLid, std::nullopt, 0, request);
+  if (JudgeReply(request, reply) == ReplyStatus::kOk) DecodeMemberRecords(reply);
+}
+
+void FuzzSweep(absl::string_view input) {
+  static const Fabric ring = BuildSimFabric("ring:5,groups=1").value();
+  FuzzedDataProvider edits = EditsFrom(input);
+  Simulator simulator(ring);
+  SpoiledTransport transport(simulator, edits);
+  Sweeper sweeper(transport, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
+  absl::StatusOr<Fabric> fabric = sweeper.Sweep({.guid_tables = true});
+  for (int round = 0; round < 2 && fabric.ok(); ++round) {
+    fabric = sweeper.Read(*fabric, Audit(*fabric, {.check_members = true}).wanted);
+  }
+  if (!fabric.ok()) return;
+  for (const Finding& finding : Audit(*fabric).findings) {
+    if (!finding.evidence.empty()) sweeper.Read(*fabric, finding.evidence).IgnoreError();
+  }
+  AuditAndReport(*fabric);
+}
+
+// A fabric with every kind of record.
+Fabric RichFabric() {
+  Simulator simulator(BuildSimFabric("ring:5,groups=1").value());
+  Sweeper sweeper(simulator, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
+  Fabric fabric = sweeper.Sweep({.guid_tables = true}).value();
+  for (int round = 0; round < 2; ++round) {
+    fabric = sweeper.Read(fabric, Audit(fabric, {.check_members = true}).wanted).value();
+  }
+  return fabric;
+}
+
+// Checksums would stop nearly every mutation, so this edits a snapshot before it is compressed.
+std::string EditedSnapshot(FuzzedDataProvider edits) {
+  static const Fabric fabric = RichFabric();
+  const std::vector<snapshot::FramePlan> plans = snapshot::PlanFrames(fabric.data());
+  std::vector<std::string> frames;
+  frames.reserve(plans.size());
+  for (size_t i = 0; i < plans.size(); ++i)
+    frames.push_back(snapshot::EncodeFrame(fabric.data(), plans, i));
+  while (edits.remaining_bytes() > 0) {
+    std::string& frame = frames[edits.ConsumeIntegralInRange<size_t>(0, frames.size() - 1)];
+    const size_t offset = edits.ConsumeIntegral<uint16_t>() % (frame.size() + 1);
+    const size_t removed = edits.ConsumeIntegralInRange(0, 4);
+    frame.replace(offset, removed, edits.ConsumeBytesAsString(edits.ConsumeBool() ? removed : 1));
+  }
+  std::string file = "\x89IBSNAP\n\x01";
+  static ZSTD_CCtx* const context = ZSTD_createCCtx();
+  ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+  for (const std::string& raw : frames) {
+    std::string packed(ZSTD_compressBound(raw.size()), '\0');
+    file.append(packed, 0,
+                ZSTD_compress2(context, packed.data(), packed.size(), raw.data(), raw.size()));
+  }
+  return file;
+}
+
+void FuzzSnapshot(absl::string_view input) {
+  const std::string file =
+      IsSnapshot(input) ? std::string(input) : EditedSnapshot(EditsFrom(input));
+  if (auto data = ParseSnapshot(file); data.ok()) AuditAndReport(Fabric(*std::move(data)));
+}
+
+void FuzzFabricFiles(absl::string_view input) {
+  if (const auto fabric = LoadFabricTexts(SplitFiles(input)); fabric.ok()) AuditAndReport(*fabric);
+}
+
+void FuzzPlans(absl::string_view input) {
+  static const Fabric tree = BuildSimFabric("fat-tree:4").value();
+  if (const auto plan = LoadPlanTexts(SplitFiles(input)); plan.ok())
+    MatchPlan(*plan, tree, {}).IgnoreError();
+}
+
+void FuzzSettings(absl::string_view input) {
+  ParseNodeNameMap({"names", input}).IgnoreError();
+  ParseWaivers("waivers", input).IgnoreError();
+  if (const auto state = ParseRunState(input); state.ok()) {
+    Require(ParseRunState(FormatRunState(*state)).ok(), "a saved state opens");
+  }
+  ManagementKeys keys;
+  keys.AddGuidToMkey(input).IgnoreError();
+  keys.AddNeighbors(input).IgnoreError();
+}
+
+}  // namespace
+}  // namespace ibaudit
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace ibaudit;
+  static const std::map<std::string, void (*)(absl::string_view)> targets = {
+      {"replies", FuzzReplyDecoder}, {"sweep", FuzzSweep},        {"snapshot", FuzzSnapshot},
+      {"topology", FuzzFabricFiles}, {"tables", FuzzFabricFiles}, {"plans", FuzzPlans},
+      {"settings", FuzzSettings}};
+  static const char* const name = std::getenv("IBAUDIT_FUZZ");
+  static const auto target = targets.at(name != nullptr ? name : "");
+  static const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
+  target({reinterpret_cast<const char*>(data), size});
+  return 0;
+}
