@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "fabric/formats/join/subnet.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
@@ -83,7 +84,10 @@ class McfdbsEnd {
         last_(listing.tables.back()),
         offers_(offers),
         subnet_(subnet),
-        in_guid_order_(std::ranges::is_sorted(listing.tables, {}, &MftListing::guid)) {}
+        in_guid_order_(std::ranges::is_sorted(listing.tables, {}, &MftListing::guid)),
+        in_opensm_order_(std::ranges::is_sorted(listing.tables, {}, [](const MftListing& table) {
+          return OpenSmSortKey(table.guid);
+        })) {}
 
   bool IsCut() const {
     if (listing_.cut) return true;
@@ -98,12 +102,18 @@ class McfdbsEnd {
     if (subnet_.FindNode(last_.guid) == id) {
       return FirstMlidAfterRows(last_) - (listing_.last_row_open ? 1 : 0);
     }
-    const bool passed =
-        offers_[id.value].mft || (in_guid_order_ && subnet_.node(id).guid < last_.guid);
+    const bool passed = offers_[id.value].mft || SortsBeforeEnd(subnet_.node(id).guid);
     return passed ? kMaxMulticastLid + 1 : kFirstMulticastLid;
   }
 
  private:
+  // In each order that the file may be in.
+  bool SortsBeforeEnd(Guid guid) const {
+    if (in_guid_order_ && guid > last_.guid) return false;
+    if (in_opensm_order_ && OpenSmSortKey(guid) > OpenSmSortKey(last_.guid)) return false;
+    return in_guid_order_ || in_opensm_order_;
+  }
+
   PortSet LastRowPorts() const {
     return last_.rows.empty() ? PortSet() : last_.rows.back().ports.value_or(PortSet());
   }
@@ -128,6 +138,7 @@ class McfdbsEnd {
   const MftOffers& offers_;
   Subnet& subnet_;
   bool in_guid_order_;
+  bool in_opensm_order_;
 };
 
 // Keeps the better of two listings of one switch. If both are whole and differ, neither counts.

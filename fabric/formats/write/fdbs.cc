@@ -4,6 +4,7 @@
 #include "absl/strings/str_format.h"
 #include "fabric/formats/write/hop_counts.h"
 #include "fabric/formats/write/words.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -33,7 +34,7 @@ void AppendFdbsHops(const Fabric& fabric, const HopCounts& hops, PortRef exit, L
 
 void WriteFdbs(const Fabric& fabric, std::ostream& out) {
   const HopCounts hops(fabric);
-  for (const NodeId id : fabric.switches()) {
+  for (const NodeId id : NodesInOpenSmOrder(fabric)) {
     const Node& node = fabric.node(id);
     if (!node.lft) continue;
     std::string text = absl::StrFormat(

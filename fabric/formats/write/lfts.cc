@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "fabric/formats/write/words.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -26,7 +27,7 @@ std::vector<std::string> OwnerComments(const Fabric& fabric) {
 
 void WriteLfts(const Fabric& fabric, std::ostream& out) {
   const std::vector<std::string> comments = OwnerComments(fabric);
-  for (const NodeId id : fabric.switches()) {
+  for (const NodeId id : NodesInOpenSmOrder(fabric)) {
     const Node& node = fabric.node(id);
     if (!node.lft) continue;
     const Lid top = std::max(node.lft->top(), fabric.top_lid());

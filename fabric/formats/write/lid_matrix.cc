@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "fabric/formats/write/hop_counts.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -9,8 +10,9 @@ namespace ibaudit {
 void WriteLidMatrix(const Fabric& fabric, std::ostream& out) {
   constexpr absl::string_view kDigits = "0123456789abcdef";
   const HopCounts hops(fabric);
-  for (const NodeId id : fabric.switches()) {
+  for (const NodeId id : NodesInOpenSmOrder(fabric)) {
     const Node& node = fabric.node(id);
+    if (!node.is_switch()) continue;
     std::string text = absl::StrFormat("Switch: guid 0x%016x\n", node.guid.value);
     for (Lid lid(1); lid <= fabric.top_lid(); ++lid.value) {
       if (fabric.Owners(lid).empty()) continue;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "fabric/formats/write/words.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -11,8 +12,9 @@ void WriteMcfdbs(const Fabric& fabric, std::ostream& out) {
   // To leave a switch out would say that it has no entries.
   Mft unread(0);
   unread.MarkUnread(Lid(kFirstMulticastLid), Lid(kMaxMulticastLid), Unread::kNotInInput);
-  for (const NodeId id : fabric.switches()) {
+  for (const NodeId id : NodesInOpenSmOrder(fabric)) {
     const Node& node = fabric.node(id);
+    if (!node.is_switch()) continue;
     const Mft& mft = node.mft ? *node.mft : unread;
     const std::vector<Lid> groups = mft.Groups();
     if (groups.empty() && mft.unread() == Unread::kNo) continue;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "fabric/formats/write/words.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -30,17 +31,29 @@ void WriteSlToVlSection(const Node& node, const Port& end, const std::vector<Tur
 }  // namespace
 
 void WriteSlToVl(const Fabric& fabric, std::ostream& out) {
-  for (const Node& node : fabric.nodes()) {
+  std::vector<PortRef> ends;
+  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+    const Node& node = fabric.node(id);
     if (!node.sl_to_vl) continue;
     if (node.is_switch()) {
-      std::vector<TurnMap> maps(node.sl_to_vl->begin(), node.sl_to_vl->end());
-      std::ranges::stable_sort(maps, {}, [](const TurnMap& map) { return map.first.second; });
-      WriteSlToVlSection(node, node.ports[0], maps, out);
-      continue;
+      ends.push_back({id, PortNum(0)});
+    } else {
+      for (const auto& [turn, map] : *node.sl_to_vl) ends.push_back({id, turn.second});
     }
+  }
+  std::ranges::stable_sort(ends, {}, [&](PortRef end) { return OpenSmSortKey(fabric.port(end).guid); });
+  for (const PortRef end : ends) {
+    const Node& node = fabric.node(end.node);
+    std::vector<TurnMap> maps;
     for (const auto& [turn, map] : *node.sl_to_vl) {
-      WriteSlToVlSection(node, node.port(turn.second), {{{}, map}}, out);
+      if (node.is_switch()) {
+        maps.emplace_back(turn, map);
+      } else if (turn.second == end.port) {
+        maps.push_back({{}, map});
+      }
     }
+    std::ranges::stable_sort(maps, {}, [](const TurnMap& map) { return map.first.second; });
+    WriteSlToVlSection(node, fabric.port(end), maps, out);
   }
 }
 

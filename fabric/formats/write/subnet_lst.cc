@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "fabric/formats/not_read_mark.h"
 #include "fabric/formats/subnet_lst_words.h"
+#include "fabric/formats/opensm_order.h"
 #include "fabric/formats/write/writers.h"
 #include "fabric/names.h"
 
@@ -52,7 +53,7 @@ bool FitsLstLine(const Fabric& fabric, PortRef ref) {
 }  // namespace
 
 void WriteSubnetLst(const Fabric& fabric, std::ostream& out) {
-  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+  for (const NodeId id : NodesInOpenSmOrder(fabric)) {
     for (int number = 1; number <= fabric.node(id).port_count(); ++number) {
       const PortRef near{id, PortNum(number)};
       const Port& port = fabric.port(near);
