@@ -1,0 +1,236 @@
+// A fault of a file is never a fault of the fabric, and never a pass.
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <sstream>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "fabric/formats/write/writers.h"
+#include "tests/formats/samples.h"
+#include "tests/support/test_fabric.h"
+
+namespace ibaudit {
+namespace {
+
+// Whatever `part` has as read is what `whole` has, and it passes only if it has it all.
+testing::AssertionResult IsTruePartOf(const Checked& part, const Checked& whole) {
+  const auto fail = [&](const char* why) {
+    return testing::AssertionFailure() << why << "\n" << part.Messages();
+  };
+  const UnicastSummary& pairs = part.audit.unicast;
+  if (part.verdict == Verdict::kFail || pairs.host_pairs.broken() > 0 ||
+      pairs.host_switch_pairs.broken() > 0 || part.audit.multicast.with_dead_ends > 0 ||
+      part.audit.multicast.with_unreached_members > 0) {
+    return fail("a false alarm");
+  }
+  for (const NodeId id : part.fabric.switches()) {
+    const Node& node = part.fabric.node(id);
+    const Node& truth = whole.fabric.node(whole.fabric.FindNode(node.guid).value());
+    for (Lid lid(1); node.lft && lid <= part.fabric.top_lid(); ++lid.value) {
+      if (part.fabric.Owners(lid).empty() || !node.lft->Lookup(lid)) continue;
+      if (node.lft->Lookup(lid) != truth.lft->Lookup(lid)) return fail("a wrong entry");
+    }
+    for (const Lid mlid : truth.mft->Groups()) {
+      if (!node.mft || !node.mft->IsRead(mlid)) continue;
+      if (node.mft->Ports(mlid) != truth.mft->Ports(mlid)) return fail("a wrong mask");
+    }
+  }
+  if (part.verdict == Verdict::kPass && pairs != whole.audit.unicast) return fail("a false pass");
+  return testing::AssertionSuccess();
+}
+
+class CutFiles : public testing::TestWithParam<int> {};
+
+TEST_P(CutFiles, AtAnyByte) {
+  const Texts texts = SampleSets()[GetParam()];
+  const Checked whole(texts);
+  for (const auto& [name, text] : texts) {
+    Texts cut = texts;
+    for (size_t size = 0; size < text.size(); ++size) {
+      cut[name] = text.substr(0, size);
+      const absl::StatusOr<Fabric> fabric = TryLoad(cut);
+      // Only the loss of the whole topology leaves nothing to say.
+      ASSERT_TRUE(fabric.ok() || size < 400) << name << " at " << size << fabric.status();
+      if (!fabric.ok()) continue;
+      ASSERT_TRUE(IsTruePartOf(Checked(*fabric), whole)) << name << " at " << size;
+    }
+  }
+}
+
+TEST_P(CutFiles, AtTheStart) {
+  const Texts texts = SampleSets()[GetParam()];
+  const Checked whole(texts);
+  for (const auto& [name, text] : texts) {
+    // An .mcfdbs that lost its first switches is a whole one in which they have no entries.
+    if (name == "opensm.mcfdbs") continue;
+    Texts cut = texts;
+    for (size_t start = 1; start < text.size(); start += 17) {
+      cut[name] = text.substr(start);
+      const absl::StatusOr<Fabric> fabric = TryLoad(cut);
+      if (!fabric.ok()) continue;
+      ASSERT_TRUE(IsTruePartOf(Checked(*fabric), whole)) << name << " from " << start;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Samples, CutFiles, testing::Range(0, 4));
+
+TEST(DamagedFiles, TheMessageNamesFileLineAndCause) {
+  Texts texts = SampleSets()[0];
+  texts["opensm.fdbs"].resize(texts["opensm.fdbs"].rfind("0x000F : 00") + 11);
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.fdbs:50: the table of c {x}: y is cut short"));
+
+  texts = SampleSets()[0];
+  texts["opensm.fdbs"].resize(texts["opensm.fdbs"].rfind("dump_ucast"));
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.fdbs:34: the unicast tables end here"));
+
+  texts = SampleSets()[0];
+  texts["opensm.mcfdbs"].resize(texts["opensm.mcfdbs"].rfind("\nSwitch"));
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.mcfdbs:10: the file is cut"));
+}
+
+TEST(DamagedFiles, ALostOrGarbledRow) {
+  Texts texts = SampleSets()[2];
+  Edit(texts["dump_fts-n.txt"], "0x0008 001 \n", "");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("has lost or garbled rows: LID 8"));
+
+  texts = SampleSets()[3];
+  Edit(texts["opensm-lfts.dump"], "0x0008 00", "0x0008 0ibwarn: no reply\n0");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm-lfts.dump:7:"));
+
+  texts = SampleSets()[0];
+  Edit(texts["opensm.fdbs"], "0x0008 : 002  : 02   : yes\n", "");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("has lost rows: LID 8"));
+}
+
+TEST(DamagedFiles, ARowThatOpenSmLeavesOutIsARealBlackHole) {
+  Texts texts = SampleSets()[3];
+  Edit(texts["opensm-lfts.dump"],
+       "0x0008 002 # Channel Adapter portguid 0x0000000000100003: 'h1'\n", "");
+  EXPECT_EQ(Checked(texts).Pairs(Outcome::kBlackHole), 2);
+}
+
+TEST(DamagedFiles, AnErrorInPlaceOfTheTrailerLosesOnlyLaterRows) {
+  Texts texts = SampleSets()[2];
+  Edit(texts["dump_fts-n.txt"], "13 valid lids dumped", "ibroute: iberror: failed: dump tables");
+  EXPECT_EQ(Checked(texts).verdict, Verdict::kPass);
+  Edit(texts["dump_fts-n.txt"], "0x000f 003 \nibroute", "ibroute");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("is cut short: LID 15"));
+}
+
+TEST(DamagedFiles, Contradictions) {
+  Texts texts = SampleSets()[0];
+  Edit(texts["opensm.fdbs"], "0x0009 : 002", "0x0008 : 001");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.fdbs:11: the table of a contradicts itself"));
+
+  texts = SampleSets()[1];
+  Edit(texts["ibnetdiscover.txt"], "\"S-0000000000200001\"[4]", "\"S-0000000000200001\"[2]");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("the file contradicts itself: b port 2"));
+
+  texts = SampleSets()[0];
+  texts["older"] = texts["opensm.fdbs"];
+  Edit(texts["older"], "0x0008 : 002", "0x0008 : 001");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("differs from the one at older:1, first for LID 8"));
+}
+
+TEST(DamagedFiles, WhatSwitchesHoldCountsBeforeWhatTheSmMeant) {
+  Texts texts = Samples({"opensm-subnet.lst", "opensm.fdbs", "dump_fts-n.txt"});
+  Edit(texts["dump_fts-n.txt"], "0x0008 001", "0x0008 002");
+  const Checked checked(texts);
+  EXPECT_EQ(checked.Pairs(Outcome::kBlackHole), 1);
+  EXPECT_FALSE(checked.fabric.data().origin.tables_are_intent);
+  EXPECT_THAT(checked.Messages(), testing::HasSubstr("differ from the SM's dump"));
+}
+
+TEST(ForeignFiles, TablesOfAnotherSubnetOrTime) {
+  Texts texts = SampleSets()[0];
+  absl::StrReplaceAll({{"00200", "00700"}}, &texts["opensm.fdbs"]);
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.fdbs:1: opensm-subnet.lst lacks 0x0000000000700000"));
+
+  texts = SampleSets()[0];
+  absl::StrReplaceAll({{"LID:0004", "LID:0005"}, {"LID:0005", "LID:0004"}}, &texts["opensm-subnet.lst"]);
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("the switches have other LIDs here"));
+
+  texts = SampleSets()[1];
+  absl::StrReplaceAll({{"lid 8 ", "lid 14 "}, {"lid 14 ", "lid 8 "}}, &texts["ibnetdiscover.txt"]);
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("LID 8 belongs to 0x0000000000100003 here"));
+}
+
+TEST(ForeignFiles, TwoTopologiesThatCannotBothBeTrue) {
+  const std::string lst = Sample("opensm-subnet.lst");
+  const std::string other = absl::StrReplaceAll(lst, {{"00200", "00700"}, {"00100", "00600"}});
+  EXPECT_THAT(LoadError({{"a", lst}, {"b", other}}), testing::HasSubstr("two subnets in a and b"));
+  EXPECT_THAT(LoadError({{"a", lst + other}}), testing::HasSubstr("two subnets in a"));
+  EXPECT_THAT(LoadError({{"a", lst}, {"b", absl::StrReplaceAll(lst, {{"LID:000E", "LID:0010"}})}}),
+              testing::HasSubstr("disagree on the LID of h2"));
+}
+
+// One switch with a host on each port, in the forms of ibnetdiscover and of dump_fts -n.
+Texts OneSwitchDump(int hosts, const std::function<std::optional<int>(int lid, int port)>& row) {
+  TestFabric net;
+  net.Switch("s", hosts);
+  for (int port = 1; port <= hosts; ++port) net.Host(absl::StrCat("h", port), "s", port);
+  std::ostringstream topology;
+  WriteTopology(net.Build(), topology);
+  std::string table = absl::StrFormat(
+      "Unicast lids [0x0-0x%x] of switch DR path slid 0; dlid 0; 0,1 guid 0x%016x (s):\n", hosts + 1,
+      net.GuidOf("s").value);
+  int rows = 0;
+  for (int lid = 1; lid <= hosts + 1; ++lid) {
+    const std::optional<int> port = row(lid, lid - 1);
+    if (!port) continue;
+    absl::StrAppendFormat(&table, "0x%04x %03d \n", lid, *port);
+    ++rows;
+  }
+  return {{"topology", topology.str()}, {"fts", absl::StrCat(table, rows, " valid lids dumped \n")}};
+}
+
+TEST(DumpFtsFaults, TheTopLidIsOmittedIfAMultipleOf64) {
+  const auto without = [](int omitted) {
+    return [=](int lid, int port) { return lid == omitted ? std::nullopt : std::optional(port); };
+  };
+  EXPECT_TRUE(Checked(OneSwitchDump(63, without(64))).BlamesTheFile("a multiple of 64"));
+  EXPECT_EQ(Checked(OneSwitchDump(63, without(0))).verdict, Verdict::kPass);
+  EXPECT_EQ(Checked(OneSwitchDump(64, without(65))).Pairs(Outcome::kBlackHole), 63);
+}
+
+TEST(DumpFtsFaults, RoutesOutOfPort128AndAboveAreOmitted) {
+  const auto below = [](int limit) {
+    return [=](int, int port) { return port < limit ? std::optional(port) : std::nullopt; };
+  };
+  EXPECT_TRUE(Checked(OneSwitchDump(130, below(128))).BlamesTheFile("port 128 and above"));
+  EXPECT_EQ(Checked(OneSwitchDump(130, below(130))).Pairs(Outcome::kBlackHole), 129);
+}
+
+TEST(DumpFtsFaults, AFailedReadIsPrintedAsZeros) {
+  const auto zeros_from = [](int first) {
+    return [=](int lid, int port) { return std::optional(lid >= first ? 0 : port); };
+  };
+  EXPECT_TRUE(Checked(OneSwitchDump(70, zeros_from(64))).BlamesTheFile("LIDs 64 to 71 to port 0"));
+  EXPECT_EQ(Checked(OneSwitchDump(70, zeros_from(71))).Pairs(Outcome::kBlackHole), 69);
+}
+
+TEST(DamagedFiles, AnLstCutWhereItLooksWhole) {
+  TestFabric net;
+  net.LooseHost("h1").LooseHost("h2").Switch("s").Host("h3", "s", 3);
+  net.Cable("h1", 1, "s", 1).Cable("h2", 1, "s", 2).RouteShortestPaths();
+  std::ostringstream lst;
+  std::ostringstream fdbs;
+  WriteSubnetLst(net.Build(), lst);
+  WriteFdbs(net.Build(), fdbs);
+  // The hosts' lines and then the switch's, without those of the third cable.
+  std::string hosts;
+  std::string switches;
+  for (const absl::string_view line : absl::StrSplit(lst.str(), '\n', absl::SkipEmpty())) {
+    if (absl::StrContains(line, "{h3}")) continue;
+    absl::StrAppend(absl::StartsWith(line, "{ CA") ? &hosts : &switches, line, "\n");
+  }
+  EXPECT_TRUE(Checked(Texts{{"lst", hosts + switches}, {"fdbs", fdbs.str()}})
+                  .BlamesTheFile("lst:4: the file seems cut"));
+}
+
+}  // namespace
+}  // namespace ibaudit

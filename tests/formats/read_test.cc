@@ -1,0 +1,184 @@
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "absl/strings/str_replace.h"
+#include "fabric/formats/input.h"
+#include "fabric/formats/snapshot.h"
+#include "tests/formats/samples.h"
+
+namespace ibaudit {
+namespace {
+
+using testing::HasSubstr;
+
+void ExpectTheSampleFabric(const Checked& checked) {
+  EXPECT_EQ(checked.verdict, Verdict::kPass) << checked.Messages();
+  EXPECT_EQ(checked.fabric.counts(), (FabricCounts{3, 4, 0, 5, 7}));
+  EXPECT_EQ(checked.Pairs(Outcome::kDelivered), 40);
+  EXPECT_EQ(checked.audit.unicast.hop_histogram, (std::map<int, uint64_t>{{2, 8}, {3, 24}, {4, 8}}));
+  EXPECT_EQ(checked.audit.multicast, MulticastSummary{.groups = 2});
+
+  const Node& a = checked.fabric.node(*checked.fabric.FindNode(Guid(0x200000)));
+  EXPECT_EQ(a.port_count(), 18);
+  EXPECT_EQ(a.lft->Lookup(Lid(11)), PortNum(17));
+  EXPECT_EQ(a.mft->Ports(Lid(0xC002)).words[0], 1 << 1 | 1 << 2 | 1 << 17);
+  EXPECT_EQ(a.ports[17].width, Width::k4x);
+  EXPECT_EQ(a.ports[17].speed, Speed::kSdr);
+  EXPECT_EQ(checked.fabric.port(*a.ports[17].peer).guid, Guid(0x100005));
+  EXPECT_EQ(checked.fabric.node(*checked.fabric.FindNode(Guid(0x200002))).description, "c {x}: y");
+}
+
+TEST(ReadFiles, EveryFormGivesTheSameFabric) {
+  for (const Texts& texts : SampleSets()) {
+    SCOPED_TRACE(texts.begin()->first);
+    ExpectTheSampleFabric(Checked(texts));
+  }
+  ExpectTheSampleFabric(Checked(LoadFabricFiles({kSampleFolder}).value()));
+}
+
+TEST(ReadFiles, AsPeopleSaveThem) {
+  using Variant = std::string (*)(const std::string&);
+  const std::vector<Variant> variants = {
+      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\n", "\r\n"}}); },
+      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\n", " \r\r\n\n"}}); },
+      [](const std::string& text) { return "\xEF\xBB\xBF" + text; },
+      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\t", "    "}}); },
+      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\t", ""}}); },
+      [](const std::string& text) { return "  " + absl::StrReplaceAll(text, {{"\n", "\n  "}}); },
+      [](const std::string& text) { return text.substr(0, text.find_last_not_of(" \n") + 1); },
+      [](const std::string& text) {
+        return "=~=~= PuTTY log 2021.06.15 =~=~=\n[root@sm ~]# cat it\n" + text + "[root@sm ~]# ";
+      },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\n", "\nibwarn: [42] mad_rpc: failed; dport (Lid 9)\n"}});
+      }};
+  for (size_t i = 0; i < variants.size(); ++i) {
+    for (Texts texts : SampleSets()) {
+      SCOPED_TRACE(absl::StrCat("variant ", i, " of ", texts.begin()->first));
+      for (auto& [name, text] : texts) text = variants[i](text);
+      ExpectTheSampleFabric(Checked(texts));
+    }
+  }
+}
+
+TEST(ReadFiles, OneCaptureMayHoldEverything) {
+  for (const Texts& texts : SampleSets()) {
+    std::string all;
+    for (const auto& [name, text] : texts) absl::StrAppend(&all, "$ cat ", name, "\n", text);
+    ExpectTheSampleFabric(Checked(Texts{{"capture", all}}));
+    EXPECT_EQ(RunIbaudit({"check", "-"}, {.input = all}).exit_code, 0);
+  }
+}
+
+TEST(ReadFiles, IbdiagnetsForms) {
+  Texts texts = Samples({"ibnetdiscover.txt", "opensm.fdbs", "opensm.mcfdbs"});
+  absl::StrReplaceAll({{"[17]\t", "[17](1/17) "}, {"\n[2]\t", "\n[2](2) "}, {"\n[4]\t", "\n[4][ext 9]\t"}},
+                      &texts["ibnetdiscover.txt"]);
+  absl::StrReplaceAll({{"dump_ucast", "# a comment\nosm_ucast_mgr_dump_ucast"},
+                       {"LID    :", "PLFT_NUM: 0\nLID    :"}},
+                      &texts["opensm.fdbs"]);
+  texts["opensm.fdbs"] += "PLFT_NUM: 1\n0x0002 : 003  : 01   : yes\n";
+  const Checked checked(texts);
+  ExpectTheSampleFabric(checked);
+  EXPECT_FALSE(checked.fabric.data().origin.tables_are_intent);
+  EXPECT_THAT(checked.Messages(), HasSubstr("private LFTs"));
+  EXPECT_TRUE(Checked(SampleSets()[0]).fabric.data().origin.tables_are_intent);
+}
+
+TEST(ReadFiles, IbsimsDialectHasCablesButNoAddresses) {
+  const Checked checked(Samples({"net"}));
+  EXPECT_EQ(checked.verdict, Verdict::kIncomplete) << checked.Messages();
+  EXPECT_EQ(checked.fabric.counts(), (FabricCounts{3, 4, 0, 0, 7}));
+  EXPECT_EQ(checked.fabric.node(checked.fabric.FindPort(Guid(0x100008))->node).description, "h2");
+}
+
+TEST(ReadFiles, AnOldLstCallsSwitchesCa) {
+  Texts texts = SampleSets()[0];
+  absl::StrReplaceAll({{"{ SW ", "{ CA "}}, &texts["opensm-subnet.lst"]);
+  ExpectTheSampleFabric(Checked(texts));
+}
+
+TEST(ReadFiles, LanesAndNames) {
+  Texts texts = Samples({"opensm-subnet.lst", "opensm-sl2vl.dump"});
+  texts["names"] = "# rack 1\n0x200000 \"top of rack\"  # new\n";
+  texts["psl"] = "0x0000000000100004 14 12\n";
+  Fabric fabric = TryLoad(texts).value();
+  const Node* a = &fabric.node(*fabric.FindNode(Guid(0x200000)));
+  EXPECT_EQ(a->label, "top of rack");
+  EXPECT_EQ(a->sl_to_vl->at({PortNum(18), PortNum(17)})[9], 1);
+  EXPECT_TRUE(fabric.node(*fabric.FindNode(Guid(0x100004))).sl_to_vl->contains({{}, PortNum(2)}));
+  EXPECT_EQ(fabric.data().path_sls.at(Guid(0x100006))->Entry(Lid(14)), 12);
+
+  texts.erase("opensm-sl2vl.dump");
+  texts["slvl"] = "0x0000000000200000 1 2 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x6f\n";
+  texts["psl"] = "0x0000000000100004 14 1";
+  fabric = TryLoad(texts).value();
+  a = &fabric.node(*fabric.FindNode(Guid(0x200000)));
+  EXPECT_EQ(a->sl_to_vl->at({PortNum(1), PortNum(2)}),
+            (SlToVl{0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 15}));
+  EXPECT_TRUE(fabric.data().path_sls.empty());
+  EXPECT_TRUE(Checked(fabric).BlamesTheFile("psl:1: the last line has no newline"));
+}
+
+TEST(ReadFiles, ANodeNameMap) {
+  EXPECT_EQ(ParseNodeNameMap({"map", "0x1 \"a # b\"\r\n\n0x02\tplain name # c"}).value(),
+            (NodeNameMap{{Guid(1), "a # b"}, {Guid(2), "plain name"}}));
+  EXPECT_THAT(std::string(ParseNodeNameMap({"map", "0x1 \"a\"\nleaf 7\n"}).status().message()),
+              HasSubstr("map:2:"));
+}
+
+TEST(ReadFiles, TheLmcSurvivesAWrongEntryAndCanBeGiven) {
+  Texts texts = SampleSets()[0];
+  Edit(texts["opensm.fdbs"], "0x0003 : 001  : 01   : yes", "0x0003 : UNREACHABLE");
+  EXPECT_EQ(Checked(texts).Pairs(Outcome::kBlackHole), 4);
+  EXPECT_EQ(Checked(texts, {.lmc = 0}).audit.unicast.host_pairs.total(), 20);
+  EXPECT_THAT(LoadError(texts, {.lmc = 2}), HasSubstr("--lmc 2 does not fit"));
+}
+
+TEST(FindFiles, AmongOthersInAFolder) {
+  TempDir dir;
+  const Texts dumps = SampleSets()[0];
+  for (const auto& [name, text] : dumps) dir.Write("opensm/" + name, text);
+  dir.Write("syslog", "Jun 15 kernel: Switch 0x1 port 3 is up\n0x0001 002\n");
+  dir.Write("lastlog", std::string(1 << 20, '\0'));
+  dir.Write("opensm/opensm-lid-matrix.dump", Sample("opensm-lid-matrix.dump"));
+  dir.Write("opensm/guid2lid", "0x0000000000100001 0x0002 0x0003\n");
+  std::ostringstream snapshot;
+  WriteSnapshot(TryLoad(Samples({"net"})).value(), snapshot);
+  const std::string snapshot_path = dir.Write("old/net.snapshot", snapshot.str());
+
+  const Checked checked(LoadFabricFiles({dir.path()}).value());
+  ExpectTheSampleFabric(checked);
+  EXPECT_EQ(checked.fabric.data().origin.sources,
+            (std::vector{dir.Path("opensm/opensm-subnet.lst"), dir.Path("opensm/opensm.fdbs"),
+                         dir.Path("opensm/opensm.mcfdbs")}));
+  EXPECT_EQ(LoadFabricFiles({dir.Path("old")})->counts().links, 7);
+  EXPECT_FALSE(LoadFabricFiles({snapshot_path, dir.Path("opensm/opensm.fdbs")}).ok());
+}
+
+TEST(RefuseFiles, ThatHoldNoFabric) {
+  EXPECT_THAT(LoadError({{"empty", ""}}), HasSubstr("found no topology"));
+  EXPECT_THAT(LoadError({{"prose", "Dear support,\n"}}), HasSubstr("in prose"));
+  EXPECT_THAT(LoadError(Samples({"opensm.fdbs"})), HasSubstr("no topology goes with opensm.fdbs"));
+  EXPECT_THAT(LoadError({{"wide", std::string("\xFF\xFE#\0\n\0", 6)}}), HasSubstr("UTF-16"));
+  EXPECT_THAT(LoadError({{"a.gz", std::string("\x1F\x8B\x08\0", 4)}}), HasSubstr("unpack"));
+  const TempDir empty;
+  EXPECT_EQ(RunIbaudit({"check", empty.path()}).exit_code, 2);
+  EXPECT_EQ(RunIbaudit({"check", "-"}).exit_code, 2);
+}
+
+TEST(RefuseFiles, PastTheLimits) {
+  for (const size_t size : {65 << 10, 1 << 20}) {
+    EXPECT_THAT(LoadError({{"long", "\n0x0001 001 # " + std::string(size, 'x') + "\n"}}),
+                HasSubstr("long:2: the line is longer"));
+  }
+  const TempDir dir;
+  const std::string sparse = dir.Write("huge", Sample("net"));
+  std::filesystem::resize_file(sparse, kMaxInputBytes + 1);
+  EXPECT_THAT(std::string(LoadFabricFiles({sparse}).status().message()), HasSubstr("larger than"));
+}
+
+}  // namespace
+}  // namespace ibaudit
