@@ -17,33 +17,35 @@ constexpr int kMostLidsOfAPort = 128;
 constexpr size_t kMostListingsOfASwitch = 16;
 
 OwnedLids FindOwnedLids(Subnet& subnet) {
-  OwnedLids owned(kMaxUnicastLid + 1);
+  OwnedLids owned;
   for (const PortRef end : subnet.end_ports()) {
     const Port& port = subnet.data().port(end);
     if (!port.has_lid()) continue;
-    std::fill_n(owned.begin() + port.lid.value,
-                std::min(port.lid_count(), kMaxUnicastLid + 1 - port.lid.value), true);
+    for (int i = 0; i < port.lid_count(); ++i) owned.insert(port.lid.value + i);
   }
   return owned;
 }
 
-// A file that is cut within the lines of its only switch so far looks whole, until that switch's
-// table routes a LID out of a port whose line was still to come.
-void LookForHiddenCut(const ListedLft& table, const OwnedLids& owned, Topology& topology) {
-  const std::optional<PortRef> last = topology.last_port;
-  if (!last || last->node != table.id() || !topology.complaints.empty()) return;
+// A file that is cut within the lines of a switch can look whole, until that switch's table routes
+// a LID out of a port whose line would lie beyond the file's end, or before its start.
+void LookForHiddenCut(const ListedLft& table, const OwnedLids& owned, bool at_end,
+                      Topology& topology) {
+  const std::optional<PortRef> edge = at_end ? topology.last_port : topology.first_port;
+  if (!edge || edge->node != table.id() || !topology.complaints.empty()) return;
+  // ibnetdiscover's own form shows every cut, and -p lists ports from the highest down.
+  if (topology.form == Topology::Form::kIbnetdiscover) return;
+  const bool lost_higher_ports = at_end == (topology.form == Topology::Form::kSubnetLst);
   const absl::Span<const uint8_t> entries = table.lft()->entries();
-  for (size_t lid = 1; lid < entries.size(); ++lid) {
+  for (int lid = 1; lid < std::ssize(entries); ++lid) {
     const PortNum port(entries[lid]);
-    if (owned[lid] || port == kNoRoute || port == PortNum(0)) continue;
-    // ibnetdiscover -p lists a switch's ports from the highest down.
-    if ((port < last->port) != (topology.form == Topology::Form::kPortList)) continue;
-    if (topology.listed[last->node.value].ports.contains(port)) continue;
+    if (owned.contains(lid) || port == kNoRoute || port == PortNum(0)) continue;
+    if ((port > edge->port) != lost_higher_ports) continue;
+    if (topology.listed[edge->node.value].ports.contains(port)) continue;
     topology.complaints.Add(
-        topology.end,
-        absl::StrCat("the file seems cut: it ends without ", NodeName(topology.data.node(last->node)),
+        {topology.end.file, at_end ? topology.end.line : 1},
+        absl::StrCat("the file seems cut: it lacks ", NodeName(topology.data.node(edge->node)),
                      " port ", port.value, ", by which the tables route LID ", lid));
-    topology.DoubtUnlistedPorts(last->node);
+    topology.DoubtUnlistedPorts(edge->node);
     return;
   }
 }
@@ -59,10 +61,10 @@ void CheckLidClaims(absl::Span<ListedLft> tables, const OwnedLids& owned, Subnet
     if (end) {
       const Port& port = subnet.data().port(*end);
       const int offset = claim.lid.value - port.lid.value;
-      const int room = owned[claim.lid.value] ? port.lid_count() : kMostLidsOfAPort;
+      const int room = owned.contains(claim.lid.value) ? port.lid_count() : kMostLidsOfAPort;
       if (!port.has_lid() || (offset >= 0 && offset < room)) continue;
       for (int i = 0; i < port.lid_count(); ++i) doubtful.emplace_back(port.lid.value + i);
-    } else if (!owned[claim.lid.value]) {
+    } else if (!owned.contains(claim.lid.value)) {
       subnet.NoSuchNode(file, claim.line, claim.port_guid);
       continue;
     }
@@ -194,7 +196,9 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
   if (tables.empty()) return absl::OkStatus();
 
   const OwnedLids owned = FindOwnedLids(subnet);
-  for (const ListedLft& table : tables) LookForHiddenCut(table, owned, subnet.topology);
+  for (const ListedLft& table : tables) {
+    for (const bool at_end : {true, false}) LookForHiddenCut(table, owned, at_end, subnet.topology);
+  }
   if (!subnet.topology.complaints.empty()) {
     for (const ListedLft& table : tables) {
       for (const uint8_t port : table.lft()->entries()) subnet.AllowPort(table.id(), PortNum(port));

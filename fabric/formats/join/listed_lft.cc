@@ -77,7 +77,7 @@ void ListedLft::DoubtAbsentRows(Range range, const OwnedLids& owned, int64_t lin
                                 absl::string_view cause) {
   for (const auto& [first, last] : absent_) {
     for (int lid = std::max(first, range.first); lid <= std::min(last, range.second); ++lid) {
-      if (!owned[lid]) continue;
+      if (!owned.contains(lid)) continue;
       lft_->MarkUnread(Lid(lid), Lid(lid), Unread::kNotInInput);
       if (!fault_) fault_ = {line, absl::StrCat(cause, ": LID ", lid, " has no row")};
     }
@@ -89,12 +89,11 @@ void ListedLft::DoubtAboveTop(const OwnedLids& owned) {
   const bool may_be_cut = listing_->form == LftListing::Form::kFdbs &&
                           (listing_ == &file_->lfts.back() || listing_->damaged_line);
   if (!may_be_cut && !listing_->is_intent && listing_->first.value == 0) return;
-  const auto above = std::find(owned.begin() + lft_->top().value + 1, owned.end(), true);
-  if (above == owned.end()) return;
+  if (owned.top() <= lft_->top().value) return;
   lft_->MarkTopUnread(Unread::kNotInInput);
   if (fault_) return;
   fault_ = {listing_->last_line, absl::StrCat(may_be_cut ? "is cut short" : "covers only some LIDs",
-                                              ": LID ", above - owned.begin(), " has no row")};
+                                              ": LID ", owned.top(), " has no row")};
 }
 
 void ListedLft::DoubtIbrouteFaults(const Node& node, const OwnedLids& owned) {

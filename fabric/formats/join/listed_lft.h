@@ -15,8 +15,19 @@
 
 namespace ibaudit {
 
-// Whether a port has the LID, indexed by any unicast LID.
-using OwnedLids = std::vector<bool>;
+// The LIDs that ports have.
+class OwnedLids {
+ public:
+  void insert(int lid) {
+    if (lid > top()) owned_.resize(lid + 1);
+    owned_[lid] = true;
+  }
+  bool contains(int lid) const { return lid <= top() && owned_[lid]; }
+  int top() const { return static_cast<int>(owned_.size()) - 1; }
+
+ private:
+  std::vector<bool> owned_;
+};
 
 class ListedLft {
  public:

@@ -80,6 +80,7 @@ void TopologyBuilder::Lmc(PortRef port, uint8_t lmc) {
 
 void TopologyBuilder::List(PortRef port, int64_t line) {
   topology_.listed[port.node.value].ports.insert(port.port);
+  if (!topology_.first_port) topology_.first_port = port;
   if (line < topology_.end.line) return;
   topology_.end.line = line;
   topology_.last_port = port;

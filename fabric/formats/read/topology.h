@@ -33,8 +33,9 @@ struct Topology {
   Form form = Form::kSubnetLst;
   FabricData data;
   std::vector<Listed> listed;  // by NodeId
-  // The last line that names a port, and that port.
+  // The last line that names a port, and the ports of the first such line and of that one.
   FileLine end;
+  std::optional<PortRef> first_port;
   std::optional<PortRef> last_port;
   int cables = 0;
   // False for ibsim's dialect.

@@ -1,0 +1,106 @@
+#include "audit/trace/trace.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "tests/support/naive_walker.h"
+#include "tests/support/random_fabric.h"
+#include "tests/support/test_fabric.h"
+
+namespace ibaudit {
+namespace {
+
+std::vector<PortRef> ExitsOfTrace(const Trace& trace) {
+  std::vector<PortRef> exits;
+  exits.reserve(trace.hops.size());
+  for (const Trace::Hop& hop : trace.hops) exits.push_back(hop.exit);
+  return exits;
+}
+
+TEST(TraceTables, AgreesWithTheNaiveWalker) {
+  std::set<Outcome> seen;
+  for (uint64_t seed = 1; seed <= 40; ++seed) {
+    const Fabric fabric = RandomFabric(seed).Build();
+    const SwitchGraph graph(fabric);
+    ForEachPairNaively(fabric, [&](const NaivePair& pair) {
+      const Trace trace = TraceTables(graph, pair.source, pair.destination);
+      seen.insert(trace.outcome);
+      ASSERT_EQ(trace.outcome, pair.route.outcome) << "seed " << seed << ": " << trace.cause;
+      ASSERT_EQ(trace.cause.empty(), trace.outcome == Outcome::kDelivered);
+      if (fabric.Owners(pair.destination).size() > 1) return;
+      ASSERT_TRUE(ExitsOfTrace(trace) == pair.route.exits) << "seed " << seed;
+    });
+  }
+  EXPECT_EQ(seen.size(), kOutcomes.size());
+}
+
+TEST(TraceTables, TheFlowsThatLeaveAPortAreThoseOfTheNaiveWalker) {
+  using Crossing = std::tuple<PortRef, PortRef, Lid, Outcome>;
+  for (uint64_t seed = 1; seed <= 10; ++seed) {
+    const Fabric fabric = RandomFabric(seed, {.duplicate_lids = false}).Build();
+    const SwitchGraph graph(fabric);
+    std::set<Crossing> naive;
+    ForEachPairNaively(fabric, [&](const NaivePair& pair) {
+      if (pair.host_ends != 2) return;
+      for (const PortRef exit : pair.route.exits) {
+        naive.emplace(exit, pair.source, pair.destination, pair.route.outcome);
+      }
+    });
+    std::set<Crossing> found;
+    for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+      for (PortRef exit{id, PortNum(1)}; fabric.node(id).has_port(exit.port); ++exit.port.value) {
+        if (LinkFault(fabric, exit)) continue;
+        ForEachFlowLeaving(graph, exit, [&](const Destination& to, auto sources, Outcome outcome) {
+          for (const PortRef source : sources) found.emplace(exit, source, to.lid, outcome);
+        });
+      }
+    }
+    EXPECT_TRUE(found == naive) << "seed " << seed;
+  }
+}
+
+TEST(TraceCables, TheShortestPathIgnoresTablesAndAvoidsDeadLinks) {
+  TestFabric net = TestFabric::Ring(5);
+  const auto shortest = [&] {
+    return TraceShortest(SwitchGraph(net.Build()), net.Ref("h0", 1), net.Ref("h1", 1));
+  };
+  EXPECT_EQ(shortest().hops.size(), 3);
+  net.PortOf("s0", 2).state = PortState::kInit;
+  EXPECT_EQ(shortest().hops.size(), 6);
+  EXPECT_EQ(shortest().last(), net.Ref("h1", 1));
+  net.data.Disconnect(net.Ref("s2", 2));
+  EXPECT_EQ(shortest().outcome, Outcome::kBlackHole);
+}
+
+TEST(TraceCables, ADirectedRouteCrossesInitLinksButNoHost) {
+  TestFabric net = TestFabric::Ring(3);
+  net.PortOf("s0", 2).state = PortState::kInit;
+  const auto directed = [&](const std::vector<PortNum>& exits) {
+    return TraceDirected(net.Build(), net.Ref("h0", 1), exits);
+  };
+  EXPECT_EQ(directed({PortNum(1), PortNum(2), PortNum(1)}).last(), net.Ref("h1", 1));
+  EXPECT_EQ(directed({PortNum(1), PortNum(1), PortNum(1)}).cause,
+            "h0 is no switch, and cannot forward");
+  EXPECT_EQ(directed({PortNum(1), PortNum(7)}).cause, "s0 port 7 is down");
+}
+
+TEST(TraceMulticast, EndsInALoopAndIsUnknownBehindAnUnreadMask) {
+  TestFabric net = TestFabric::Ring(3);
+  net.Multicast("s0", 0xC001, {1, 2, 3}).Multicast("s1", 0xC001, {2, 3});
+  net.Multicast("s2", 0xC001, {1, 2, 3});
+  const auto to = [&](const char* host) {
+    return TraceMulticast(SwitchGraph(net.Build()), net.Ref("h0", 1), net.Ref(host, 1), Lid(0xC001));
+  };
+  EXPECT_EQ(to("h2").hops.size(), 3);
+  EXPECT_EQ(to("h1").cause, "MLID 0xc001 comes no nearer to h1 than s1");
+  net.EditMft("s1").MarkUnread(Lid(0xC001), Lid(0xC001), Unread::kNoReply);
+  EXPECT_EQ(to("h1").outcome, Outcome::kUnknown);
+  EXPECT_EQ(to("h2").outcome, Outcome::kDelivered);
+}
+
+}  // namespace
+}  // namespace ibaudit
