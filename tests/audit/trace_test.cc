@@ -85,7 +85,7 @@ TEST(TraceCables, ADirectedRouteCrossesInitLinksButNoHost) {
   EXPECT_EQ(directed({PortNum(1), PortNum(2), PortNum(1)}).last(), net.Ref("h1", 1));
   EXPECT_EQ(directed({PortNum(1), PortNum(1), PortNum(1)}).cause,
             "h0 is no switch, and cannot forward");
-  EXPECT_EQ(directed({PortNum(1), PortNum(7)}).cause, "s0 port 7 is down");
+  EXPECT_EQ(directed({PortNum(1), PortNum(9)}).cause, "s0 has no port 9 to leave by");
 }
 
 TEST(TraceMulticast, EndsInALoopAndIsUnknownBehindAnUnreadMask) {

@@ -137,6 +137,27 @@ TEST(ReadFiles, TheLmcSurvivesAWrongEntryAndCanBeGiven) {
   EXPECT_THAT(LoadError(texts, {.lmc = 2}), HasSubstr("--lmc 2 does not fit"));
 }
 
+TEST(ReadFiles, TheCasesGiveTheirExpectedAnswers) {
+  int cases = 0;
+  for (const auto& folder : std::filesystem::directory_iterator(IBAUDIT_SOURCE_DIR "/tests/data/cases")) {
+    if (!folder.is_directory()) continue;
+    SCOPED_TRACE(folder.path());
+    ++cases;
+    const auto expected = nlohmann::json::parse(ReadFile(folder.path() / "expected.json"));
+    nlohmann::json report = RunIbaudit({"check", folder.path(), "--sl", "0", "--json", "-"}).Json();
+    EXPECT_EQ(report["unicast"]["host_pairs"], expected["host_pairs"]);
+    EXPECT_EQ(report["unicast"]["hop_histogram"], expected["hop_histogram"]);
+    EXPECT_EQ(report["multicast"]["groups"], expected.value("multicast_groups", 0));
+    bool has_cycle = false;
+    for (const auto& finding : report["findings"]) has_cycle |= finding.value("scope", "") == "hosts";
+    EXPECT_EQ(expected["one_lane_cycle"], has_cycle);
+    if (expected.contains("blame")) {
+      EXPECT_EQ(report["findings"][0]["switch"], expected["blame"]);
+    }
+  }
+  EXPECT_GE(cases, 5);
+}
+
 TEST(FindFiles, AmongOthersInAFolder) {
   TempDir dir;
   const Texts dumps = SampleSets()[0];

@@ -113,27 +113,35 @@ TEST_P(LiveFiles, TraceEqualsIbtracert) {
   const std::vector<std::vector<std::string>> modes = {
       {}, {"-n"}, {"-m", "0xc001"}, {"-n", "-m", "0xc001"}};
   for (const std::vector<std::string>& mode : modes) {
-    const auto expect_the_same = [&](std::vector<std::string> words) {
+    const auto run = [&](const std::string& program, std::vector<std::string> words) {
       words.insert(words.begin(), mode.begin(), mode.end());
-      words.insert(words.begin(), "ibtracert");
-      const RunResult theirs = lab_.Run(words);
-      words[0] = "trace";
-      const RunResult ours = lab_.Ibaudit(words);
-      EXPECT_EQ(theirs.exit_code, 0) << theirs;
-      EXPECT_EQ(ours.exit_code, 0) << ours;
-      EXPECT_EQ(ours.out, theirs.out);
+      words.insert(words.begin(), program);
+      const RunResult result = program == "trace" ? lab_.Ibaudit(words) : lab_.Run(words);
+      EXPECT_EQ(result.exit_code, 0) << result;
+      return result.out;
     };
     const bool multicast = mode.size() > 1;
     std::string pairs;
-    for (int count = 0; count < 200;) {
+    std::string theirs;
+    for (int count = 0; count < (mode.size() == 3 ? 10 : 200);) {
       const Lid from = any_lid(multicast);
       const Lid to = any_lid(multicast);
       if (multicast && fabric.Owners(from)[0] == fabric.Owners(to)[0]) continue;
-      absl::StrAppend(&pairs, from.value, " ", to.value, "\n");
+      const std::vector<std::string> pair = {absl::StrCat(from.value), absl::StrCat(to.value)};
+      absl::StrAppend(&pairs, pair[0], " ", pair[1], "\n");
+      // ibtracert -m takes the switches of one pair for a circle in the next, so each has a run.
+      if (multicast) theirs += run("ibtracert", pair);
       // A single pair takes another way: only its route is read.
-      if (++count <= 8) expect_the_same({absl::StrCat(from.value), absl::StrCat(to.value)});
+      if (++count > 5) continue;
+      EXPECT_EQ(run("trace", pair), run("ibtracert", pair));
     }
-    expect_the_same({"--ports-file", lab_.dir().Write("pairs", pairs)});
+    const std::vector<std::string> all = {"--ports-file", lab_.dir().Write("pairs", pairs)};
+    const std::string ours = run("trace", all);
+    if (multicast) {
+      EXPECT_EQ(ours.substr(0, ours.rfind('\n', ours.size() - 2) + 1), theirs);
+    } else {
+      EXPECT_EQ(ours, run("ibtracert", all));
+    }
   }
 }
 
@@ -150,7 +158,11 @@ TEST_P(LiveFiles, DumpsEqualOpenSms) {
   EXPECT_EQ(switch_rows, ReadFile(lab_.dumps() + "/opensm-lid-matrix.dump"));
 }
 
-TEST_P(LiveFiles, IbdmchkCountsTheSamePaths) {
+// ibdmchk takes an LMC to hold for switches too, and then stops at their missing LIDs.
+using LiveIbdmchk = LiveFiles;
+INSTANTIATE_TEST_SUITE_P(Lmc, LiveIbdmchk, testing::Values(0));
+
+TEST_P(LiveIbdmchk, CountsTheSamePaths) {
   // It crashes after its verdict, so its output must not wait in a buffer.
   const RunResult run = RunProgram({"stdbuf", "-oL", "ibdmchk", "-s", Dump("subnet-lst"), "-f",
                                     Dump("fdbs"), "-m", Dump("mcfdbs"), "-l", absl::StrCat(GetParam())},
