@@ -51,7 +51,7 @@ struct TileSide {
   TileSide(const SwitchGraph& switch_graph, const LeafDistances& distances)
       : graph(switch_graph), walker(switch_graph, &distances) {}
 
-  void Follow(const Tile& next_tile) {
+  void Follow(const CopiedTile& next_tile) {
     tile = next_tile;
     walker.Follow(tile);
     const Columns all = ~Columns{0} >> (kTileWidth - tile.destinations.size());
@@ -85,7 +85,7 @@ struct TileSide {
 
   const SwitchGraph& graph;
   TileWalker walker;
-  Tile tile;
+  CopiedTile tile;
   Columns present = 0;
   Columns hosts = 0;
   Columns duplicates = 0;
@@ -103,7 +103,7 @@ class TileComparer {
         own_columns_(alignment.groups.size()),
         entries_(alignment.before.size()) {}
 
-  void Compare(const Tile& before, const Tile& after) {
+  void Compare(const CopiedTile& before, const CopiedTile& after) {
     before_.Follow(before);
     after_.Follow(after);
     diverges_anywhere_ = 0;

@@ -14,7 +14,7 @@ std::vector<char> FindTroubledLids(const SwitchGraph& graph) {
   const std::vector<SwitchIndex> leaves = ListLeaves(graph);
   std::vector<char> troubled(graph.fabric().top_lid().value + 1);
   tbb::enumerable_thread_specific<TileWalker> walkers([&] { return TileWalker(graph, nullptr); });
-  ForEachTile(graph, destinations, [&](const Tile& tile) {
+  ForEachTile(graph, destinations, [&](const CopiedTile& tile) {
     TileWalker& walker = walkers.local();
     walker.Follow(tile);
     uint64_t undelivered = 0;

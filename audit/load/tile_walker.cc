@@ -17,7 +17,7 @@ TileWalker::TileWalker(const SwitchGraph& graph, const LeafDistances* distances)
       first_hop_lids_(graph.channel_count()),
       transit_loads_(graph.channel_count()) {}
 
-void TileWalker::Follow(const Tile& tile) {
+void TileWalker::Follow(const CopiedTile& tile) {
   tile_ = tile;
   columns_.clear();
   for (size_t column = 0; column < tile.destinations.size(); ++column) {

@@ -46,7 +46,7 @@ class TileWalker {
   // Without `distances`, no route counts as long.
   TileWalker(const SwitchGraph& graph, const LeafDistances* distances);
 
-  void Follow(const Tile& tile);
+  void Follow(const CopiedTile& tile);
 
   // The columns that were followed: those of a host's LID that is no duplicate.
   absl::Span<const uint8_t> columns() const { return columns_; }
@@ -78,7 +78,7 @@ class TileWalker {
   const SwitchGraph& graph_;
   const LeafDistances* distances_;
   std::vector<SwitchIndex> leaves_;
-  Tile tile_;
+  CopiedTile tile_;
   std::vector<uint8_t> columns_;
   std::vector<std::array<Fate, kTileWidth>> fates_;
   std::vector<uint64_t> undelivered_;

@@ -50,7 +50,7 @@ void TileBatch::Copy(absl::Span<const Destination* const> destinations) {
   });
 }
 
-Tile TileBatch::tile(int index) const {
+CopiedTile TileBatch::tile(int index) const {
   const size_t switches = graph_.size();
   return {destinations_.subspan(index * kTileWidth, kTileWidth),
           absl::MakeConstSpan(rows_).subspan(index * switches, switches)};
@@ -63,7 +63,7 @@ void ForEachBatch(size_t total, absl::FunctionRef<void(size_t first, size_t coun
 }
 
 void ForEachTile(const SwitchGraph& graph, absl::Span<const Destination* const> destinations,
-                 absl::FunctionRef<void(const Tile&)> visit) {
+                 absl::FunctionRef<void(const CopiedTile&)> visit) {
   TileBatch batch(graph);
   ForEachBatch(destinations.size(), [&](size_t first, size_t count) {
     batch.Copy(destinations.subspan(first, count));

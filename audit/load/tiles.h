@@ -4,7 +4,8 @@
 // A batch reads each table once for thousands of destinations, whatever their LIDs, so two fabrics
 // whose LIDs differ can be laid out in the same order.
 //
-//   ForEachTile(graph, HostDestinations(graph), [&](const Tile& tile) { Use(tile.exits[leaf]); });
+//   ForEachTile(graph, HostDestinations(graph), [&](const CopiedTile& tile) {
+//   Use(tile.exits[leaf]); });
 
 #pragma once
 
@@ -23,7 +24,7 @@ inline constexpr int kTileWidth = 64;
 // A switch's exit port for each column. kNoRoute where unread, and in columns without destination.
 struct alignas(kTileWidth) TileRow : std::array<uint8_t, kTileWidth> {};
 
-struct Tile {
+struct CopiedTile {
   absl::Span<const Destination* const> destinations;  // by column; any may be null
   absl::Span<const TileRow> exits;                    // by switch
 };
@@ -38,7 +39,7 @@ class TileBatch {
   int size() const {
     return static_cast<int>((destinations_.size() + kTileWidth - 1) / kTileWidth);
   }
-  Tile tile(int index) const;
+  CopiedTile tile(int index) const;
 
  private:
   const SwitchGraph& graph_;
@@ -51,7 +52,7 @@ void ForEachBatch(size_t total, absl::FunctionRef<void(size_t first, size_t coun
 
 // Calls `visit` from several threads at once.
 void ForEachTile(const SwitchGraph& graph, absl::Span<const Destination* const> destinations,
-                 absl::FunctionRef<void(const Tile&)> visit);
+                 absl::FunctionRef<void(const CopiedTile&)> visit);
 
 // Those that host pairs can have, by LID.
 std::vector<const Destination*> HostDestinations(const SwitchGraph& graph);

@@ -22,7 +22,7 @@ Traffic MeasureTraffic(const SwitchGraph& graph) {
   const std::vector<const Destination*> destinations = HostDestinations(graph);
   tbb::enumerable_thread_specific<TileWalker> walkers(
       [&] { return TileWalker(graph, &distances); });
-  ForEachTile(graph, destinations, [&](const Tile& tile) { walkers.local().Follow(tile); });
+  ForEachTile(graph, destinations, [&](const CopiedTile& tile) { walkers.local().Follow(tile); });
   Traffic traffic(graph);
   for (const TileWalker& walker : walkers) walker.AddTo(traffic);
   return traffic;

@@ -142,10 +142,8 @@ std::vector<Detail> ExtraRows(const Fabric& fabric, const CheckExtras& extras,
 void AddExtraJson(const Fabric& fabric, const CheckExtras& extras,
                   absl::Span<const Finding> findings, Json& json) {
   AddStandings(extras, findings, nullptr, json["findings"]);
-  if (!extras.waiving.waivers.empty()) {
-    json["waived"] = StandingsJson(extras, extras.waiving.waived, nullptr);
-    json["unused_waivers"] = extras.waiving.unused;
-  }
+  json["waived"] = StandingsJson(extras, extras.waiving.waived, nullptr);
+  json["unused_waivers"] = extras.waiving.unused;
   if (const auto& tracking = extras.tracking) {
     json["history"] = {
         {"time", FormatUtc(tracking->time)},
