@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <array>
+
 #include "absl/strings/string_view.h"
 
 namespace ibaudit::kinds {
@@ -29,5 +31,8 @@ inline constexpr absl::string_view kAmbiguousMatch = "ambiguous-match";
 inline constexpr absl::string_view kForeignPlan = "foreign-plan";
 inline constexpr absl::string_view kIncompletePlan = "incomplete-plan";
 inline constexpr absl::string_view kPlanRemark = "plan-remark";
+
+// A run without a plan cannot tell whether any of these is resolved.
+inline constexpr std::array kNeedingAPlan = {kMissingNode, kExtraNode, kReplacedNode, kSwappedNodes, kMissingCable, kExtraCable, kWrongCable, kSwappedCables, kWrongHostPort, kSplitLeaf, kChassisLink, kWrongWidth, kWrongSpeed, kAmbiguousMatch, kForeignPlan, kIncompletePlan, kPlanRemark};
 
 }  // namespace ibaudit::kinds

@@ -83,6 +83,12 @@ TEST(CsvPlan, NamesTheLineOfAMistake) {
   }
 }
 
+TEST(CsvPlan, OnlyAHostWithoutPortsMayLeaveThemOut) {
+  EXPECT_EQ(CablesOf(TablePlan("a,1,h1,\n")), Texts{"a port 1 -- h1"});
+  EXPECT_EQ(CablesOf(TablePlan("a,,h1,1\na,2,h2,1\n")),
+            Texts{"plan.csv:3: a has a port in some rows and none in others: fill them all in"});
+}
+
 TEST(TopoPlan, AppliesAliasesAndModifiers) {
   const auto plan = BoxPlan("HCA h\n P1 -> Box c L1/P1\n\ncrate c CFG: leaf1=12x, leaf2=R\n");
   EXPECT_EQ(CablesOf(plan), Texts{"h port P1 -- c port L1/P1"});

@@ -8,6 +8,7 @@
 #include "audit/change/diff.h"
 #include "audit/change/part_names.h"
 #include "audit/kinds.h"
+#include "audit/match/kinds.h"
 #include "fabric/formats/load.h"
 #include "fabric/status_macros.h"
 #include "tools/report/exports.h"
@@ -26,6 +27,7 @@ absl::Status ApplyWhatIf(const std::vector<std::string>& names, const AuditOptio
   }
   const WhatIf& what_if = report.extras.what_if.emplace(RemoveParts(report.fabric, parts));
   report.audit = Audit(what_if.fabric, audit_options);
+  report.cabling.reset();
   for (Finding& finding : report.audit.findings)
     ExplainFromBefore(report.fabric, what_if.fabric, finding);
   AddFindings(what_if.findings, report.audit.findings);
@@ -124,6 +126,9 @@ absl::Status CheckSteps::Apply(const AuditOptions& audit_options, CheckReport& r
     std::vector<absl::string_view> unchecked =
         UnjudgedBalanceKinds(report.audit, extras.balance.has_value());
     if (!audit_options.check_lanes) unchecked.push_back(kinds::kLaneDrop);
+    if (!report.cabling) {
+ unchecked.insert(unchecked.end(), kinds::kNeedingAPlan.begin(), kinds::kNeedingAPlan.end());
+}
     TrackFindings(last_, report.fabric, std::move(unchecked), report.audit, *extras.tracking);
     open.push_back(&extras.tracking->findings.unconfirmed);
   }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -206,7 +207,11 @@ class CableTable {
         end.type = static_cast<NodeType>(type);
       }
     }
-    return AddPlanEnd(builder_, end);
+    ASSIGN_OR_RETURN(const PlanEnd added, AddPlanEnd(builder_, end));
+    const bool portless = end.port.empty();
+    if (portless_.try_emplace(added.node, portless).first->second == portless) return added;
+    return builder_.Error(
+        absl::StrCat(end.device, " has a port in some rows and none in others: fill them all in"));
   }
 
   PlannedRate ReadRate() {
@@ -238,6 +243,7 @@ class CableTable {
   PlanBuilder& builder_;
   CsvHeader header_;
   CsvRows rows_;
+  absl::flat_hash_map<PlanNodeId, bool> portless_;
   absl::flat_hash_set<std::string> remarked_;
 };
 
