@@ -1,0 +1,92 @@
+// Runs the ibaudit commands that the README and docs/ show, on a fabric in ibsim.
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "tests/support/lab.h"
+
+namespace ibaudit {
+namespace {
+
+struct ShownCommand {
+  std::string line;
+  // The lines that follow a "$ " prompt. "..." stands for any that are left out.
+  std::vector<std::string> output;
+};
+
+std::vector<ShownCommand> CommandsShownIn(const std::string& page) {
+  std::vector<ShownCommand> commands;
+  bool in_block = false;
+  bool in_output = false;
+  for (absl::string_view line : absl::StrSplit(page, '\n')) {
+    if (absl::StartsWith(line, "```")) {
+      in_block = !in_block;
+      in_output = false;
+      continue;
+    }
+    const bool prompted = absl::ConsumePrefix(&line, "$ ");
+    absl::ConsumePrefix(&line, "sudo ");
+    absl::ConsumePrefix(&line, "build/");
+    if (in_block && (absl::StartsWith(line, "ibaudit ") || absl::StrContains(line, "| ibaudit "))) {
+      commands.push_back({std::string(line)});
+      in_output = prompted;
+    } else if (in_output && line != "...") {
+      commands.back().output.emplace_back(line);
+    }
+  }
+  return commands;
+}
+
+RunResult RunShownLine(const Lab& lab, const std::string& line) {
+  const std::string folder = std::filesystem::path(IBAUDIT_BINARY).parent_path();
+  return lab.Run({"bash", "-o", "pipefail", "-c",
+                  absl::StrCat("PATH=$0:$PATH; ", absl::StrReplaceAll(line, {{" /var/", " var/"}})),
+                  folder});
+}
+
+TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
+  Lab lab(LabNet("fat-tree:4"));
+  lab.Route({"-R", "ftree"});
+  const RunResult files = RunShownLine(lab, R"(set -e
+      mkdir -p var && cp -r dumps var/log && cp -r dumps bundle
+      ibnetdiscover | tee net.txt >ibnetdiscover.out
+      dump_fts >dump_fts.out
+      ibaudit check --save monday.snapshot
+      ibaudit dump plan >cables.csv
+      head -n 9 cables.csv >hosts.ndt && sed 2,9d cables.csv >core.ndt)");
+  ASSERT_EQ(files.exit_code, 0) << files;
+
+  std::set<std::filesystem::path> pages = {IBAUDIT_SOURCE_DIR "/README.md"};
+  for (const auto& entry : std::filesystem::directory_iterator(IBAUDIT_SOURCE_DIR "/docs")) {
+    if (entry.path().extension() == ".md") pages.insert(entry.path());
+  }
+  int commands = 0;
+  for (const std::filesystem::path& page : pages) {
+    for (const ShownCommand& command : CommandsShownIn(ReadFile(page))) {
+      SCOPED_TRACE(absl::StrCat(page.filename().string(), ": ", command.line));
+      const RunResult run = RunShownLine(lab, command.line);
+      // The lab's fabric is sound; only a simulated one is given faults.
+      const bool may_fail = absl::StrContains(command.line, "--sim");
+      EXPECT_TRUE(run.exit_code == 0 || (may_fail && run.exit_code == 1)) << run;
+      size_t from = 0;
+      for (const std::string& line : command.output) {
+        from = run.out.find(line + "\n", from);
+        ASSERT_NE(from, std::string::npos) << line << "\n" << run;
+      }
+      ++commands;
+    }
+  }
+  EXPECT_GT(commands, 25);
+}
+
+}  // namespace
+}  // namespace ibaudit
