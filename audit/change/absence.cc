@@ -24,10 +24,19 @@ bool HasReturned(const Fabric& fabric, const AbsentPort& absent) {
          NodeName(fabric, fabric.port(*facing).peer->node) == absent.at.name;
 }
 
+// A remark does not say what it is about, but a cut file or sweep that cost cables leaves ports
+// unread. A damaged table leaves none, and hides no node.
+bool IsTopologyCutShort(const Fabric& fabric) {
+  const auto has_gap = [](const Node& node) {
+    return std::ranges::any_of(node.ports, IsCablingUnread);
+  };
+  return std::ranges::count(fabric.data().remarks, Remark::Kind::kUnread, &Remark::kind) > 0 &&
+         std::ranges::any_of(fabric.nodes(), has_gap);
+}
+
 // Spreads from the unread ports of `fabric` through the absent switches.
 void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
-  const bool cut_short =
-      std::ranges::count(fabric.data().remarks, Remark::Kind::kUnread, &Remark::kind) > 0;
+  const bool cut_short = IsTopologyCutShort(fabric);
   absl::flat_hash_map<Guid, std::vector<Guid>> neighbours;
   absl::flat_hash_set<Guid> hidden_switches;
   std::vector<Guid> queue;

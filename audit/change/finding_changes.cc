@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
+#include "audit/health/health.h"
 #include "audit/kinds.h"
 #include "fabric/names.h"
 
@@ -58,6 +59,12 @@ class BlindSpots {
     const Node& node = now_.fabric.node(found->node);
     const Port& port = node.port(found->port);
     if (port.info_unread != Unread::kNo || port.peer_unread != Unread::kNo) return true;
+    if (finding.kind == kinds::kDuplicateGuid &&
+        absl::StartsWith(finding.message, kAliasGuidWords)) {
+      const auto& tables = now_.fabric.data().guid_tables;
+      const auto table = tables.find(port.guid);
+      return table == tables.end() || table->second.unread != Unread::kNo;
+    }
     if (!node.is_switch()) return false;
     if (node.switch_info_unread != Unread::kNo) return true;
     if (absl::StartsWith(finding.kind, "multicast-") || finding.scope == Scope::kMulticast) {

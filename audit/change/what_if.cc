@@ -82,6 +82,18 @@ void EraseNodes(const std::vector<bool>& erased, FabricData& data) {
   if (local) local->node = new_ids[local->node.value];
 }
 
+// From the addresses alone, so that it needs no tables.
+uint64_t HostPairsOf(const Fabric& fabric) {
+  const auto is_host = [&](PortRef owner) { return !fabric.node(owner.node).is_switch(); };
+  uint64_t pairs = 0;
+  for (int lid = 1; lid <= fabric.top_lid().value; ++lid) {
+    const absl::Span<const PortRef> owners = fabric.Owners(Lid(lid));
+    if (std::ranges::none_of(owners, is_host)) continue;
+    pairs += fabric.host_ports().size() - (owners.size() == 1 ? 1 : 0);
+  }
+  return pairs;
+}
+
 Finding CutOffError(const Fabric& fabric, const std::vector<NodeId>& hosts,
                     const std::vector<Place>& parts) {
   Finding finding = NewFinding(kinds::kHostCutOff, Severity::kError, parts);
@@ -129,6 +141,7 @@ WhatIf RemoveParts(const Fabric& fabric, absl::Span<const Part> parts) {
                  .cut_off = std::move(cut_off),
                  .cut_off_hosts = HostlistOf(fabric, cut_off_nodes)};
   what_if.pairs = CompareRoutes(SwitchGraph(fabric), SwitchGraph(what_if.fabric)).pairs;
+  what_if.pairs.gone = HostPairsOf(fabric) - HostPairsOf(what_if.fabric);
   if (!victims.empty()) what_if.findings.push_back(CutOffError(fabric, victims, what_if.parts));
   return what_if;
 }

@@ -30,7 +30,7 @@ struct WhatIf {
   // Host ports that no rerouting could save, and the hostlist of their machines.
   std::vector<Place> cut_off;
   std::string cut_off_hosts;
-  // `broken` lasts until the SM reroutes; `gone` has an end that is cut off.
+  // `broken` lasts until the SM reroutes; `gone` has an end that is cut off, delivered or not.
   PairChanges pairs;
   // An error, if a host is cut off that is not itself among the parts.
   std::vector<Finding> findings;

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "audit/health/checks.h"
+#include "audit/health/health.h"
 #include "audit/kinds.h"
 #include "fabric/names.h"
 
@@ -81,8 +82,8 @@ void FindDuplicateGuids(const Fabric& fabric, Findings& findings) {
     node_claims.push_back({fabric.node(id).guid, {id, PortNum(0)}});
   }
   ForEachSharedGuid(std::move(node_claims), [&](auto claims, const std::vector<PortRef>& nodes) {
-    findings.push_back(Conflict(kinds::kDuplicateGuid, fabric,
-                                "node GUID " + FormatGuid(claims[0].guid), nodes));
+    findings.push_back(
+        Conflict(kinds::kDuplicateGuid, fabric, "node GUID " + FormatGuid(claims[0].guid), nodes));
   });
 
   ForEachSharedGuid(PortGuidClaims(fabric), [&](auto claims, const std::vector<PortRef>& ports) {
@@ -93,7 +94,7 @@ void FindDuplicateGuids(const Fabric& fabric, Findings& findings) {
     // Nodes that share a GUID share their ports' too, and have their finding.
     if (!has_alias && std::ranges::adjacent_find(ports, is_another_fault) == ports.end()) return;
     const std::string address =
-        absl::StrCat(has_alias ? "alias" : "port", " GUID ", FormatGuid(claims[0].guid));
+        absl::StrCat(has_alias ? kAliasGuidWords : "port GUID", " ", FormatGuid(claims[0].guid));
     findings.push_back(Conflict(kinds::kDuplicateGuid, fabric, address, ports, address));
   });
 }
@@ -108,7 +109,8 @@ void FindDuplicateLids(const Fabric& fabric, Findings& findings) {
     const std::string address =
         lids.size() == 1 ? absl::StrCat("LID ", lids[0].value)
                          : absl::StrCat("LID range ", lids[0].value, "-", lids.back().value);
-    Finding& finding = findings.emplace_back(Conflict(kinds::kDuplicateLid, fabric, address, owners));
+    Finding& finding =
+        findings.emplace_back(Conflict(kinds::kDuplicateLid, fabric, address, owners));
     finding.lids = lids;
     finding.evidence.ports = owners;
   }
@@ -126,8 +128,8 @@ void FindPortsWithoutLid(const Fabric& fabric, const PortSurvey& survey, Finding
     return;
   }
   Finding& finding = add(survey.without_lid);
-  finding.message = CountOf(survey.without_lid.size(), "port") +
-                    " have no LID, so nothing can reach them";
+  finding.message =
+      CountOf(survey.without_lid.size(), "port") + " have no LID, so nothing can reach them";
   finding.details = {{"on", NodeList(fabric, survey.without_lid)}};
 }
 
@@ -148,8 +150,8 @@ void FindRepeatedNames(const Fabric& fabric, Findings& findings) {
 
   Finding& finding =
       findings.emplace_back(FindingFor(kinds::kRepeatedName, Severity::kNote, fabric, nodes));
-  finding.message = absl::StrCat(CountOf(nodes.size(), "adapter"), " share ",
-                                 CountOf(repeats.size(), "name"));
+  finding.message =
+      absl::StrCat(CountOf(nodes.size(), "adapter"), " share ", CountOf(repeats.size(), "name"));
   for (const auto& [first, count] : repeats) {
     if (finding.details.size() == kMaxLinesOfAFinding) break;
     finding.details.push_back({"name", absl::StrCat("\"", Printable(fabric.node(first).description),

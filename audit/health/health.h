@@ -3,10 +3,14 @@
 
 #pragma once
 
+#include "absl/strings/string_view.h"
 #include "audit/audit.h"
 #include "fabric/fabric.h"
 
 namespace ibaudit {
+
+// How the message of a duplicate GUID begins if it rests on the ports' GUIDInfo blocks.
+inline constexpr absl::string_view kAliasGuidWords = "alias GUID";
 
 // Adds findings and `not_checked` lines. `result` must already hold the route checks: whatever left
 // a pair unknown gets its finding here, and on a subnet that no SM has configured one finding

@@ -122,6 +122,14 @@ absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
                       absl::StrCat(data.status().message(), " (", wanted.failures.front(), ")"));
 }
 
+absl::StatusOr<std::vector<std::string>> ListFabricFiles(const std::vector<std::string>& paths) {
+  ASSIGN_OR_RETURN(const WantedFiles wanted, ExpandFolders(paths));
+  std::vector<std::string> files;
+  files.reserve(wanted.files.size());
+  for (const WantedFile& one : wanted.files) files.push_back(one.file.path);
+  return files;
+}
+
 absl::StatusOr<Fabric> LoadFabricTexts(const std::vector<NamedText>& texts,
                                        const LoadOptions& options) {
   std::vector<std::string> names;
@@ -139,8 +147,9 @@ absl::StatusOr<Fabric> WithPathSlFile(const Fabric& fabric, const std::string& p
   std::vector<FileContents> files;
   ASSIGN_OR_RETURN(files.emplace_back(), ScanPath(path));
   if (files.front().path_sls.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        files.front().name, " holds no path SLs, whose lines are 0xSOURCE_GUID DESTINATION_LID SL"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(files.front().name,
+                     " holds no path SLs, whose lines are 0xSOURCE_GUID DESTINATION_LID SL"));
   }
   return Fabric(WithAdditions(fabric.data(), files));
 }

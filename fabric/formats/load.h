@@ -29,6 +29,9 @@ struct LoadOptions {
 absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
                                        const LoadOptions& options = {});
 
+// The files that LoadFabricFiles() would take for `paths`: those named, and those found in folders.
+absl::StatusOr<std::vector<std::string>> ListFabricFiles(const std::vector<std::string>& paths);
+
 struct NamedText {
   std::string name;
   absl::string_view bytes;

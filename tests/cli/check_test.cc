@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "absl/strings/str_split.h"
 #include "tests/support/run.h"
 
 namespace ibaudit {
@@ -93,6 +94,38 @@ TEST(Check, ErrorsArePrintable) {
   const RunResult run = RunIbaudit({"check", "--\x1b[2J"});
   EXPECT_EQ(run.exit_code, 2);
   EXPECT_THAT(run.err, HasSubstr("\\x1b[2J"));
+}
+
+TEST(Outputs, NeverOverwriteAnInput) {
+  const TempDir dir;
+  dir.Write("own", "mine");
+  ASSERT_EQ(RunProgram({"mkdir", dir.Path("dumps"), dir.Path("saved")}).exit_code, 0);
+  const auto run = [&](const std::string& line) {
+    return RunIbaudit(absl::StrSplit(line, ' '), {.directory = dir.path()});
+  };
+  ASSERT_EQ(run("dump topology --sim fat-tree:4 -o dumps/net").exit_code, 0);
+  ASSERT_EQ(run("check --sim fat-tree:4 --save saved/a.ibsnap").exit_code, 0);
+  for (const char* line :
+       {"check dumps --json dumps/net", "check saved --json saved/a.ibsnap",
+        "dump lfts -i dumps -o dumps/net", "diff saved dumps --json dumps/net",
+        "match dumps -i saved --csv dumps/net", "check dumps --node-name-map own --json own",
+        "check dumps --path-sl own --json own", "check dumps --waivers own --json own",
+        "check dumps --plan own --json own", "check --sim fat-tree:4 --guid2mkey own --json own",
+        "dump lfts --sim fat-tree:4 --guid2mkey k --neighbors own -o own",
+        "bench --sim fat-tree:4 --guid2mkey own --json own"}) {
+    EXPECT_THAT(run(line).err, HasSubstr("also an input")) << line;
+  }
+  EXPECT_EQ(ReadFile(dir.Path("own")), "mine");
+  for (int night = 0; night < 2; ++night) {
+    EXPECT_EQ(run("check dumps --json dumps/r.json --save dumps/s.ibsnap").err, "");
+  }
+}
+
+TEST(WhatIfWithoutTables, CountsUnknownAndCutOffPairs) {
+  const std::string topology = RunIbaudit({"dump", "topology", "--sim", "fat-tree:4"}).out;
+  const RunResult run = RunIbaudit({"check", "-", "--without", "leaf0-0:1"}, {.input = topology});
+  EXPECT_THAT(run.out, HasSubstr("unknown for 210 other pairs"));
+  EXPECT_THAT(run.out, HasSubstr("(30 host pairs that no rerouting saves)"));
 }
 
 }  // namespace

@@ -127,6 +127,76 @@ TEST_F(Nights, AHostIsLostUntilItReturnsOrIsWaived) {
   EXPECT_EQ(Night(without).exit_code, 0);
 }
 
+TEST_F(Nights, AWaiverDecidesNothing) {
+  TestFabric twins = healthy;
+  twins.PortOf("h0-0", 1).lid = twins.LidOf("h1-0");
+  for (const Fabric& fabric : {TestFabric::LeafSpine(3, 2, 2).Build(), twins.Build()}) {
+    Night(fabric);
+    const nlohmann::json findings = Report()["findings"];
+    std::string lines;
+    for (const auto& finding : findings) lines += finding["id"].get<std::string>() + " never x\n";
+    const RunResult run = Night(fabric, {"--waivers", dir.Write("waivers", lines)});
+    EXPECT_EQ(run.exit_code, 3) << run;
+    EXPECT_EQ(run.out, "");
+  }
+}
+
+TEST_F(Nights, AWaiverIsSuspendedWhileItsFindingIsLarger) {
+  TestFabric broken = healthy;
+  const Fabric small = broken.Entry("spine0", "h2-0", 255).Build();
+  const Fabric large = broken.Entry("spine0", "h2-1", 255).Build();
+  Night(small);
+  const std::string id = Report()["findings"][0]["id"];
+  const auto waived = [&](const Fabric& fabric, const std::string& reason = "retired") {
+    return Night(fabric, {"--waivers", dir.Write("waivers", id + " never " + reason)});
+  };
+  EXPECT_EQ(waived(small).exit_code, 0);
+  EXPECT_TRUE(absl::StrContains(ReadFile(history + "/latest/report.txt"), "1 cause (all waived)"));
+  const RunResult grown = waived(large);
+  EXPECT_TRUE(absl::StrContains(grown.out, "suspended: it was waived at 4 pairs")) << grown;
+  EXPECT_EQ(waived(large).exit_code, 1);
+  EXPECT_EQ(waived(small).exit_code, 0);
+  EXPECT_EQ(waived(healthy.Build()).exit_code, 0);
+  EXPECT_EQ(waived(large).exit_code, 1);
+  EXPECT_EQ(waived(large, "both retired").exit_code, 0);
+}
+
+TEST_F(Nights, OnlyAGapInTheTopologyHidesALostHost) {
+  FabricData data = RemoveParts(healthy.Build(), {{healthy.Id("h1-0")}}).fabric.data();
+  data.remarks = {{Remark::Kind::kUnread, "a file is cut short"}};
+  Night(healthy.Build());
+  EXPECT_EQ(Night(Fabric(data)).exit_code, 1);
+  EXPECT_EQ(StatusOf("host-lost"), "new");
+  for (Node& node : data.nodes) {
+    if (node.description == "spine0") node.ports.emplace_back().peer_unread = Unread::kNotInInput;
+  }
+  EXPECT_EQ(Night(Fabric(data)).exit_code, 3);
+}
+
+TEST_F(Nights, NothingIsFixedByNotLooking) {
+  TestFabric aliased = healthy;
+  const auto give_alias = [&](const char* host, Guid alias) {
+    const Guid own = aliased.PortOf(host, 1).guid;
+    aliased.data.guid_tables[own].entries = {own, alias};
+  };
+  for (const char* host : {"h0-0", "h1-0"}) give_alias(host, Guid(0xa11a5));
+  Night(aliased.Build(), {"--expect-hosts", "7"});
+  Night(healthy.Build());
+  EXPECT_EQ(StatusOf("too-few-hosts"), "ongoing, unconfirmed");
+  EXPECT_EQ(StatusOf("duplicate-guid"), "ongoing, unconfirmed");
+  give_alias("h0-0", Guid(0xa11a6));
+  Night(aliased.Build(), {"--expect-hosts", "6"});
+  EXPECT_EQ(StatusOf("too-few-hosts"), "fixed");
+  EXPECT_EQ(StatusOf("duplicate-guid"), "fixed");
+}
+
+TEST_F(Nights, AnUnwritableReportLosesNoRun) {
+  const RunResult run = Night(healthy.Build(), {"--prometheus", dir.Path("missing/x.prom")});
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_TRUE(absl::StrContains(run.err, "x.prom")) << run;
+  EXPECT_EQ(Report()["verdict"], "pass");
+}
+
 TEST_F(Nights, PruningSparesOtherFiles) {
   Night(healthy.Build());
   const std::string inside = std::filesystem::canonical(history + "/latest") / "notes.txt";

@@ -120,6 +120,9 @@ std::string FormatRunState(const RunState& state) {
                               {"host", port.host},
                               {"lost_alone", port.lost_alone}});
   }
+  for (const auto& [id, limit] : state.waiver_limits) {
+    json["waiver_limits"].push_back({{"id", id}, {"terms", limit.terms}, {"pairs", limit.pairs}});
+  }
   return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
 }
 
@@ -134,6 +137,9 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
     RunState state{.time = StoredTime(json.at("time"))};
     for (const auto& open : json.at("findings")) state.findings.push_back(RestoreFinding(open));
     for (const auto& port : json.at("absent")) state.absent.push_back(RestoreAbsent(port));
+    for (const auto& limit : json.value("waiver_limits", nlohmann::json::array())) {
+      state.waiver_limits[StoredText(limit.at("id"))] = {limit.at("terms"), limit.at("pairs")};
+    }
     return state;
   } catch (const std::exception& error) {
     return absl::DataLossError(absl::StrCat("it is damaged: ", Printable(error.what())));

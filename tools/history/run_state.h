@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "audit/change/absence.h"
 #include "audit/finding.h"
+#include "tools/history/waivers.h"
 
 namespace ibaudit {
 
@@ -24,6 +25,7 @@ struct RunState {
   absl::Time time;
   std::vector<OpenFinding> findings;
   std::vector<AbsentPort> absent;
+  WaiverLimits waiver_limits;
 };
 
 std::string FormatRunState(const RunState& state);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "audit/change/diff.h"
 #include "audit/kinds.h"
 
@@ -64,13 +65,37 @@ void TrackFindings(const std::optional<StoredRun>& last, const Fabric& fabric,
   });
 }
 
+WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Waivers& waivers,
+                          const AuditResult& audit) {
+  const auto terms_of = [&](const std::string& id) {
+    const auto waiver = waivers.find(id);
+    return waiver == waivers.end()
+               ? ""
+               : absl::StrCat(waiver->second.expiry(), " ", waiver->second.reason);
+  };
+  WaiverLimits limits;
+  const auto limit_if_first = [&](const Finding& finding) {
+    if (waivers.contains(finding.id))
+      limits.insert({finding.id, {terms_of(finding.id), finding.pairs}});
+  };
+  if (last) {
+    for (const auto& [id, limit] : last->state.waiver_limits) {
+      if (limit.terms == terms_of(id)) limits[id] = limit;
+    }
+    for (const OpenFinding& open : last->state.findings) limit_if_first(open.finding);
+  }
+  for (const Finding& finding : audit.findings) limit_if_first(finding);
+  return limits;
+}
+
 RunState NextState(const Tracking& tracking, const AuditResult& audit, const Waiving& waiving) {
   const auto is_retired = [&](const std::string& id) {
     const Waiver* waiver = waiving.Holding(id);
     return waiver != nullptr && !waiver->until;
   };
-  const bool partly_unread = std::ranges::any_of(audit.findings, &Finding::undecided);
-  RunState state{.time = tracking.time, .absent = tracking.absent};
+  const bool partly_unread = std::ranges::any_of(audit.findings, &Finding::undecided) ||
+                             std::ranges::any_of(waiving.waived, &Finding::undecided);
+  RunState state{.time = tracking.time, .absent = tracking.absent, .waiver_limits = waiving.limits};
   std::erase_if(state.absent, [&](const AbsentPort& port) { return is_retired(LostHostId(port)); });
   for (const auto* findings : {&audit.findings, &tracking.findings.unconfirmed, &waiving.waived}) {
     for (const Finding& finding : *findings) {

@@ -47,6 +47,11 @@ void TrackFindings(const std::optional<StoredRun>& last, const Fabric& fabric,
                    std::vector<absl::string_view> unchecked_kinds, AuditResult& audit,
                    Tracking& tracking);
 
+// A new or edited waiver covers the pairs that its author saw: those of the last run, or failing
+// that of this one. The limit outlives the finding, which may come back larger.
+WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Waivers& waivers,
+                          const AuditResult& audit);
+
 // A host that is waived for ever is forgotten.
 RunState NextState(const Tracking& tracking, const AuditResult& audit, const Waiving& waiving);
 

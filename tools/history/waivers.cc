@@ -102,15 +102,21 @@ const Waiver* Waiving::Holding(const std::string& id) const {
   return found != waivers.end() && found->second.HoldsOn(today) ? &found->second : nullptr;
 }
 
+bool Waiving::IsSuspended(const Finding& finding) const {
+  const auto limit = limits.find(finding.id);
+  return Holding(finding.id) != nullptr && limit != limits.end() &&
+         finding.pairs > limit->second.pairs;
+}
+
 Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
-                     const std::vector<std::vector<Finding>*>& lists) {
-  Waiving waiving{.waivers = std::move(waivers), .today = today};
+                     const std::vector<std::vector<Finding>*>& lists, WaiverLimits limits) {
+  Waiving waiving{.waivers = std::move(waivers), .today = today, .limits = std::move(limits)};
   std::set<std::string> ids;
   for (std::vector<Finding>* findings : lists) {
     for (Finding& finding : std::exchange(*findings, {})) {
       ids.insert(finding.id);
-      (waiving.Holding(finding.id) != nullptr ? waiving.waived : *findings)
-          .push_back(std::move(finding));
+      const bool muted = waiving.Holding(finding.id) != nullptr && !waiving.IsSuspended(finding);
+      (muted ? waiving.waived : *findings).push_back(std::move(finding));
     }
   }
   for (const auto& [id, waiver] : waiving.waivers) {

@@ -8,6 +8,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -36,20 +37,32 @@ using Waivers = std::map<std::string, Waiver>;
 absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view text);
 absl::StatusOr<Waivers> LoadWaivers(const std::string& path);
 
+// The host pairs that a finding broke when it was waived. An id names a cause, which can grow.
+struct WaiverLimit {
+  std::string terms;  // the waiver's expiry and reason: other terms set a new limit
+  uint64_t pairs = 0;
+};
+
+// By finding id.
+using WaiverLimits = std::map<std::string, WaiverLimit>;
+
 // What a set of waivers did to one run.
 struct Waiving {
   Waivers waivers;
   absl::CivilDay today;
+  WaiverLimits limits;
   std::vector<Finding> waived;
   // Ids that match no finding: the fault is gone, or the id is mistyped.
   std::vector<std::string> unused;
 
   // Null unless the finding has a waiver that holds today.
   const Waiver* Holding(const std::string& id) const;
+  // Whether the finding has outgrown a waiver that would hold today.
+  bool IsSuspended(const Finding& finding) const;
 };
 
 // Moves the findings that are waived `today` out of each of `lists`.
 Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
-                     const std::vector<std::vector<Finding>*>& lists);
+                     const std::vector<std::vector<Finding>*>& lists, WaiverLimits limits = {});
 
 }  // namespace ibaudit

@@ -144,6 +144,7 @@ absl::StatusOr<ExitCode> RunBench(const BenchOptions& options) {
     return absl::InvalidArgumentError(
         "files cannot be timed; to model a sweep of a saved fabric, give it to --sim");
   }
+  RETURN_IF_ERROR(CheckOutputPaths({{options.json}}, options.source));
   ASSIGN_OR_RETURN(const std::vector<std::optional<int>> windows, WindowsToTry(options));
   NodeNameMap names;
   if (!options.source.node_name_map.empty()) {

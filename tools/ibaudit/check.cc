@@ -118,22 +118,21 @@ absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
       {options.json, [&](std::ostream& out) { WriteJson(out, CheckJson(*report)); }},
   };
   AddStepOutputs(options.steps, report, files);
-  std::vector<std::string> inputs = options.source.inputs;
-  inputs.push_back(options.steps.waivers);
-  inputs.insert(inputs.end(), options.plan.paths.begin(), options.plan.paths.end());
-  RETURN_IF_ERROR(CheckOutputPaths(files, inputs));
+  std::vector<std::string> others = options.plan.paths;
+  others.push_back(options.steps.waivers);
+  RETURN_IF_ERROR(CheckOutputPaths(files, options.source, others));
   ASSIGN_OR_RETURN(const CheckSteps steps, CheckSteps::Prepare(options.steps, options.source));
 
   ASSIGN_OR_RETURN(report, ReadAndAudit(options));
-  RETURN_IF_ERROR(steps.Apply(AuditOptionsFor(options, report->fabric), *report));
-  report->verdict = Judge(report->audit.findings,
-                          options.fail_on == "warning" ? Severity::kWarning : Severity::kError);
+  const Severity fail_on = options.fail_on == "warning" ? Severity::kWarning : Severity::kError;
+  RETURN_IF_ERROR(steps.Apply(AuditOptionsFor(options, report->fabric), fail_on, *report));
 
-  RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
+  absl::Status written = WriteOutputs(files, [&](std::ostream& out) {
     if (steps.IsSilent(*report)) return;
     WriteCheckText(out, *report, {.colour = UseColour(), .all = options.all});
-  }));
-  RETURN_IF_ERROR(steps.Record(*report));
+  });
+  written.Update(steps.Record(*report));
+  RETURN_IF_ERROR(written);
   return ExitCodeFor(report->verdict);
 }
 

@@ -35,6 +35,15 @@ absl::Status ApplyWhatIf(const std::vector<std::string>& names, const AuditOptio
   return absl::OkStatus();
 }
 
+// Whether the audit left a question open, be its finding waived or not. A duplicate LID leaves
+// pairs unknown, and an unconfigured subnet is spared most checks.
+bool LeavesDoubt(const AuditResult& audit) {
+  return audit.unicast.host_pairs[Outcome::kUnknown] > 0 ||
+         std::ranges::any_of(audit.findings, [](const Finding& finding) {
+           return finding.undecided || finding.kind == kinds::kUnconfiguredSubnet;
+         });
+}
+
 }  // namespace
 
 void AddStepFlags(CLI::App& app, StepOptions& options) {
@@ -102,7 +111,8 @@ absl::StatusOr<CheckSteps> CheckSteps::Prepare(const StepOptions& options,
   return steps;
 }
 
-absl::Status CheckSteps::Apply(const AuditOptions& audit_options, CheckReport& report) const {
+absl::Status CheckSteps::Apply(const AuditOptions& audit_options, Severity fail_on,
+                               CheckReport& report) const {
   CheckExtras& extras = report.extras;
   const absl::Time now = absl::Now();
   if (!options_.without.empty())
@@ -122,17 +132,24 @@ absl::Status CheckSteps::Apply(const AuditOptions& audit_options, CheckReport& r
   }
 
   std::vector<std::vector<Finding>*> open = {&report.audit.findings};
+  WaiverLimits limits;
   if (history_) {
     std::vector<absl::string_view> unchecked =
         UnjudgedBalanceKinds(report.audit, extras.balance.has_value());
     if (!audit_options.check_lanes) unchecked.push_back(kinds::kLaneDrop);
+    if (!audit_options.expected_hosts) unchecked.push_back(kinds::kTooFewHosts);
     if (!report.cabling) {
- unchecked.insert(unchecked.end(), kinds::kNeedingAPlan.begin(), kinds::kNeedingAPlan.end());
-}
+      unchecked.insert(unchecked.end(), kinds::kNeedingAPlan.begin(), kinds::kNeedingAPlan.end());
+    }
     TrackFindings(last_, report.fabric, std::move(unchecked), report.audit, *extras.tracking);
     open.push_back(&extras.tracking->findings.unconfirmed);
+    limits = LimitWaivers(last_, waivers_, report.audit);
   }
-  extras.waiving = ApplyWaivers(waivers_, absl::ToCivilDay(now, absl::LocalTimeZone()), open);
+  const bool in_doubt = LeavesDoubt(report.audit);
+  extras.waiving =
+      ApplyWaivers(waivers_, absl::ToCivilDay(now, absl::LocalTimeZone()), open, std::move(limits));
+  report.verdict = Judge(report.audit.findings, fail_on);
+  if (in_doubt && report.verdict == Verdict::kPass) report.verdict = Verdict::kIncomplete;
   return absl::OkStatus();
 }
 

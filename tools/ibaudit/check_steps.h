@@ -2,7 +2,7 @@
 // the further reports.
 //
 //   ASSIGN_OR_RETURN(CheckSteps steps, CheckSteps::Prepare(options, source));  // before reading
-//   RETURN_IF_ERROR(steps.Apply(audit_options, report));  // before the verdict
+//   RETURN_IF_ERROR(steps.Apply(audit_options, fail_on, report));  // gives the verdict
 //   RETURN_IF_ERROR(steps.Record(report));                // once the reports are out
 
 #pragma once
@@ -46,7 +46,8 @@ class CheckSteps {
   static absl::StatusOr<CheckSteps> Prepare(const StepOptions& options,
                                             const SourceOptions& source);
 
-  absl::Status Apply(const AuditOptions& audit_options, CheckReport& report) const;
+  absl::Status Apply(const AuditOptions& audit_options, Severity fail_on,
+                     CheckReport& report) const;
   // Whether --quiet holds the text back.
   bool IsSilent(const CheckReport& report) const;
   // Last of all: a finding becomes ongoing only after someone could have been told of it.

@@ -53,11 +53,10 @@ absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
   std::optional<Diff> diff;
   const std::vector<OutputFile> files = {
       {options.json, [&](std::ostream& out) { WriteJson(out, DiffJson(*diff, options.balance)); }}};
-  RETURN_IF_ERROR(CheckOutputPaths(
-      files, {options.old_fabric, options.new_fabric, options.source.node_name_map}));
-
   const SourceOptions old_source = SourceOfOperand(options, options.old_fabric);
   const SourceOptions new_source = SourceOfOperand(options, options.new_fabric);
+  RETURN_IF_ERROR(CheckOutputPaths(files, old_source, new_source.inputs));
+
   absl::StatusOr<Audited> before;
   absl::StatusOr<Audited> after;
   const auto read_old = [&] { before = AuditOperand(options, old_source); };

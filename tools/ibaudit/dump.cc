@@ -59,7 +59,7 @@ absl::StatusOr<Fabric> ReadForDump(const DumpFormat& format, const SourceOptions
 
 absl::StatusOr<ExitCode> RunDump(const DumpOptions& options) {
   const DumpFormat& format = *std::ranges::find(kDumpFormats, options.what, &DumpFormat::name);
-  RETURN_IF_ERROR(CheckOutputPaths({{options.output}}, options.source.inputs));
+  RETURN_IF_ERROR(CheckOutputPaths({{options.output}}, options.source));
   ASSIGN_OR_RETURN(const Fabric fabric, ReadForDump(format, options.source));
   RETURN_IF_ERROR(
       WriteOutput(options.output, [&](std::ostream& out) { format.write(fabric, out); }));

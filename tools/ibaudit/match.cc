@@ -64,9 +64,7 @@ absl::StatusOr<ExitCode> RunMatch(const MatchOptions& options) {
       {options.csv, [&](std::ostream& out) { WritePunchList(out, *report); }},
       {options.names, [&](std::ostream& out) { WritePlanNameMap(out, *report); }},
   };
-  std::vector<std::string> inputs = options.source.inputs;
-  inputs.insert(inputs.end(), options.plan.paths.begin(), options.plan.paths.end());
-  RETURN_IF_ERROR(CheckOutputPaths(files, inputs));
+  RETURN_IF_ERROR(CheckOutputPaths(files, options.source, options.plan.paths));
 
   ASSIGN_OR_RETURN(report, ReadAndMatch(options));
   // The wrong plan must not cost a site its map.

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -15,8 +16,10 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "fabric/formats/load.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "tools/ibaudit/source.h"
 
 namespace ibaudit {
 namespace {
@@ -45,6 +48,18 @@ mode_t ModeForNewFiles() {
   const mode_t mask = umask(0);
   umask(mask);
   return 0666 & ~mask;
+}
+
+absl::StatusOr<std::vector<std::string>> InputFiles(const SourceOptions& source,
+                                                    const std::vector<std::string>& others) {
+  ASSIGN_OR_RETURN(std::vector<std::string> inputs, ListFabricFiles(source.inputs));
+  inputs.insert(inputs.end(), {source.node_name_map, source.path_sl, source.live.guid2mkey,
+                               source.live.neighbors});
+  for (const std::string& other : others) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> more, ListFabricFiles({other}));
+    inputs.insert(inputs.end(), more.begin(), more.end());
+  }
+  return inputs;
 }
 
 }  // namespace
@@ -77,8 +92,15 @@ absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::os
   return absl::OkStatus();
 }
 
-absl::Status CheckOutputPaths(const std::vector<OutputFile>& files,
-                              const std::vector<std::string>& inputs) {
+absl::Status CheckOutputPaths(const std::vector<OutputFile>& files, const SourceOptions& source,
+                              const std::vector<std::string>& others) {
+  const auto names_a_file = [](const OutputFile& file) {
+    return !file.path.empty() && file.path != "-";
+  };
+  std::vector<std::string> inputs;
+  if (std::ranges::any_of(files, names_a_file)) {
+    ASSIGN_OR_RETURN(inputs, InputFiles(source, others));
+  }
   const auto resolved = [](const std::string& path) {
     std::error_code error;
     const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);

@@ -49,6 +49,7 @@ void AddStandings(const CheckExtras& extras, absl::Span<const Finding> findings,
     if (waiver == extras.waiving.waivers.end()) continue;
     list[i]["waiver"] = {{"expires", waiver->second.expiry()},
                          {"expired", !waiver->second.HoldsOn(extras.waiving.today)},
+                         {"suspended", extras.waiving.IsSuspended(findings[i])},
                          {"reason", waiver->second.reason}};
   }
 }
@@ -94,6 +95,12 @@ std::vector<Detail> ExtraDetails(const CheckExtras& extras, const Finding& findi
     details.push_back(
         {"waiver", absl::StrCat(waiver.HoldsOn(extras.waiving.today) ? "expires " : "expired ",
                                 waiver.expiry(), ": ", waiver.reason)});
+    if (extras.waiving.IsSuspended(finding)) {
+      details.push_back(
+          {"", absl::StrCat("suspended: it was waived at ",
+                            CountOf(extras.waiving.limits.at(finding.id).pairs, "pair"),
+                            "; edit its date or reason to accept more")});
+    }
   }
   return details;
 }
@@ -107,9 +114,12 @@ std::vector<Detail> WhatIfRows(const WhatIf& what_if, const TextStyle& style) {
     cut_off = absl::StrCat(ShortenedList(what_if.cut_off_hosts, style), " (",
                            CountOf(what_if.pairs.gone, "host pair"), " that no rerouting saves)");
   }
+  std::string breaks = CountOf(what_if.pairs.broken, "host pair") + " until the SM reroutes";
+  if (what_if.pairs.unknown > 0) {
+    absl::StrAppend(&breaks, "; unknown for ", CountOf(what_if.pairs.unknown, "other pair"));
+  }
   return {{"Without", absl::StrJoin(what_if.parts, ", ", part)},
-          {"Breaks",
-           absl::StrCat(CountOf(what_if.pairs.broken, "host pair"), " until the SM reroutes")},
+          {"Breaks", breaks},
           {"Cuts off", cut_off}};
 }
 
@@ -156,6 +166,7 @@ void AddExtraJson(const Fabric& fabric, const CheckExtras& extras,
     const auto place = [](const Place& at) { return ToJson(at); };
     json["what_if"] = {{"without", JsonArray(what_if->parts, place)},
                        {"pairs_broken", what_if->pairs.broken},
+                       {"pairs_unknown", what_if->pairs.unknown},
                        {"pairs_gone", what_if->pairs.gone},
                        {"cut_off", JsonArray(what_if->cut_off, place)}};
   }

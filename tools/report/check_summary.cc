@@ -23,13 +23,18 @@ std::string PairsHeadline(const CheckReport& report) {
     const auto is_cause = [](const Finding& finding) {
       return finding.severity == Severity::kError && finding.pairs > 0;
     };
-    const auto causes = std::ranges::count_if(report.audit.findings, is_cause) +
-                        std::ranges::count_if(report.extras.waiving.waived, is_cause);
-    return absl::StrCat(FormatCount(pairs.broken()), " of ", all, " broken by ",
-                        causes > kMaxFindingsOfAKind
-                            ? absl::StrCat("over ", CountOf(kMaxFindingsOfAKind, "cause"))
-                            : CountOf(causes, "cause"),
-                        unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "");
+    const auto waived = std::ranges::count_if(report.extras.waiving.waived, is_cause);
+    const auto causes = std::ranges::count_if(report.audit.findings, is_cause) + waived;
+    std::string waived_note;
+    if (waived > 0) {
+      waived_note =
+          absl::StrCat(" (", waived == causes ? "all" : CountOf(waived, "cause"), " waived)");
+    }
+    return absl::StrCat(
+        FormatCount(pairs.broken()), " of ", all, " broken by ",
+        causes > kMaxFindingsOfAKind ? absl::StrCat("over ", CountOf(kMaxFindingsOfAKind, "cause"))
+                                     : CountOf(causes, "cause"),
+        waived_note, unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "");
   }
   if (unknown == 0) return absl::StrCat("all ", all, " delivered");
   if (unknown == pairs.total()) return absl::StrCat("all ", all, " unknown");
