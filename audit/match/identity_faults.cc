@@ -8,6 +8,7 @@
 #include "audit/match/kinds.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
+#include "fabric/plan/node_identity.h"
 
 namespace ibaudit::cabling {
 namespace {
@@ -22,10 +23,19 @@ struct NameCensus {
   bool names_differ_as_a_rule() const { return conflicting > 1 && 2 * conflicting > paired; }
 };
 
-bool HasPlannedGuid(const Comparison& comparison, int planned) {
-  const Guid guid = comparison.plan().nodes[planned].guid;
-  const NodeId found(comparison.partner(kPlanned, planned));
-  return guid != Guid() && HasGuid(comparison.fabric().node(found), guid);
+enum class GuidVerdict : uint8_t { kSame, kOther, kUnknown };
+
+// Goes only by GUIDs that both sources gave, and compares like with like.
+GuidVerdict CompareGuids(const PlanNode& wanted, const Node& node) {
+  if (wanted.guid == Guid() || HasCountedGuids(node)) return GuidVerdict::kUnknown;
+  if (HasGuid(node, wanted.guid)) return GuidVerdict::kSame;
+  bool comparable = !wanted.borrows_port_guid && !BorrowsPortGuid(node);
+  for (size_t port = 1; port < std::min(wanted.ports.size(), node.ports.size()); ++port) {
+    if (wanted.ports[port].guid == Guid() || node.ports[port].guid == Guid()) continue;
+    if (wanted.ports[port].guid == node.ports[port].guid) return GuidVerdict::kSame;
+    comparable = true;
+  }
+  return comparable ? GuidVerdict::kOther : GuidVerdict::kUnknown;
 }
 
 bool HasOtherName(const Comparison& comparison, int planned) {
@@ -77,7 +87,7 @@ CablingFault SwappedNodes(const Comparison& comparison, int a, int b) {
   return Describe(kinds::kSwappedNodes, Severity::kError, std::move(message), std::move(fault));
 }
 
-CablingFault ReplacedNode(const Comparison& comparison, int planned) {
+CablingFault ReplacedNode(const Comparison& comparison, int planned, GuidVerdict guids) {
   const PlanNode& wanted = comparison.plan().nodes[planned];
   const int found = comparison.partner(kPlanned, planned);
   const Node& node = comparison.fabric().node(NodeId(found));
@@ -87,7 +97,7 @@ CablingFault ReplacedNode(const Comparison& comparison, int planned) {
     if (wired.ports[port].cabled())
       fault.planned.push_back(comparison.CableAt(kPlanned, planned, port));
   }
-  if (wanted.guid == Guid()) {
+  if (guids == GuidVerdict::kUnknown) {
     fault.fix = "correct the node's name or the plan, or cable the planned node there";
     return Describe(kinds::kReplacedNode, Severity::kWarning,
                     absl::StrCat(wanted.name, " was replaced or renamed: ",
@@ -118,7 +128,7 @@ std::optional<CablingFault> WholePlanFault(const Comparison& comparison, bool an
     return node.name.empty() || node.repeated_name;
   };
   const auto unread = [](const WiredNode& node) {
-    return std::ranges::any_of(node.ports, &FarEnd::unread);
+    return node.may_have_more_ports || std::ranges::any_of(node.ports, &FarEnd::unread);
   };
   const bool no_names = !anchored && 2 * std::ranges::count_if(found, unnamed) > std::ssize(found);
   const bool cut_short = paired == 0 && 2 * std::ssize(found) < comparison.size(kPlanned) &&
@@ -148,21 +158,24 @@ std::vector<bool> AddIdentityFaults(const Comparison& comparison, MatchResult& r
   std::vector<bool> strangers(comparison.size(kPlanned));
   for (int planned = 0; planned < comparison.size(kPlanned); ++planned) {
     const int found = comparison.partner(kPlanned, planned);
-    if (found == kNoNode || HasPlannedGuid(comparison, planned)) continue;
+    if (found == kNoNode) continue;
+    const GuidVerdict guids =
+        CompareGuids(comparison.plan().nodes[planned], comparison.fabric().node(NodeId(found)));
+    if (guids == GuidVerdict::kSame) continue;
     const bool is_switch = comparison.IsSwitch(kFound, found);
     const int other = pairing.identity[found];
     if (is_switch && other != kNoNode && other != planned && pairing.paired(kPlanned, other) &&
         pairing.by[planned] == PairedBy::kPosition && pairing.by[other] == PairedBy::kPosition &&
         pairing.identity[comparison.partner(kPlanned, other)] == planned) {
       if (planned < other) result.faults.push_back(SwappedNodes(comparison, planned, other));
-    } else if (comparison.plan().nodes[planned].guid != Guid()) {
-      result.faults.push_back(ReplacedNode(comparison, planned));
+    } else if (guids == GuidVerdict::kOther) {
+      result.faults.push_back(ReplacedNode(comparison, planned, guids));
     } else if (!HasOtherName(comparison, planned)) {
       continue;
     } else if (census[is_switch ? 1 : 0].names_differ_as_a_rule()) {
       ++result.summary.differently_named;
     } else {
-      result.faults.push_back(ReplacedNode(comparison, planned));
+      result.faults.push_back(ReplacedNode(comparison, planned, guids));
       strangers[planned] = true;
     }
   }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/match/position.h"
 #include "fabric/names.h"
+#include "fabric/plan/node_identity.h"
 #include "fabric/plan/node_names.h"
 #include "fabric/status_macros.h"
 
@@ -68,6 +69,9 @@ std::vector<int> ClaimsByGuid(const Plan& plan, const Fabric& fabric) {
     } else if (const std::optional<PortRef> port = fabric.FindPort(guid)) {
       claims[port->node.value] = i;
     }
+  }
+  for (size_t found = 0; found < claims.size(); ++found) {
+    if (HasCountedGuids(fabric.nodes()[found])) claims[found] = kNoNode;
   }
   return claims;
 }

@@ -46,6 +46,7 @@ CablingFault TieFault(const Comparison& comparison, const Tie& tie) {
 }
 
 absl::string_view WhyUnread(const Fabric& fabric, int found, int port) {
+  if (port > fabric.node(NodeId(found)).port_count()) return Explain(Unread::kNotInInput);
   const Port& unread = fabric.port({NodeId(found), PortNum(port)});
   return Explain(unread.peer_unread != Unread::kNo ? unread.peer_unread : unread.info_unread);
 }

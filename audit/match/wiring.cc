@@ -4,7 +4,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "fabric/names.h"
+#include "fabric/plan/node_identity.h"
 #include "fabric/plan/node_names.h"
 
 namespace ibaudit::cabling {
@@ -85,6 +88,48 @@ void NameFoundNode(WiredNode& node, const Node& found, const NameSet& names,
   if (TakeName(described, description, found.type, names, systems)) node = described;
 }
 
+// "node7" for "node7.ib.example.org" and for "node7". Empty for what is no host name.
+absl::string_view WithoutDomain(const WiredNode& node) {
+  const absl::string_view stem = absl::string_view(node.system).substr(0, node.system.find('.'));
+  const bool is_host_name = !node.is_switch() && !absl::StrContains(stem, ' ') &&
+                            !std::ranges::all_of(stem, absl::ascii_isdigit);
+  return is_host_name ? stem : "";
+}
+
+// Each host's system by its name without a domain. Empty where several share that name.
+absl::flat_hash_map<std::string, std::string> HostsByShortName(
+    const std::vector<WiredNode>& nodes) {
+  absl::flat_hash_map<std::string, std::string> systems;
+  for (const WiredNode& node : nodes) {
+    const absl::string_view stem = WithoutDomain(node);
+    if (stem.empty()) continue;
+    std::string& system = systems.try_emplace(stem, node.system).first->second;
+    if (system != node.system) system.clear();
+  }
+  return systems;
+}
+
+// Gives the plan's spelling to each host whose name differs from it only in the domain.
+void AdoptPlannedDomains(const std::vector<WiredNode>& planned, const NameSet& names,
+                         std::vector<WiredNode>& found) {
+  const auto is_unplanned = [&](const WiredNode& node) {
+    return node.is_host() && !node.planned_system && !names.contains(node.name);
+  };
+  if (std::ranges::none_of(found, is_unplanned)) return;
+  const auto in_plan = HostsByShortName(planned);
+  const auto in_fabric = HostsByShortName(found);
+  for (WiredNode& node : found) {
+    if (!is_unplanned(node) || !absl::StartsWith(node.name, node.system)) continue;
+    const auto match = in_plan.find(WithoutDomain(node));
+    if (match == in_plan.end() || match->second.empty() || in_fabric.at(match->first).empty()) {
+      continue;
+    }
+    node.name.replace(0, node.system.size(), match->second);
+    node.system = match->second;
+    node.planned_system = true;
+  }
+}
+
 std::vector<WiredNode> WireFabric(const Fabric& fabric, const std::vector<WiredNode>& planned) {
   NameSet names(planned.size());
   NameSet systems(planned.size());
@@ -94,12 +139,15 @@ std::vector<WiredNode> WireFabric(const Fabric& fabric, const std::vector<WiredN
   }
   std::vector<std::string> chassis(fabric.nodes().size());
   std::ranges::transform(fabric.nodes(), chassis.begin(), ChassisKey);
+  const bool damaged =
+      std::ranges::count(fabric.data().remarks, Remark::Kind::kUnread, &Remark::kind) > 0;
   std::vector<WiredNode> nodes(fabric.nodes().size());
   for (int i = 0; i < std::ssize(nodes); ++i) {
     const Node& found = fabric.nodes()[i];
     WiredNode& node = nodes[i];
     node.role = IsSharpNode(found) ? Role::kSharp : RoleOf(found.type);
     NameFoundNode(node, found, names, systems);
+    node.may_have_more_ports = damaged && found.is_switch() && LacksNodeInfo(found);
     node.ports.resize(found.ports.size());
     for (size_t number = 1; number < found.ports.size(); ++number) {
       const Port& port = found.ports[number];
@@ -115,6 +163,7 @@ std::vector<WiredNode> WireFabric(const Fabric& fabric, const std::vector<WiredN
           .internal = far != i && !chassis[i].empty() && chassis[i] == chassis[far]};
     }
   }
+  AdoptPlannedDomains(planned, names, nodes);
   FinishWiring(nodes);
   return nodes;
 }

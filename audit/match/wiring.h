@@ -40,12 +40,16 @@ struct WiredNode {
   // On the found side: the plan has this system.
   bool planned_system = false;
   bool any_port = false;
+  // The input may have lost ports above those that it shows.
+  bool may_have_more_ports = false;
   int cables = 0;
   std::vector<FarEnd> ports;  // by number; SHARP nodes count as not cabled
 
   bool is_switch() const { return role == Role::kSwitch; }
   bool is_host() const { return role == Role::kHost; }
-  FarEnd At(size_t port) const { return port < ports.size() ? ports[port] : FarEnd(); }
+  FarEnd At(size_t port) const {
+    return port < ports.size() ? ports[port] : FarEnd{.unread = may_have_more_ports};
+  }
 };
 
 using Wiring = std::array<std::vector<WiredNode>, 2>;  // by Side

@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "fabric/formats/lines.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 
@@ -95,7 +96,9 @@ absl::Status RequireText(const Input& input) {
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, uint64_t max_bytes) {
   ASSIGN_OR_RETURN(Input input, Input::Open(path, max_bytes));
   RETURN_IF_ERROR(RequireText(input));
-  return input.ReadAll();
+  ASSIGN_OR_RETURN(std::string text, input.ReadAll());
+  if (EndsLinesWithCr(text)) std::ranges::replace(text, '\r', '\n');
+  return text;
 }
 
 }  // namespace ibaudit

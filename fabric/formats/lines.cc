@@ -1,15 +1,21 @@
 #include "fabric/formats/lines.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
 
+bool EndsLinesWithCr(absl::string_view bytes) {
+  const absl::string_view text = absl::StripTrailingAsciiWhitespace(bytes);
+  return !absl::StrContains(text, '\n') && absl::StrContains(text, '\r');
+}
+
 std::optional<Line> LineReader::Next() {
   if (rest_.empty()) return {};
-  const size_t newline = rest_.find('\n');
+  const size_t newline = rest_.find(newline_);
   absl::string_view text = rest_.substr(0, newline);
   if (text.size() > kMaxLineBytes) {
     status_ = absl::OutOfRangeError(

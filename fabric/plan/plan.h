@@ -56,6 +56,7 @@ struct PlanPort {
   bool unknown = false;
   // What the system's front panel calls the port. Empty if its number says it all.
   std::string label;
+  Guid guid;  // of a host's port in a known-good fabric, or zero
 };
 
 struct PlanNode {
@@ -65,6 +66,8 @@ struct PlanNode {
   std::string board;
   std::optional<NodeType> type;
   Guid guid;  // zero if the plan has none
+  // `guid` is a port's, as the source gave none for the node.
+  bool borrows_port_guid = false;
   // The plan names this adapter but not its ports, so their numbers here mean nothing.
   bool any_port = false;
   std::vector<PlanPort> ports;  // by number, up to the highest that the plan knows of

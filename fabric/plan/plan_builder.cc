@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
+#include "fabric/plan/node_identity.h"
 #include "fabric/plan/node_names.h"
 #include "fabric/status_macros.h"
 
@@ -203,8 +204,11 @@ absl::Status PlanBuilder::AddFabric(const Fabric& fabric) {
     const Node& node = fabric.nodes()[i];
     if (IsSharpNode(node)) continue;
     chassis[i] = ChassisKey(node);
-    ASSIGN_OR_RETURN(ids[i],
-                     AddNode({.name = std::move(names[i]), .type = node.type, .guid = node.guid}));
+    const bool has_guids = !HasCountedGuids(node);
+    ASSIGN_OR_RETURN(ids[i], AddNode({.name = std::move(names[i]),
+                                      .type = node.type,
+                                      .guid = has_guids ? node.guid : Guid(),
+                                      .borrows_port_guid = BorrowsPortGuid(node)}));
     for (int number = 1; number <= node.port_count(); ++number) {
       const PortRef near{NodeId(i), PortNum(number)};
       const PlanEnd end{ids[i], near.port};
@@ -213,6 +217,10 @@ absl::Status PlanBuilder::AddFabric(const Fabric& fabric) {
         plan_.port(end).unknown = true;
       }
       const std::optional<PortRef> far = fabric.port(near).peer;
+      if (far && has_guids && !node.is_switch()) {
+        RETURN_IF_ERROR(MakeRoomFor(end));
+        plan_.port(end).guid = fabric.port(near).guid;
+      }
       if (!far || *far >= near || IsSharpNode(fabric.node(far->node))) continue;
       const bool internal =
           far->node != near.node && !chassis[i].empty() && chassis[i] == chassis[far->node.value];

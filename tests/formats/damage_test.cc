@@ -148,15 +148,32 @@ TEST(DamagedFiles, WhatSwitchesHoldCountsBeforeWhatTheSmMeant) {
 TEST(ForeignFiles, TablesOfAnotherSubnetOrTime) {
   Texts texts = SampleSets()[0];
   absl::StrReplaceAll({{"00200", "00700"}}, &texts["opensm.fdbs"]);
-  EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.fdbs:1: opensm-subnet.lst lacks 0x0000000000700000"));
+  EXPECT_TRUE(
+      Checked(texts).BlamesTheFile("opensm.fdbs:1: opensm-subnet.lst lacks 0x0000000000700000"));
 
   texts = SampleSets()[0];
-  absl::StrReplaceAll({{"LID:0004", "LID:0005"}, {"LID:0005", "LID:0004"}}, &texts["opensm-subnet.lst"]);
+  absl::StrReplaceAll({{"LID:0004", "LID:0005"}, {"LID:0005", "LID:0004"}},
+                      &texts["opensm-subnet.lst"]);
   EXPECT_TRUE(Checked(texts).BlamesTheFile("the switches have other LIDs here"));
 
   texts = SampleSets()[1];
   absl::StrReplaceAll({{"lid 8 ", "lid 14 "}, {"lid 14 ", "lid 8 "}}, &texts["ibnetdiscover.txt"]);
   EXPECT_TRUE(Checked(texts).BlamesTheFile("LID 8 belongs to 0x0000000000100003 here"));
+}
+
+TEST(ForeignFiles, TablesOfAFabricThatSharesSomeGuids) {
+  const auto mix = [](const char* topology, const char* tables, const char* file) {
+    const std::string cases = IBAUDIT_SOURCE_DIR "/tests/data/cases/";
+    return Checked(Texts{{"lst", ReadFile(absl::StrCat(cases, topology, "/opensm-subnet.lst"))},
+                         {file, ReadFile(absl::StrCat(cases, tables, "/", file))}});
+  };
+  const std::string foreign = "opensm.fdbs:1: these tables are of another fabric";
+  EXPECT_TRUE(mix("credit-loop", "healthy", "opensm.fdbs").BlamesTheFile(foreign));
+  EXPECT_TRUE(mix("healthy", "credit-loop", "opensm.fdbs").BlamesTheFile(foreign));
+
+  Texts texts = SampleSets()[0];
+  absl::StrReplaceAll({{"200001", "700001"}, {"200002", "700002"}}, &texts["opensm.mcfdbs"]);
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("these tables are of another fabric"));
 }
 
 TEST(ForeignFiles, TwoTopologiesThatCannotBothBeTrue) {
@@ -176,8 +193,8 @@ Texts OneSwitchDump(int hosts, const std::function<std::optional<int>(int lid, i
   std::ostringstream topology;
   WriteTopology(net.Build(), topology);
   std::string table = absl::StrFormat(
-      "Unicast lids [0x0-0x%x] of switch DR path slid 0; dlid 0; 0,1 guid 0x%016x (s):\n", hosts + 1,
-      net.GuidOf("s").value);
+      "Unicast lids [0x0-0x%x] of switch DR path slid 0; dlid 0; 0,1 guid 0x%016x (s):\n",
+      hosts + 1, net.GuidOf("s").value);
   int rows = 0;
   for (int lid = 1; lid <= hosts + 1; ++lid) {
     const std::optional<int> port = row(lid, lid - 1);
@@ -185,7 +202,8 @@ Texts OneSwitchDump(int hosts, const std::function<std::optional<int>(int lid, i
     absl::StrAppendFormat(&table, "0x%04x %03d \n", lid, *port);
     ++rows;
   }
-  return {{"topology", topology.str()}, {"fts", absl::StrCat(table, rows, " valid lids dumped \n")}};
+  return {{"topology", topology.str()},
+          {"fts", absl::StrCat(table, rows, " valid lids dumped \n")}};
 }
 
 TEST(DumpFtsFaults, TheTopLidIsOmittedIfAMultipleOf64) {

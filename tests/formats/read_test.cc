@@ -17,7 +17,8 @@ void ExpectTheSampleFabric(const Checked& checked) {
   EXPECT_EQ(checked.verdict, Verdict::kPass) << checked.Messages();
   EXPECT_EQ(checked.fabric.counts(), (FabricCounts{3, 4, 0, 5, 7}));
   EXPECT_EQ(checked.Pairs(Outcome::kDelivered), 40);
-  EXPECT_EQ(checked.audit.unicast.hop_histogram, (std::map<int, uint64_t>{{2, 8}, {3, 24}, {4, 8}}));
+  EXPECT_EQ(checked.audit.unicast.hop_histogram,
+            (std::map<int, uint64_t>{{2, 8}, {3, 24}, {4, 8}}));
   EXPECT_EQ(checked.audit.multicast, MulticastSummary{.groups = 2});
 
   const Node& a = checked.fabric.node(*checked.fabric.FindNode(Guid(0x200000)));
@@ -41,18 +42,32 @@ TEST(ReadFiles, EveryFormGivesTheSameFabric) {
 TEST(ReadFiles, AsPeopleSaveThem) {
   using Variant = std::string (*)(const std::string&);
   const std::vector<Variant> variants = {
-      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\n", "\r\n"}}); },
-      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\n", " \r\r\n\n"}}); },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\n", "\r\n"}});
+      },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\n", " \r\r\n\n"}});
+      },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\n", "\r"}});
+      },
       [](const std::string& text) { return "\xEF\xBB\xBF" + text; },
-      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\t", "    "}}); },
-      [](const std::string& text) { return absl::StrReplaceAll(text, {{"\t", ""}}); },
-      [](const std::string& text) { return "  " + absl::StrReplaceAll(text, {{"\n", "\n  "}}); },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\t", "    "}});
+      },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\t", ""}});
+      },
+      [](const std::string& text) {
+        return "  " + absl::StrReplaceAll(text, {{"\n", "\n  "}});
+      },
       [](const std::string& text) { return text.substr(0, text.find_last_not_of(" \n") + 1); },
       [](const std::string& text) {
         return "=~=~= PuTTY log 2021.06.15 =~=~=\n[root@sm ~]# cat it\n" + text + "[root@sm ~]# ";
       },
       [](const std::string& text) {
-        return absl::StrReplaceAll(text, {{"\n", "\nibwarn: [42] mad_rpc: failed; dport (Lid 9)\n"}});
+        return absl::StrReplaceAll(text,
+                                   {{"\n", "\nibwarn: [42] mad_rpc: failed; dport (Lid 9)\n"}});
       }};
   for (size_t i = 0; i < variants.size(); ++i) {
     for (Texts texts : SampleSets()) {
@@ -74,8 +89,9 @@ TEST(ReadFiles, OneCaptureMayHoldEverything) {
 
 TEST(ReadFiles, IbdiagnetsForms) {
   Texts texts = Samples({"ibnetdiscover.txt", "opensm.fdbs", "opensm.mcfdbs"});
-  absl::StrReplaceAll({{"[17]\t", "[17](1/17) "}, {"\n[2]\t", "\n[2](2) "}, {"\n[4]\t", "\n[4][ext 9]\t"}},
-                      &texts["ibnetdiscover.txt"]);
+  absl::StrReplaceAll(
+      {{"[17]\t", "[17](1/17) "}, {"\n[2]\t", "\n[2](2) "}, {"\n[4]\t", "\n[4][ext 9]\t"}},
+      &texts["ibnetdiscover.txt"]);
   absl::StrReplaceAll({{"dump_ucast", "# a comment\nosm_ucast_mgr_dump_ucast"},
                        {"LID    :", "PLFT_NUM: 0\nLID    :"}},
                       &texts["opensm.fdbs"]);
@@ -139,7 +155,8 @@ TEST(ReadFiles, TheLmcSurvivesAWrongEntryAndCanBeGiven) {
 
 TEST(ReadFiles, TheCasesGiveTheirExpectedAnswers) {
   int cases = 0;
-  for (const auto& folder : std::filesystem::directory_iterator(IBAUDIT_SOURCE_DIR "/tests/data/cases")) {
+  for (const auto& folder :
+       std::filesystem::directory_iterator(IBAUDIT_SOURCE_DIR "/tests/data/cases")) {
     if (!folder.is_directory()) continue;
     SCOPED_TRACE(folder.path());
     ++cases;
@@ -149,7 +166,8 @@ TEST(ReadFiles, TheCasesGiveTheirExpectedAnswers) {
     EXPECT_EQ(report["unicast"]["hop_histogram"], expected["hop_histogram"]);
     EXPECT_EQ(report["multicast"]["groups"], expected.value("multicast_groups", 0));
     bool has_cycle = false;
-    for (const auto& finding : report["findings"]) has_cycle |= finding.value("scope", "") == "hosts";
+    for (const auto& finding : report["findings"])
+      has_cycle |= finding.value("scope", "") == "hosts";
     EXPECT_EQ(expected["one_lane_cycle"], has_cycle);
     if (expected.contains("blame")) {
       EXPECT_EQ(report["findings"][0]["switch"], expected["blame"]);

@@ -2,12 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "fabric/formats/load.h"
 #include "fabric/formats/plan/load_plan.h"
 #include "tests/support/run.h"
 #include "tests/support/test_fabric.h"
@@ -81,6 +83,23 @@ TEST(CsvPlan, NamesTheLineOfAMistake) {
   for (const char* row : {"a,1/2/1,b,1", "a,255,b,1", ",1,b,1", "a,1,a,1", "a,1,\"b,1"}) {
     EXPECT_TRUE(absl::StartsWith(CablesOf(TablePlan(row))[0], "plan.csv:2: ")) << row;
   }
+}
+
+TEST(CsvPlan, RefusesAQuoteThatHidesRows) {
+  for (const char* rows :
+       {"a,1,h1,1,,\"3m\na,2,h2,1\na,3,h3,1,,19\" rack\n", "a,1,h1,1,,\"\na,2,h2,1,,\"\n"}) {
+    EXPECT_TRUE(absl::StartsWith(CablesOf(TablePlan(rows))[0],
+                                 "plan.csv:2: a quote opens here and takes in"))
+        << rows;
+  }
+  EXPECT_EQ(CablesOf(TablePlan("a,1,h1,1,,\"red, 3m\nrack 4\",\"1,2,3,4\"\n")),
+            Texts{"a port 1 -- h1 port 1"});
+}
+
+TEST(TopoPlan, LinesMayEndInCr) {
+  const std::string box = absl::StrReplaceAll(kBoxDefinition, {{"\n", "\r"}});
+  EXPECT_EQ(CablesOf(LoadPlanTexts({{"p.topo", "HCA h\r P1 -> Box c L1/P1\r"}, {"Box.ibnl", box}})),
+            CablesOf(BoxPlan("HCA h\n P1 -> Box c L1/P1\n")));
 }
 
 TEST(CsvPlan, OnlyAHostWithoutPortsMayLeaveThemOut) {
@@ -164,6 +183,53 @@ TEST(Match, AHostsPortsMayBeAdapters) {
   EXPECT_EQ(Reported(TablePlan("n,1,a,1\nn,2,a,2\n"), net), Texts{});
   EXPECT_EQ(Reported(TablePlan("n,2,a,1\nn,1,a,2\n"), net),
             Texts{"swapped-cables: the cables in a port 2 and a port 1 are swapped"});
+}
+
+TEST(Match, SeesSwappedHostsWhenOneSideHasDomains) {
+  const Texts swapped = {"swapped-cables: the cables in a port 2 and a port 1 are swapped"};
+  TestFabric qualified;
+  qualified.Switch("a")
+      .Host("h2.ib.example.org mlx5_0", "a", 1)
+      .Host("h1.ib.example.org mlx5_0", "a", 2);
+  EXPECT_EQ(Reported(TablePlan("a,1,h1,1\na,2,h2,1\n"), qualified), swapped);
+  EXPECT_EQ(Reported(TablePlan("a,1,h2,1\na,2,h1,1\n"), qualified), Texts{});
+  TestFabric plain;
+  plain.Switch("a").Host("h2 mlx5_0", "a", 1).Host("h1 mlx5_0", "a", 2);
+  EXPECT_EQ(Reported(TablePlan("a,1,h1.example.org,1\na,2,h2.example.org,1\n"), plain), swapped);
+  TestFabric twins;
+  twins.Switch("a").Host("h.x", "a", 1).Host("h.y", "a", 2);
+  EXPECT_EQ(Reported(TablePlan("a,1,h.y,1\na,2,h.x,1\n"), twins), swapped);
+}
+
+TEST(Match, ACutPortListHidesTheHigherPorts) {
+  const Fabric cut =
+      LoadFabricTexts({{"p", "SW 1 8 0xa 4x SDR - SW 2 1 0xb ( 'a' - 'b' )\n"}}, {}).value();
+  const MatchResult result = MatchPlan(*TablePlan("a,8,b,1\nb,2,c,1\nc,2,h,1\n"), cut).value();
+  EXPECT_EQ(Judge(FindingsOf(result)), Verdict::kIncomplete);
+  EXPECT_EQ(result.summary.unknown_nodes, 2);
+}
+
+TEST(Match, OnlyGuidsThatWereReadShowAReplacement) {
+  const auto replaced = [](const std::string& plan, const std::string& fabric) {
+    const MatchResult result = MatchPlan(LoadPlanTexts({{"plan", plan}}).value(),
+                                         LoadFabricTexts({{"fabric", fabric}}, {}).value())
+                                   .value();
+    return std::ranges::count_if(result.faults, [](const CablingFault& fault) {
+      return fault.finding.kind == "replaced-node";
+    });
+  };
+  const auto sample = [](const char* name) {
+    return ReadFile(absl::StrCat(IBAUDIT_SOURCE_DIR "/tests/data/formats/", name));
+  };
+  const std::string lst = sample("opensm-subnet.lst");
+  const std::string ports = sample("ibnetdiscover-p.txt");
+  EXPECT_EQ(replaced(lst, ports), 0);
+  EXPECT_EQ(replaced(ports, lst), 0);
+  EXPECT_EQ(replaced(RunIbaudit({"dump", "plan", "-i", "-"}, {.input = lst}).out, ports), 0);
+  EXPECT_EQ(replaced(lst, absl::StrReplaceAll(ports, {{"00100001", "00900001"}})), 1);
+  const std::string hardware = absl::StrReplaceAll(lst, {{"GUID:00000", "GUID:0002c"}});
+  EXPECT_EQ(replaced(sample("net"), hardware), 0);
+  EXPECT_EQ(replaced(hardware, sample("net")), 0);
 }
 
 TEST(Match, APortPlannedTwiceIsUndecided) {

@@ -41,11 +41,12 @@ absl::StatusOr<FabricData> TakeSnapshot(FileContents& snapshot, std::vector<File
 }  // namespace
 
 absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const LoadOptions& options) {
-  const auto snapshot =
-      std::ranges::find_if(files, [](const FileContents& file) { return file.snapshot.has_value(); });
+  const auto snapshot = std::ranges::find_if(
+      files, [](const FileContents& file) { return file.snapshot.has_value(); });
   if (snapshot != files.end()) return TakeSnapshot(*snapshot, files);
 
   ASSIGN_OR_RETURN(Subnet subnet, ChooseTopology(files));
+  DropForeignTables(files, subnet);
   RETURN_IF_ERROR(AttachLfts(files, options, subnet));
   AttachMfts(files, subnet);
   AttachAdditions(files, subnet);

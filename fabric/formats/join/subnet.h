@@ -61,6 +61,9 @@ class Subnet {
 // Takes the best topology out of `files`. Two that cannot both be true are an error.
 absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files);
 
+// Takes out of `files` the forwarding tables that plainly belong to another fabric, and says so.
+void DropForeignTables(std::vector<FileContents>& files, Subnet& subnet);
+
 // Settles the LMCs too. Frees the rows of the listings.
 absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& options,
                         Subnet& subnet);

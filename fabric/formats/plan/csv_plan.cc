@@ -141,9 +141,14 @@ class CableTable {
                                          "EndPort"));
     }
     while (rows_.Next()) {
-      if (rows_.line() <= header_.line) continue;
+      if (rows_.line() < header_.line) continue;
       builder_.At(text_.name, rows_.line());
-      RETURN_IF_ERROR(ReadRow());
+      if (QuoteHidesRows()) {
+        return builder_.Error(
+            "a quote opens here and takes in the rows below: remove it if it is a stray or a ditto "
+            "mark, or put the cell on one line");
+      }
+      if (rows_.line() > header_.line) RETURN_IF_ERROR(ReadRow());
     }
     builder_.At(text_.name, rows_.line());
     if (rows_.unclosed_quote()) return builder_.Error("a quote opens here and is never closed");
@@ -152,6 +157,12 @@ class CableTable {
 
  private:
   absl::string_view Cell(int column) const { return rows_.cell(header_.at[column]); }
+
+  // Whether a line within quotes has separators enough to reach every required column.
+  bool QuoteHidesRows() const {
+    return rows_.separators_in_quoted_line() >=
+           *std::max_element(header_.at.begin(), header_.at.begin() + kRequiredColumns);
+  }
 
   // Sheets list spare ports with a blank or a dash where the far end would be.
   bool IsVacant(int side) const {
@@ -275,14 +286,17 @@ void WriteCsvPlan(const Fabric& fabric, std::ostream& out) {
   const auto known = [](const std::string& name) {
     return ParseWidth(name) || ParseSpeed(name) ? name : "";
   };
+  const auto guid_of = [](const PlanNode& node) {
+    return node.guid == Guid() ? "" : FormatGuid(node.guid);
+  };
   for (const PlanCable& cable : plan.cables) {
     const PlanNode& a = plan.node(cable.a.node);
     const PlanNode& b = plan.node(cable.b.node);
     out << CsvRow({a.name, absl::StrCat(cable.a.port.value), b.name,
                    absl::StrCat(cable.b.port.value), cable.internal ? "Internal" : "Data",
                    known(Name(cable.rate.width)), known(Name(cable.rate.speed)),
-                   kNodeTypeNames[static_cast<int>(*a.type)], FormatGuid(a.guid),
-                   kNodeTypeNames[static_cast<int>(*b.type)], FormatGuid(b.guid)});
+                   kNodeTypeNames[static_cast<int>(*a.type)], guid_of(a),
+                   kNodeTypeNames[static_cast<int>(*b.type)], guid_of(b)});
   }
 }
 

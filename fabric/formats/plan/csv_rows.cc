@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "fabric/formats/csv_cell.h"
 
@@ -27,13 +28,19 @@ void CsvRows::ReadQuoted(std::string& cell) {
     if (!absl::ConsumePrefix(&rest_, "\"")) break;
     cell += '"';
   }
+  if (cell.find_first_of("\r\n") == std::string::npos) return;
   next_line_ += std::ranges::count(cell, '\n');
+  for (const absl::string_view line : absl::StrSplit(cell, absl::ByAnyChar("\r\n"))) {
+    separators_in_quoted_line_ =
+        std::max<size_t>(separators_in_quoted_line_, std::ranges::count(line, separator_));
+  }
 }
 
 bool CsvRows::Next() {
   if (rest_.empty()) return false;
   line_ = next_line_++;
   cells_.clear();
+  separators_in_quoted_line_ = 0;
   const auto ends_cell = [&](char byte) {
     return byte == separator_ || byte == '\n' || byte == '\r';
   };

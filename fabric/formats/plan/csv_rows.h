@@ -24,6 +24,8 @@ class CsvRows {
   // False at the end, and at a quote that is never closed.
   bool Next();
   bool unclosed_quote() const { return unclosed_quote_; }
+  // The most that one line holds, of the row's quoted cells that span lines.
+  size_t separators_in_quoted_line() const { return separators_in_quoted_line_; }
   // The line on which the row starts.
   int64_t line() const { return line_; }
   size_t size() const { return cells_.size(); }
@@ -36,6 +38,7 @@ class CsvRows {
   absl::string_view rest_;
   char separator_;
   bool unclosed_quote_ = false;
+  size_t separators_in_quoted_line_ = 0;
   int64_t line_ = 0;
   int64_t next_line_ = 1;
   std::vector<std::string> cells_;

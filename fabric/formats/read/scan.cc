@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "fabric/formats/lines.h"
 #include "fabric/formats/read/format_reader.h"
 #include "fabric/formats/snapshot.h"
 #include "fabric/status_macros.h"
@@ -89,7 +90,8 @@ struct Piece {
 // Cuts an input into pieces at newlines.
 class PieceCutter {
  public:
-  explicit PieceCutter(Input& input) : input_(input) {}
+  explicit PieceCutter(Input& input)
+      : input_(input), ends_lines_with_cr_(EndsLinesWithCr(input.head())) {}
 
   // False at the end and after an error.
   bool Fill(Piece& piece) {
@@ -97,6 +99,9 @@ class PieceCutter {
     const absl::StatusOr<size_t> got = input_.Read(piece.buffer.get() + kept, kPieceBytes - kept);
     status_ = got.status();
     if (!got.ok()) return false;
+    // The finder of table rows knows only LF.
+    if (ends_lines_with_cr_)
+      std::replace(&piece.buffer[kept], piece.buffer.get() + kept + *got, '\r', '\n');
     const absl::string_view text(piece.buffer.get(), kept + *got);
     // A line that is too long stays in the piece, where the line reader refuses it.
     const size_t whole = text.rfind('\n') + 1;
@@ -109,6 +114,7 @@ class PieceCutter {
 
  private:
   Input& input_;
+  bool ends_lines_with_cr_;
   std::string rest_;
   absl::Status status_;
 };
