@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
 #include "audit/credit/credit_loops.h"
 #include "audit/credit/lane_drops.h"
@@ -28,15 +29,24 @@ void AccountForMembers(const Fabric& fabric, const MulticastTrees& trees,
   const auto& known = fabric.data().groups;
   Finding unanswered = NewFinding(kinds::kUnread, Severity::kWarning, {}, "members");
   Unread why = Unread::kNo;
-  for (const auto& [mlid, switches] : trees.groups) {
+  // The SA may have a group of which no switch knows.
+  absl::btree_set<Lid> mlids;
+  for (const auto& [mlid, switches] : trees.groups) mlids.insert(mlid);
+  if (fabric.has_mfts()) {
+    for (const auto& [mlid, group] : known) mlids.insert(mlid);
+  }
+  bool all_answered = true;
+  for (const Lid mlid : mlids) {
     const auto group = known.find(mlid);
     if (group != known.end() && group->second.members_unread != Unread::kNo) {
       unanswered.lids.push_back(mlid);
       why = group->second.members_unread;
-    } else if (options.check_members && (group == known.end() || !group->second.members)) {
-      result.wanted.group_members.push_back(mlid);
+    } else if (group == known.end() || !group->second.members) {
+      all_answered = false;
+      if (options.check_members) result.wanted.group_members.push_back(mlid);
     }
   }
+  const int unnamed = trees.summary.groups - trees.summary.with_named_members;
   if (why != Unread::kNo) {
     unanswered.undecided = true;
     unanswered.message = absl::StrCat("could not get the members of ",
@@ -44,7 +54,10 @@ void AccountForMembers(const Fabric& fabric, const MulticastTrees& trees,
                                       " from the SA: ", Explain(why));
     unanswered.details = {{"fix", "check that the SM runs, and that --sa-key is its sa_key"}};
     result.findings.push_back(std::move(unanswered));
-  } else if (trees.summary.with_named_members < trees.summary.groups) {
+  } else if (unnamed > 0 && all_answered) {
+    result.not_checked.push_back(absl::StrCat("members of ", CountOf(unnamed, "multicast group"),
+                                              ": the SA names none in this fabric"));
+  } else if (unnamed > 0) {
     result.not_checked.emplace_back("multicast members against the SA's list (--sa-key)");
   }
 }

@@ -83,6 +83,10 @@ void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, 
   StoreBig(record + 36, mlid);
 }
 
+void EncodeGroupListQuery(Mad& mad) {
+  EncodeSaHeader(kSaGetTable, kMemberRecordId, /*component_mask=*/0, mad);
+}
+
 std::optional<SaRecords<PathRecord>> DecodePathRecords(MadBytes reply) {
   return DecodeSaRecords(reply, kPathRecordSize, DecodePathRecord);
 }

@@ -1,5 +1,5 @@
 // Queries to the subnet administrator, for path SLs and multicast groups. Only Get and GetTable can
-// be written, and none without a component mask: that would have the SM build every pair.
+// be written, and none for paths without a component mask: the SM would build every pair.
 //
 //   Mad request;
 //   EncodePathQuery(/*source=*/7, /*destination=*/std::nullopt, request);
@@ -48,6 +48,8 @@ void EncodePathQuery(uint16_t source, std::optional<uint16_t> destination, Mad& 
 // A GetTable of the records of `mlid`, or with a port a Get of its own. Without a key there is one
 // record for each MGID; with the SA's, one for each member; with another, no reply.
 void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, Mad& mad);
+// A GetTable without a key, of one record for each group that the asker may see.
+void EncodeGroupListQuery(Mad& mad);
 
 template <typename Record>
 struct SaRecords {

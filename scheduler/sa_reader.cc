@@ -57,12 +57,25 @@ absl::Status SaReader::Read(const ReadPlan& plan) {
   }
 
   silent_ = !HasMaster();
-  RETURN_IF_ERROR(AskAll(std::move(groups)));
-  RETURN_IF_ERROR(AskAll(std::move(paths)));
+  absl::Status status = AskAll(std::move(groups));
+  if (status.ok()) status = AskAll(std::move(paths));
   // Last, as the SA meets a wrong key with silence.
-  RETURN_IF_ERROR(AskAll(std::move(members)));
+  if (status.ok()) status = AskAll(std::move(members));
+  if (!status.ok()) {
+    for (auto& [mlid, membership] : memberships_) membership.unread = Unread::kNoReply;
+  }
   Publish();
-  return absl::OkStatus();
+  return status;
+}
+
+absl::Status SaReader::ListGroups() {
+  silent_ = !HasMaster();
+  absl::Status status = AskAll({{Kind::kGroupList}});
+  if (!groups_listed_) {
+    AddRemark(data_, Remark::Kind::kUnread,
+              "could not get the list of multicast groups from the SA");
+  }
+  return status;
 }
 
 absl::Status SaReader::AskAll(std::vector<Query> queries) {
@@ -114,6 +127,9 @@ bool SaReader::Encode(const Request& request, Envelope& envelope, Mad& mad) {
     case Kind::kPath:
       EncodePathQuery(lid, query.destination.value, mad);
       break;
+    case Kind::kGroupList:
+      EncodeGroupListQuery(mad);
+      break;
     case Kind::kGroup:
       EncodeMemberQuery(lid, std::nullopt, /*sa_key=*/0, mad);
       break;
@@ -135,6 +151,7 @@ bool SaReader::OnReply(const Request& request, const Mad& /*sent*/, MadBytes rep
     return paths && TakePaths(query, *paths);
   }
   const auto members = DecodeMemberRecords(reply);
+  if (query.kind == Kind::kGroupList) return members && TakeGroupList(*members);
   return members && TakeMembers(query, *members);
 }
 
@@ -188,6 +205,19 @@ bool SaReader::TakePaths(const Query& query, const SaRecords<PathRecord>& paths)
     if (paths.whole && !in_range) learn(destination, PathSls::kNoPath);
   }
   SubmitSinglePaths(query);
+  return true;
+}
+
+bool SaReader::TakeGroupList(const SaRecords<MemberRecord>& groups) {
+  for (const MemberRecord& record : groups.records) {
+    if (IsMulticast(Lid(record.mlid))) data_.groups[Lid(record.mlid)].sl = record.sl;
+  }
+  if (!groups.whole) {
+    AddRemark(data_, Remark::Kind::kNote,
+              "the SA's list of multicast groups was cut for lack of RMPP, so a group that no "
+              "switch has an entry for may be missed");
+  }
+  groups_listed_ = true;
   return true;
 }
 

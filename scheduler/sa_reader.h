@@ -30,10 +30,13 @@ class SaReader final : public Workload {
   SaReader(Window& window, const SaOptions& options, const Fabric& fabric, FabricData& data);
 
   // An SA that is absent or silent is no error: what it did not tell stays unread.
+  // An error is the transport's, and leaves `data` sound as well.
   absl::Status Read(const ReadPlan& plan);
+  // Adds every group that the SA lists, with its SL, or a remark on why not.
+  absl::Status ListGroups();
 
  private:
-  enum class Kind : uint8_t { kPathTable, kPath, kGroup, kMemberTable, kMember };
+  enum class Kind : uint8_t { kPathTable, kPath, kGroupList, kGroup, kMemberTable, kMember };
 
   struct Query {
     Kind kind;
@@ -60,6 +63,7 @@ class SaReader final : public Workload {
   void SubmitSinglePaths(const Query& table);
   void GiveUp(const Query& query, Unread why);
   bool TakePaths(const Query& query, const SaRecords<PathRecord>& paths);
+  bool TakeGroupList(const SaRecords<MemberRecord>& groups);
   bool TakeMembers(const Query& query, const SaRecords<MemberRecord>& members);
   PathSls& SlsOf(Guid source);
   void Publish();
@@ -70,6 +74,7 @@ class SaReader final : public Workload {
   FabricData& data_;
   std::vector<Query> queries_;  // by Request::index
   bool silent_ = false;
+  bool groups_listed_ = false;
   bool lacks_rmpp_ = false;
   uint64_t subnet_prefix_ = 0;
   absl::btree_map<Guid, PathSls> sls_;

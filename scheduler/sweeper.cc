@@ -16,6 +16,8 @@ namespace {
 constexpr int kSaWindow = 8;
 // The timer of a table runs until its last segment has come.
 constexpr std::chrono::milliseconds kShortestSaTimeout(2000);
+// For all second readings after a stop together.
+constexpr std::chrono::seconds kGraceAfterStop(2);
 
 }  // namespace
 
@@ -41,6 +43,12 @@ absl::StatusOr<Fabric> Sweeper::Sweep(const SweepScope& scope) {
   data.origin.kind = options_.origin;
   data.origin.sources = {transport_.name()};
   data.origin.time = time;
+  if (scope.sa_groups) {
+    const Fabric swept(std::move(data));
+    data = swept.data();
+    filling_ = &data;
+    AskSa(swept, data, [](SaReader& reader) { return reader.ListGroups(); });
+  }
   return Conclude(std::move(data), started);
 }
 
@@ -51,12 +59,16 @@ absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadPlan& plan)
   if (plan.empty()) return fabric;
   const Nanos started = transport_.Now();
   filling_ = &fabric.data();
-  ASSIGN_OR_RETURN(FabricData data, PlanReader(smp_window_, options_.keys, fabric).Read(plan));
-  RETURN_IF_ERROR(AskSa(fabric, plan, data));
+  reading_again_ = !plan.lft_blocks.empty() || !plan.mft_blocks.empty() || !plan.ports.empty();
+  absl::StatusOr<FabricData> read = PlanReader(smp_window_, options_.keys, fabric).Read(plan);
+  reading_again_ = false;
+  ASSIGN_OR_RETURN(FabricData data, std::move(read));
+  AskSa(fabric, data, [&](SaReader& reader) { return reader.Read(plan); });
   return Conclude(std::move(data), started);
 }
 
-absl::Status Sweeper::AskSa(const Fabric& fabric, const ReadPlan& plan, FabricData& data) {
+void Sweeper::AskSa(const Fabric& fabric, FabricData& data,
+                    absl::FunctionRef<absl::Status(SaReader&)> ask) {
   // Each attempt can take seconds, so there are few, unless SMPs have shown the fabric to be lossy.
   const int attempts = smp_window_.AttemptsToProveSilence() - 3;
   const Window* running = nullptr;
@@ -70,10 +82,13 @@ absl::Status Sweeper::AskSa(const Fabric& fabric, const ReadPlan& plan, FabricDa
   running = &window;
   SaOptions allowance = options_.sa;
   allowance.max_queries -= std::min(allowance.max_queries, stats_.sa_queries);
-  RETURN_IF_ERROR(SaReader(window, allowance, fabric, data).Read(plan));
+  SaReader reader(window, allowance, fabric, data);
+  // The SA has a channel of its own, and what the SMPs have read stands without it.
+  if (const absl::Status status = ask(reader); !status.ok()) {
+    AddRemark(data, Remark::Kind::kNote, absl::StrCat("could not ask the SA: ", status.message()));
+  }
   stats_.sa_queries += window.stats().sent - window.stats().retries;
   stats_.sa_retries += window.stats().retries;
-  return absl::OkStatus();
 }
 
 bool Sweeper::KeepGoing(const Window& window) {
@@ -81,13 +96,16 @@ bool Sweeper::KeepGoing(const Window& window) {
     options_.on_progress({filling_->nodes.size(), window.stats().answered, window.waiting(),
                           window.stats().retries});
   }
-  if (stop_reason_ != nullptr) return false;
-  if (options_.interrupted && options_.interrupted()) {
+  if (!stopped() && options_.interrupted && options_.interrupted()) {
     stop_reason_ = "the sweep was interrupted";
-  } else if (options_.deadline && transport_.Now() - made_ >= *options_.deadline) {
+  }
+  if (!stopped() && options_.deadline && transport_.Now() - made_ >= *options_.deadline) {
     stop_reason_ = "the sweep was stopped at its --deadline";
   }
-  return stop_reason_ == nullptr;
+  if (!stopped()) return true;
+  if (!reading_again_) return false;
+  if (!grace_ends_) grace_ends_ = transport_.Now() + kGraceAfterStop;
+  return transport_.Now() < *grace_ends_;
 }
 
 Fabric Sweeper::Conclude(FabricData data, Nanos started) {

@@ -12,6 +12,7 @@
 #include <functional>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "fabric/fabric.h"
 #include "fabric/read_plan.h"
@@ -47,7 +48,8 @@ struct SweepOptions {
   ManagementKeys keys;
   SaOptions sa;
   // From the making of the Sweeper, by the transport's clock. Once it has passed, or `interrupted`
-  // has said true, every read ends at once with what it has, and a remark says so.
+  // has said true, every read ends at once with what it has, and a remark says so. Only
+  // second readings get a short grace, since an error that is not confirmed is withdrawn.
   std::optional<Nanos> deadline;
   // Both are called very often.
   std::function<bool()> interrupted;
@@ -70,7 +72,8 @@ class Sweeper {
   bool stopped() const { return stop_reason_ != nullptr; }
 
  private:
-  absl::Status AskSa(const Fabric& fabric, const ReadPlan& plan, FabricData& data);
+  void AskSa(const Fabric& fabric, FabricData& data,
+             absl::FunctionRef<absl::Status(SaReader&)> ask);
   bool KeepGoing(const Window& window);
   Fabric Conclude(FabricData data, Nanos started);
 
@@ -83,6 +86,9 @@ class Sweeper {
   const FabricData* filling_ = nullptr;
   // Why reading has stopped, if it has.
   const char* stop_reason_ = nullptr;
+  bool reading_again_ = false;
+  // Set by the first second reading that meets the stop.
+  std::optional<Nanos> grace_ends_;
 };
 
 }  // namespace ibaudit

@@ -22,6 +22,8 @@ constexpr int kArrivalsBetweenReviews = 16;
 constexpr milliseconds kWatchdogMargin(500);
 constexpr int kLongestBurst = 2;
 constexpr int kLongTimeoutFactor = 5;
+constexpr int kLongTimeoutPeriod = 4;
+constexpr int kTimeoutsBeforeWaitingLong = 3;
 // After so many requests in a row went unanswered, the agent's others of that kind are not sent.
 constexpr int kGivenUpBeforeSkipping = 3;
 
@@ -48,6 +50,7 @@ Window::Window(Transport& transport, WindowOptions options)
 
 absl::Status Window::Run(Workload& workload) {
   workload_ = &workload;
+  stopped_ = false;
   now_ = transport_.Now();
   Review(/*idle=*/false);
   bool idle = false;
@@ -81,7 +84,7 @@ absl::Status Window::Launch(const Request& request) {
   slot.request = request;
   SetState(slot, Slot::State::kInFlight);
 
-  const bool wait_long = request.attempt % 4 == 3 || AgentOf(request).needs_time;
+  const bool wait_long = WaitsLong(request);
   Envelope envelope{.mad_class = options_.mad_class,
                     .timeout = options_.timeout * (wait_long ? kLongTimeoutFactor : 1)};
   if (stopped_ || !workload_->Encode(request, envelope, slot.mad)) {
@@ -97,6 +100,18 @@ absl::Status Window::Launch(const Request& request) {
   ++stats_.sent;
   if (request.attempt > 0) ++stats_.retries;
   return transport_.Send(envelope, slot.mad);
+}
+
+bool Window::WaitsLong(const Request& request) {
+  const Agent& agent = AgentOf(request);
+  // Even the fewest attempts include a long one.
+  const int period = std::min(kLongTimeoutPeriod, options_.fewest_attempts);
+  if (agent.needs_time || request.attempt % period == period - 1) return true;
+  // Each quick repeat lengthens the queue of a slow agent. Where loss explains the silence and
+  // nobody has been slow, waiting would only cost time.
+  const int timeouts = std::max<int>(agent.timeouts, request.lost);
+  if (seen_slow_reply_) return timeouts > 0;
+  return timeouts >= kTimeoutsBeforeWaitingLong && !seen_true_loss_;
 }
 
 void Window::OnArrival(const Arrival& arrival) {
@@ -148,9 +163,12 @@ void Window::NoteSignOfLife(const Slot& slot) {
 
   Agent& agent = AgentOf(slot.request);
   agent.given_up = 0;
+  agent.timeouts = 0;
   agent.losing = false;
   agent.lags |= slow;
   agent.needs_time |= latency > options_.timeout;
+  seen_slow_reply_ |= latency > options_.timeout;
+  seen_true_loss_ |= lost > 0 && latency <= options_.timeout;
   if (std::exchange(agent.shrank_window, false) && slow) adaptive_size_.UndoShrinking();
   adaptive_size_.OnReply(now_, /*was_full=*/in_flight_ >= size());
 }
@@ -158,6 +176,8 @@ void Window::NoteSignOfLife(const Slot& slot) {
 void Window::OnLoss(Slot& slot) {
   ++stats_.lost;
   ++slot.request.lost;
+  Agent& agent = AgentOf(slot.request);
+  agent.timeouts = std::min(agent.timeouts + 1, kTimeoutsBeforeWaitingLong);
   ReportLoss(slot);
   RetryOrFail(slot, Failure::kNoReply);
 }

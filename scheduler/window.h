@@ -42,12 +42,12 @@ struct WindowOptions {
   // Unset, the size adapts: see WindowSize.
   std::optional<int> fixed_size;
   int agent_limit = 2;
-  // Every fourth attempt waits five times as long, in case the agent is only slow.
+  // Some attempts wait five times as long, in case the agent is only slow: see WaitsLong().
   std::chrono::milliseconds timeout{200};
   // The attempts for an agent that may not exist, while nothing gets lost; and for one that does.
   int fewest_attempts = 6;
   int most_attempts = 32;
-  // Called at least every 50 ms. Once it returns false, all requests fail with kStopped.
+  // Called at least every 50 ms. Once it returns false, the rest of that Run() fails with kStopped.
   std::function<bool()> keep_going;
 };
 
@@ -107,6 +107,7 @@ class Window {
 
   struct Agent {
     uint8_t given_up = 0;        // requests, since its last reply
+    uint8_t timeouts = 0;        // attempts, since its last reply
     bool losing = false;         // the window has heard of a loss since its last reply
     bool shrank_window = false;  // and shrank for it
     bool lags = false;           // its replies can come long after those of others
@@ -116,6 +117,7 @@ class Window {
   // Sends until `target` requests are in flight.
   absl::Status Fill(int target);
   absl::Status Launch(const Request& request);
+  bool WaitsLong(const Request& request);
   void OnArrival(const Arrival& arrival);
   void OnAnswer(Slot& slot, MadBytes reply);
   void NoteSignOfLife(const Slot& slot);
@@ -151,6 +153,8 @@ class Window {
   Nanos next_review_{0};
   Nanos usual_latency_{0};
   bool stopped_ = false;
+  bool seen_slow_reply_ = false;  // one that came after the usual timeout
+  bool seen_true_loss_ = false;   // a repeat that was answered within it
 };
 
 }  // namespace ibaudit

@@ -158,7 +158,23 @@ class CreditLoopCheck {
   void AddFlowEvidence(Flow flow, ReadPlan& evidence) const {
     for (const PortRef source : fabric_.Owners(flow.source)) {
       const auto& facing = fabric_.port(source).peer;
-      if (facing) AddRouteEvidence(graph_, graph_.index(facing->node), flow.destination, evidence);
+      if (!facing) continue;
+      AddRouteEvidence(graph_, graph_.index(facing->node), flow.destination, evidence);
+      AddMapEvidence(*facing, flow.destination, evidence);
+    }
+  }
+
+  // The maps that were read along a route, which has no forwarding loop if it is a witness.
+  void AddMapEvidence(PortRef entry, Lid destination, ReadPlan& evidence) const {
+    SwitchIndex at = graph_.index(entry.node);
+    for (int hops = 0; at != kNoSwitch && hops < static_cast<int>(graph_.size()); ++hops) {
+      const PortNum out = graph_.entry(at, destination);
+      const auto& maps = graph_.node(at).sl_to_vl;
+      if (maps && maps->contains(std::pair(entry.port, out))) {
+        evidence.turns.push_back({entry.node, entry.port, out});
+      }
+      at = graph_.next(at, out);
+      if (at != kNoSwitch) entry = *fabric_.port({entry.node, out}).peer;
     }
   }
 

@@ -100,6 +100,7 @@ class LaneDropCheck {
       if (finding.places.size() == kMaxPlaces) break;
       finding.places.push_back(At(fabric_, exit));
       finding.evidence.turns.push_back(use.first);
+      finding.evidence.ports.push_back(exit);  // for its operational lanes
     }
     const auto& [first_exit, first_use] = *dropped.by_exit.begin();
     const size_t others = dropped.by_exit.size() - 1;

@@ -1,5 +1,7 @@
 #include "audit/multicast/group_graph.h"
 
+#include <algorithm>
+
 namespace ibaudit {
 namespace {
 
@@ -95,7 +97,11 @@ GroupGraph::GroupGraph(const SwitchGraph& switch_graph, Lid group,
     : graph(switch_graph), mlid(group) {
   const auto& known = graph.fabric().data().groups;
   const auto named = known.find(mlid);
-  members_named = named != known.end() && named->second.members.has_value();
+  // A list with nobody in this fabric would leave no sender, and hide even a loop.
+  members_named = named != known.end() && named->second.members &&
+                  std::ranges::any_of(*named->second.members, [&](const auto& member) {
+                    return graph.fabric().FindPort(member.port_guid).has_value();
+                  });
 
   GroupGraphBuilder builder(*this);
   for (const SwitchIndex at : switches) builder.StopAt(at);

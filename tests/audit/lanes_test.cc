@@ -147,5 +147,18 @@ TEST(Lanes, SlsAreWantedOnlyWhereAMapDropsSome) {
   EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
 }
 
+TEST(Lanes, TheMapsThatWereReadAreEvidenceForALoop) {
+  TestFabric net = LaneRing();
+  const auto turns = [&] {
+    return FindingsOfKind(Audit(net.Build(), {.sl = 0}).findings, kinds::kCreditLoop)
+        .at(0)
+        .evidence.turns;
+  };
+  EXPECT_TRUE(turns().empty());
+  GiveAllMaps(net, {});
+  // Each step's flow crosses three switches.
+  EXPECT_EQ(turns().size(), 3 * kLaneRingSize);
+}
+
 }  // namespace
 }  // namespace ibaudit

@@ -96,5 +96,17 @@ TEST(Multicast, MembersAreWantedOnlyOnRequest) {
   EXPECT_EQ(Audit(fabric, {.check_members = true}).wanted.group_members, std::vector{Lid(kMlid)});
 }
 
+TEST(Multicast, MasksStandInWhereTheSaNamesNobodyInTheFabric) {
+  using Members = std::vector<MulticastGroup::Member>;
+  for (const Members& members : {Members(), Members{{Guid(0xABCDEF)}}}) {
+    TestFabric net = RingWithTree().Multicast("s2", kMlid, {2}).Multicast("s0", kMlid, {3});
+    net.data.groups[Lid(kMlid)].members = members;
+    const AuditResult result = Audit(net.Build(), {.check_members = true});
+    EXPECT_EQ(result.multicast.with_loop, 1);
+    EXPECT_EQ(result.not_checked.back(),
+              "members of 1 multicast group: the SA names none in this fabric");
+  }
+}
+
 }  // namespace
 }  // namespace ibaudit

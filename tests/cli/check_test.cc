@@ -91,7 +91,7 @@ TEST(Check, AFailedWriteIsAnErrorAndLosesNothing) {
 }
 
 TEST(Check, ErrorsArePrintable) {
-  const RunResult run = RunIbaudit({"check", "--\x1b[2J"});
+  const RunResult run = RunIbaudit({"check", "\x1b[2J"});
   EXPECT_EQ(run.exit_code, 2);
   EXPECT_THAT(run.err, HasSubstr("\\x1b[2J"));
 }
@@ -126,6 +126,50 @@ TEST(WhatIfWithoutTables, CountsUnknownAndCutOffPairs) {
   const RunResult run = RunIbaudit({"check", "-", "--without", "leaf0-0:1"}, {.input = topology});
   EXPECT_THAT(run.out, HasSubstr("unknown for 210 other pairs"));
   EXPECT_THAT(run.out, HasSubstr("(30 host pairs that no rerouting saves)"));
+}
+
+TEST(Check, AFaultThatWasReadOutlivesTheDeadline) {
+  const RunResult run =
+      RunIbaudit({"check", "--sim", "fat-tree:4,mute-hosts=1,black-holes=1", "--deadline", "1"});
+  EXPECT_EQ(run.exit_code, 1) << run;
+  EXPECT_THAT(run.out, HasSubstr("--deadline"));
+}
+
+TEST(Check, WaitsForSlowAgentsAndASlowSa) {
+  for (const char* sim : {"ring:6,dateline,sa-time=3s", "fat-tree:4,agent-time=300ms"}) {
+    const RunResult run = RunIbaudit({"check", "--sim", sim});
+    EXPECT_EQ(run.exit_code, 0) << run;
+  }
+}
+
+TEST(Check, AnInterruptAfterTheReadingSparesTheOutput) {
+  // The dump is more than a pipe holds, so it is still being written when the signal comes.
+  const RunResult run = RunCheckScript(R"(mkfifo pipe
+      env --default-signal=INT "$0" dump lfts --sim fat-tree:8 > pipe &
+      { read -r; kill -INT $!; cat > /dev/null; } < pipe
+      wait $!)",
+                                       TempDir());
+  EXPECT_EQ(run.exit_code, 0) << run;
+}
+
+TEST(Check, TakesBothSpellingsOfKeysAndEchoesNone) {
+  EXPECT_EQ(
+      RunIbaudit({"check", "--sim", "fat-tree:4", "--m-key=0xbeef", "--sa_key", "1"}).exit_code, 0);
+  for (const RunResult& run : {RunIbaudit({"check", "--sim", "ring:3", "--mkey=0xbeef"}),
+                               RunIbaudit({"bench", "--sim", "ring:3", "--mkey", "0xbeef"})}) {
+    EXPECT_EQ(run.exit_code, 2);
+    EXPECT_THAT(run.err, HasSubstr("--mkey"));
+    EXPECT_EQ(run.err.find("beef"), std::string::npos) << run;
+  }
+}
+
+TEST(Check, SaysWhenTheInputHasNoAliasGuids) {
+  const TempDir dir;
+  const RunResult live = RunIbaudit({"check", "--sim", "fat-tree:4", "--alias-guids"});
+  EXPECT_EQ(live.out.find("no GUIDInfo"), std::string::npos) << live;
+  RunIbaudit({"check", "--sim", "fat-tree:4", "--save", dir.Path("saved")});
+  EXPECT_THAT(RunIbaudit({"check", dir.Path("saved"), "--alias-guids"}).out,
+              HasSubstr("no GUIDInfo"));
 }
 
 }  // namespace

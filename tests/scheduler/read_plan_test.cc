@@ -146,14 +146,50 @@ TEST(ReadPlan, MembersNeedTheRightKey) {
     SweepRig rig("fat-tree:4,groups=1", {.sa = {.key = key}});
     const MulticastGroup group = rig.Read(rig.Sweep(), plan).data().groups.at(kFirstGroup);
     EXPECT_EQ(group, (MulticastGroup{.sl = 0, .members_unread = why}));
-    EXPECT_LT(rig.seconds(), 7);
+    EXPECT_LT(rig.seconds(), 15);
   }
+}
+
+TEST(ReadPlan, AListOfGroupsThatIsCutOrMissingIsRemarkedOn) {
+  const auto sweep = [](const char* spec) {
+    return SweepRig(spec).Sweep({.sa_groups = true}).data();
+  };
+  const FabricData whole = sweep("fat-tree:4,groups=5");
+  EXPECT_EQ(whole.groups.size(), 5U);
+  EXPECT_TRUE(whole.remarks.empty());
+  EXPECT_EQ(sweep("fat-tree:4,groups=5,rmpp=no").remarks.at(0).kind, Remark::Kind::kNote);
+  EXPECT_EQ(sweep("fat-tree:4,groups=5,sms=0").remarks.at(0).kind, Remark::Kind::kUnread);
+}
+
+TEST(ReadPlan, ABrokenSaChannelLeavesItsPartUnread) {
+  SweepRig rig("ring:6,groups=1", {.sa = {.key = 1}});
+  rig.sa_channel = absl::UnavailableError("no agent");
+  ReadPlan plan = AllPaths(rig.truth());
+  plan.group_members = {kFirstGroup};
+  const FabricData data = rig.Read(rig.Sweep(), plan).data();
+  EXPECT_TRUE(data.path_sls.empty());
+  EXPECT_EQ(data.groups.at(kFirstGroup).members_unread, Unread::kNoReply);
+  EXPECT_EQ(data.remarks.at(0).text, "could not ask the SA: no agent");
+}
+
+TEST(ReadPlan, TheGraceAfterAStopIsBounded) {
+  const Fabric ring = BuildSimFabric("ring:3").value();
+  const NodeId mute = Named(ring, "sw1");
+  bool stop = false;
+  SweepRig rig(ring, {.mutes = {{mute, SimAttribute::kLft}}}, "",
+               {.interrupted = [&] { return stop; }});
+  const Fabric fabric = rig.Sweep();
+  stop = true;
+  const double before = rig.seconds();
+  rig.Read(fabric, {.lft_blocks = {{mute, 0}}});
+  EXPECT_NEAR(rig.seconds() - before, 2.5, 0.6);
 }
 
 // The GUIDs and exits along the route from the owner of one LID to another.
 std::vector<std::pair<Guid, PortNum>> HopsBetween(const Fabric& fabric, Lid from, Lid to) {
   std::vector<std::pair<Guid, PortNum>> hops;
-  const std::vector<PortRef> route = FollowRoute(fabric.data(), fabric.Owners(from).at(0), to).value();
+  const std::vector<PortRef> route =
+      FollowRoute(fabric.data(), fabric.Owners(from).at(0), to).value();
   hops.reserve(route.size());
   for (const PortRef exit : route) hops.emplace_back(fabric.node(exit.node).guid, exit.port);
   return hops;

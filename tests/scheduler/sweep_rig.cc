@@ -18,7 +18,8 @@ std::string TablesPortrait(const Node& node) {
   std::vector<int> entries;
   if (node.lft) entries.assign(node.lft->entries().begin(), node.lft->entries().end());
   for (const Lid mlid : node.mft ? node.mft->Groups() : std::vector<Lid>()) {
-    for (const PortNum port : node.mft->Ports(mlid)) entries.push_back(mlid.value << 8 | port.value);
+    for (const PortNum port : node.mft->Ports(mlid))
+      entries.push_back(mlid.value << 8 | port.value);
   }
   return absl::StrCat(" tables ", absl::Hash<std::vector<int>>()(entries), " ",
                       node.lft ? Explain(node.lft->unread()) : "", " ",
@@ -26,7 +27,8 @@ std::string TablesPortrait(const Node& node) {
 }
 
 std::string PortPortrait(const Fabric& fabric, const Port& port, int number) {
-  std::string text = absl::StrCat(" guid ", port.guid.value, " lid ", port.lid.value, "+", port.lmc);
+  std::string text =
+      absl::StrCat(" guid ", port.guid.value, " lid ", port.lid.value, "+", port.lmc);
   if (port.peer_unread != Unread::kNo) absl::StrAppend(&text, " ", Explain(port.peer_unread));
   if (number == 0 || !port.peer) return text;
   return absl::StrCat(text, " to ", fabric.node(port.peer->node).description, " ",
@@ -40,7 +42,8 @@ std::string PortPortrait(const Fabric& fabric, const Port& port, int number) {
 std::string Portrait(const Fabric& fabric) {
   std::vector<std::string> lines;
   for (const Node& node : fabric.nodes()) {
-    lines.push_back(absl::StrCat(node.description, " guid ", node.guid.value, TablesPortrait(node)));
+    lines.push_back(
+        absl::StrCat(node.description, " guid ", node.guid.value, TablesPortrait(node)));
     for (int number = node.is_switch() ? 0 : 1; number <= node.port_count(); ++number) {
       if (!node.is_switch() && !node.ports[number].peer) continue;
       lines.push_back(absl::StrCat(node.description, " port ", number,
@@ -98,6 +101,7 @@ std::optional<PortRef> SweepRig::Travel(const Mad& request) {
 }
 
 absl::Status SweepRig::Send(const Envelope& envelope, const Mad& request) {
+  if (envelope.mad_class == MadClass::kSa && !sa_channel.ok()) return sa_channel;
   std::optional<NodeId> node;
   if (const auto entry = envelope.mad_class == MadClass::kSmp ? Travel(request) : std::nullopt) {
     const bool probe = AttributeOfSmp(request) == SmpAttribute::kNodeInfo;
@@ -111,7 +115,8 @@ absl::Status SweepRig::Send(const Envelope& envelope, const Mad& request) {
 
 absl::StatusOr<std::optional<Arrival>> SweepRig::Receive(MadClass mad_class, Nanos wait) {
   std::optional<Arrival> arrival = simulator->Receive(mad_class, wait).value();
-  const auto flight = arrival ? in_flight_.find(TransactionId(arrival->mad.data())) : in_flight_.end();
+  const auto flight =
+      arrival ? in_flight_.find(TransactionId(arrival->mad.data())) : in_flight_.end();
   if (flight == in_flight_.end()) return arrival;
   const auto [request, node] = flight->second;
   in_flight_.erase(flight);

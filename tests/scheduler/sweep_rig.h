@@ -59,6 +59,8 @@ class SweepRig final : public Transport {
   int most_at_one_node = 0;
   // Changes or drops a reply, given its request.
   std::function<bool(const Mad&, std::vector<uint8_t>&)> tamper;
+  // What sending to the SA returns.
+  absl::Status sa_channel;
 
  private:
   std::optional<PortRef> Travel(const Mad& request);

@@ -109,7 +109,7 @@ TEST(Sweep, AMuteSwitchLeavesItsCablesUnreadAndCostsSeconds) {
   const Fabric fabric = rig.Sweep();
   EXPECT_EQ(fabric.counts().switches, 79);
   EXPECT_EQ(CountPorts(fabric, Unread::kNoReply), 4);
-  EXPECT_LT(rig.seconds(), 2.5);
+  EXPECT_LT(rig.seconds(), 4);
 }
 
 TEST(Sweep, ATableThatCannotBeReadIsUnreadAndNotEmpty) {

@@ -200,7 +200,7 @@ TEST(Window, WaitsLongerForAnAgentThatIsOnlySlow) {
   Window window(agents, {});
   agents.Run(window, 1, 20);
   EXPECT_EQ(agents.answered.size(), 20U);
-  EXPECT_EQ(window.stats().retries, 6U);
+  EXPECT_EQ(window.stats().retries, 4U);
 }
 
 TEST(Window, AccountsForEverythingWhenStopped) {
@@ -210,6 +210,18 @@ TEST(Window, AccountsForEverythingWhenStopped) {
   EXPECT_LT(agents.sent.size(), 150U);
   EXPECT_EQ(agents.answered.size(), agents.sent.size());
   EXPECT_EQ(agents.answered.size() + agents.failures[Failure::kStopped], 1000U);
+}
+
+TEST(Window, LossAloneDoesNotKeepTheLongTimeout) {
+  ScriptedAgents agents;
+  agents.fate = [](const Request& r) {
+    return r.attempt < 7 * r.agent + 1 ? Fate::kLose : Fate::kAnswer;
+  };
+  Window window(agents, {});
+  agents.Run(window, 2, 1);
+  EXPECT_EQ(agents.answered.size(), 2U);
+  // Six usual timeouts and two long ones.
+  EXPECT_LT(agents.now, 17 * WindowOptions().timeout);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -131,7 +132,8 @@ Verdict RunAndJudge(const std::string& spec) {
   // The deadline is virtual, and turns a hang into a failure.
   constexpr std::chrono::hours kHang(1);
   SimCheck check(spec, {.sa = {.key = 1}, .deadline = kHang});
-  const absl::StatusOr<AuditedFabric> audited = check.Run({.check_members = true});
+  const absl::StatusOr<AuditedFabric> audited =
+      check.Run({.check_members = true}, {.sa_groups = true});
   const SimStats& stats = check.simulator().stats();
   EXPECT_LT(check.simulator().Now(), kHang);
   EXPECT_EQ(stats.breaches, 0) << stats.last_breach;
@@ -180,6 +182,18 @@ TEST(Soak, ASingleReadingOfAChangingFabricInventsErrors) {
     RunAndJudge(spec);
   }
   EXPECT_GT(invented, 0);
+}
+
+TEST(Soak, AGroupThatOnlyTheSaKnowsIsABlackHole) {
+  const SimSpec spec = ParseSimSpec("fat-tree:4,groups=1").value();
+  FabricData data = BuildSimFabric(spec).value().data();
+  for (Node& node : data.nodes) {
+    if (node.mft) node.mft = std::make_shared<Mft>(node.port_count());
+  }
+  SimCheck check(std::make_unique<Simulator>(Fabric(data), spec, SimScript()), {.sa = {.key = 1}});
+  const AuditResult result = check.Run({.check_members = true}, {.sa_groups = true}).value().result;
+  EXPECT_EQ(result.multicast.with_unreached_members, 1);
+  EXPECT_EQ(Judge(result.findings), Verdict::kFail);
 }
 
 }  // namespace

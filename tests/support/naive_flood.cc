@@ -42,7 +42,8 @@ void CopyNaively(const Fabric& fabric, Lid mlid, PortRef entry, std::vector<Port
 // Each end port, and whether it receives.
 std::map<PortRef, bool> NaiveMembers(const Fabric& fabric, Lid mlid) {
   std::map<PortRef, bool> members;
-  if (const auto named = fabric.data().groups.find(mlid); named != fabric.data().groups.end()) {
+  if (const auto named = fabric.data().groups.find(mlid);
+      named != fabric.data().groups.end() && !named->second.members->empty()) {
     for (const MulticastGroup::Member& member : *named->second.members) {
       const PortRef port = *fabric.FindPort(member.port_guid);
       if (port.port == PortNum(0) || fabric.port(port).peer) members[port] = member.receives();
@@ -112,7 +113,7 @@ NaiveGroups FloodAllNaively(const Fabric& fabric) {
   }
   groups.summary.groups = static_cast<int>(mlids.size());
   for (const auto& [mlid, named] : fabric.data().groups) {
-    groups.summary.with_named_members += !mlids.insert(mlid).second;
+    if (!named.members->empty()) groups.summary.with_named_members += !mlids.insert(mlid).second;
   }
   for (const Lid mlid : mlids) JudgeGroupNaively(fabric, mlid, groups);
   return groups;

@@ -97,7 +97,8 @@ absl::StatusOr<CheckReport> ReadAndAudit(const CheckOptions& options) {
   std::optional<MatchResult> match;
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                    OpenSourceWithPlan(options.source, options.plan, match));
-  const ReadScope scope{.guid_tables = options.alias_guids};
+  const ReadScope scope{.guid_tables = options.alias_guids,
+                        .sa_groups = !options.source.live.sa_key.empty()};
   ASSIGN_OR_RETURN(Fabric fabric, source->Read(scope));
   const AuditOptions audit_options = AuditOptionsFor(options, fabric);
   ASSIGN_OR_RETURN(AuditedFabric audited,
@@ -126,6 +127,9 @@ absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
   ASSIGN_OR_RETURN(report, ReadAndAudit(options));
   const Severity fail_on = options.fail_on == "warning" ? Severity::kWarning : Severity::kError;
   RETURN_IF_ERROR(steps.Apply(AuditOptionsFor(options, report->fabric), fail_on, *report));
+  if (options.alias_guids && report->fabric.data().guid_tables.empty()) {
+    report->audit.not_checked.emplace_back("alias GUIDs: the input has no GUIDInfo");
+  }
 
   absl::Status written = WriteOutputs(files, [&](std::ostream& out) {
     if (steps.IsSilent(*report)) return;

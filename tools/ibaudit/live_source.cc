@@ -36,9 +36,8 @@ absl::StatusOr<std::optional<Nanos>> ParseDeadline(const std::string& text) {
   return absl::InvalidArgumentError("--deadline takes a time above zero, such as 30, 500ms or 2m");
 }
 
-absl::Status AddKeyFile(
-    const std::string& path, ManagementKeys& keys,
-    absl::Status (ManagementKeys::*add)(absl::string_view, absl::string_view)) {
+absl::Status AddKeyFile(const std::string& path, ManagementKeys& keys,
+                        absl::Status (ManagementKeys::*add)(absl::string_view, absl::string_view)) {
   if (path.empty()) return absl::OkStatus();
   // The neighbors file of the largest subnet is a quarter of this.
   ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, /*max_bytes=*/64 << 20));
@@ -105,11 +104,11 @@ void AddLiveFlags(CLI::App& app, LiveOptions& options) {
   add("--window", options.window, "N", "Keep N requests in flight (default: 8 to 64, adapting)")
       ->check(between(1, WindowOptions::kLargestFixedSize));
   add("--deadline", options.deadline, "TIME", "Stop reading after this long: 30, 500ms, 2m");
-  add("-y,--m_key", options.m_key, "KEY", "The fabric's M_Key")->envname("IBAUDIT_M_KEY");
+  add("-y,--m_key,--m-key", options.m_key, "KEY", "The fabric's M_Key")->envname("IBAUDIT_M_KEY");
   auto* guid2mkey = add("--guid2mkey", options.guid2mkey, "FILE", "OpenSM's M_Key for each port");
   add("--neighbors", options.neighbors, "FILE", "OpenSM's list of cables, to choose among those")
       ->needs(guid2mkey);
-  add("--sa-key", options.sa_key, "KEY", "The SA's key, to learn multicast members")
+  add("--sa-key,--sa_key", options.sa_key, "KEY", "The SA's key, to learn multicast members")
       ->envname("IBAUDIT_SA_KEY");
   add("--max-sa-queries", options.max_sa_queries, "N", "Ask the SA no more than this")
       ->check(between(0, 1'000'000'000))

@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <iostream>
+#include <mutex>
 
 #include "fabric/names.h"
 
@@ -43,14 +45,16 @@ void AttachTerminal(SweepOptions& options) {
 }
 
 SweepInProgress::SweepInProgress() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { sweep_interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  sigaction(SIGINT, &action, &previous_);
+  static std::once_flag installed;
+  std::call_once(installed, [] {
+    struct sigaction action {};
+    action.sa_handler = [](int) { sweep_interrupted = true; };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    sigaction(SIGINT, &action, nullptr);
+  });
 }
 
 SweepInProgress::~SweepInProgress() {
-  sigaction(SIGINT, &previous_, nullptr);
   if (isatty(STDERR_FILENO) == 1) std::cerr << kWipeLine;
 }
 

@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <csignal>
-
 #include "scheduler/sweeper.h"
 
 namespace ibaudit {
@@ -11,17 +9,15 @@ namespace ibaudit {
 // Has the sweep show its progress if standard error is a terminal, and stop at Ctrl-C.
 void AttachTerminal(SweepOptions& options);
 
-// Lives for the length of a read. Meanwhile a first Ctrl-C stops the sweep, and only a second the
-// process. At its end it wipes the line of progress.
+// Lives for the length of a read, and at its end wipes the line of progress. From the first read to
+// the end of the process, one Ctrl-C only stops the reading, so that the outputs are still written.
+// A second ends the process.
 class SweepInProgress {
  public:
   SweepInProgress();
   ~SweepInProgress();
   SweepInProgress(const SweepInProgress&) = delete;
   SweepInProgress& operator=(const SweepInProgress&) = delete;
-
- private:
-  struct sigaction previous_ {};
 };
 
 }  // namespace ibaudit

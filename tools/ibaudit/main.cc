@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <iostream>
@@ -6,7 +7,9 @@
 #include <memory>
 #include <new>
 #include <string>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
@@ -36,6 +39,18 @@ void PrintError(absl::string_view message) {
   for (absl::string_view line : absl::StrSplit(absl::StripSuffix(message, "\n"), '\n')) {
     std::cerr << Printable(line) << "\n";
   }
+}
+
+// Names flags alone: any value may be a key, given to a mistyped flag.
+std::string DescribeUnexpected(const std::vector<std::string>& arguments) {
+  std::string message = "not expected:";
+  for (const std::string& argument : arguments) {
+    const auto name_end = std::ranges::find_if_not(
+        argument, [](char c) { return absl::ascii_isalpha(c) || c == '-' || c == '_'; });
+    const std::string name(argument.begin(), name_end);
+    message += name.size() > 1 && name[0] == '-' ? " " + name : " (a value)";
+  }
+  return message;
 }
 
 absl::StatusOr<ExitCode> Run(int argc, char** argv) {
@@ -69,7 +84,10 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
     if (app.get_subcommands().empty()) {
       return absl::InvalidArgumentError("give one of the commands below\n\n" + app.help());
     }
-    return absl::InvalidArgumentError(std::string(error.what()) + "\nSee 'ibaudit " +
+    const bool unexpected = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+    const std::string message =
+        unexpected ? DescribeUnexpected(app.remaining(/*recurse=*/true)) : error.what();
+    return absl::InvalidArgumentError(message + "\nSee 'ibaudit " +
                                       app.get_subcommands()[0]->get_name() + " --help'.");
   }
   return commands.at(app.get_subcommands()[0])();
