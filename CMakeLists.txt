@@ -3,8 +3,7 @@ project(ibaudit VERSION 0.1.0 DESCRIPTION "Route auditor for InfiniBand" LANGUAG
 
 option(IBAUDIT_TESTS "Build the tests" OFF)
 option(IBAUDIT_BENCHMARKS "Build the benchmarks" OFF)
-option(IBAUDIT_SANITIZE "Build with ASan and UBSan" OFF)
-option(IBAUDIT_FUZZERS "Build the libFuzzer targets, which takes Clang" OFF)
+option(IBAUDIT_SANITIZE "Build with ASan and UBSan, and the fuzz targets; takes Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,7 +17,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Designated initialisers leave out the fields whose default is right.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(IBAUDIT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+    -fsanitize-coverage=inline-8bit-counters,pc-table)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -44,7 +44,7 @@ if(IBAUDIT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(IBAUDIT_FUZZERS)
+if(IBAUDIT_SANITIZE)
   add_subdirectory(tests/fuzz)
 endif()
 if(IBAUDIT_BENCHMARKS)

@@ -36,7 +36,8 @@ void ReadCsvPlan(benchmark::State& state) {
   CountCables(state, tree);
 }
 
-// The plan has no GUIDs. The hosts or the switches lose their names, and the first host is anchored.
+// The plan has no GUIDs. The hosts or the switches lose their names, and the first host is
+// anchored.
 void MatchTree(benchmark::State& state, bool named_hosts, bool named_switches) {
   std::string csv;
   FabricData data = PlannedTree(state, csv).data();

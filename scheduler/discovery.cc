@@ -50,11 +50,13 @@ FabricData Discovery::Finish() && {
               absl::StrCat("the first hop does not answer, so the sweep stopped. ", kMKeyAdvice));
   }
   if (changes_ > 0) {
-    AddRemark(data_, Remark::Kind::kChanged, "cables changed during the sweep, and were read again");
+    AddRemark(data_, Remark::Kind::kChanged,
+              "cables changed during the sweep, and were read again");
   }
   if (data_.managers) {
     std::sort(data_.managers->begin(), data_.managers->end(), [](const auto& a, const auto& b) {
-      return std::tie(a.port_guid, a.state, a.priority) < std::tie(b.port_guid, b.state, b.priority);
+      return std::tie(a.port_guid, a.state, a.priority) <
+             std::tie(b.port_guid, b.state, b.priority);
     });
   }
   return JoinHostPorts(std::move(data_));

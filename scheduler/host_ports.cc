@@ -69,8 +69,9 @@ FabricData JoinHostPorts(FabricData data) {
       namesakes = data.nodes.size();
     }
     Node& part = parts[lone.node.value];
-    const auto host = std::find_if(data.nodes.begin() + namesakes, data.nodes.end(),
-                                   [&](const Node& made) { return CanJoin(made, part, lone.port); });
+    const auto host =
+        std::find_if(data.nodes.begin() + namesakes, data.nodes.end(),
+                     [&](const Node& made) { return CanJoin(made, part, lone.port); });
     new_ids[lone.node.value] = NodeId(host - data.nodes.begin());
     if (host == data.nodes.end()) {
       data.nodes.push_back(std::move(part));

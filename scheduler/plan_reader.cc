@@ -109,8 +109,8 @@ void PlanReader::AskTurn(const Turn& turn) {
     new_turns_[turn.node][{turn.in, turn.out}] = {};
     return;
   }
-  Submit({Ask::kSlToVl, target,
-          node.is_switch() ? SlToVlModifier(turn.in.value, turn.out.value) : 0});
+  Submit(
+      {Ask::kSlToVl, target, node.is_switch() ? SlToVlModifier(turn.in.value, turn.out.value) : 0});
 }
 
 void PlanReader::RereadTables(NodeId id, const SwitchInfoAttribute& info) {

@@ -41,6 +41,7 @@ absl::Status SaReader::Read(const ReadPlan& plan) {
   std::vector<Query> groups;
   std::vector<Query> paths;
   std::vector<Query> members;
+  groups.reserve(plan.group_sls.size());
   for (const Lid mlid : plan.group_sls) groups.push_back({Kind::kGroup, mlid});
   const absl::flat_hash_set<Guid> repeated = RepeatedPortGuids(fabric_);
   for (const PathQuery& wanted : plan.paths) {

@@ -63,19 +63,19 @@ void CheckManagers(const Fabric& fabric, const PortSurvey& survey, Findings& fin
     }
   }
   if (masters.size() > 1) {
-    findings.push_back(ManagerFinding(kinds::kSeveralMasterSms, Severity::kError, fabric, masters,
-                                      CountOf(masters.size(), "subnet manager") +
-                                          " are master at once"));
+    findings.push_back(
+        ManagerFinding(kinds::kSeveralMasterSms, Severity::kError, fabric, masters,
+                       CountOf(masters.size(), "subnet manager") + " are master at once"));
   } else if (masters.size() + silent.size() > 1) {
-    findings.push_back(ManagerFinding(kinds::kUnread, Severity::kWarning, fabric, silent,
-                                      absl::StrCat("could not read the state of ",
-                                                   CountOf(silent.size(), "subnet manager"), ": ",
-                                                   Explain(silent[0].unread))));
+    findings.push_back(ManagerFinding(
+        kinds::kUnread, Severity::kWarning, fabric, silent,
+        absl::StrCat("could not read the state of ", CountOf(silent.size(), "subnet manager"), ": ",
+                     Explain(silent[0].unread))));
     findings.back().undecided = true;
   } else if (masters.empty() && !survey.has_blind_spots()) {
-    findings.push_back(ManagerFinding(
-        kinds::kNoMasterSm, Severity::kWarning, fabric, all,
-        "no subnet manager answers as master, so no change will be routed around"));
+    findings.push_back(
+        ManagerFinding(kinds::kNoMasterSm, Severity::kWarning, fabric, all,
+                       "no subnet manager answers as master, so no change will be routed around"));
   }
 }
 
@@ -85,9 +85,9 @@ void CheckHostCount(int expected, int found, const PortSurvey& survey, Findings&
   Finding& finding = findings.emplace_back(
       NewFinding(kinds::kTooFewHosts, undecided ? Severity::kWarning : Severity::kError, {}));
   finding.undecided = undecided;
-  finding.message = absl::StrCat("found ", FormatCount(found), " of ",
-                                 CountOf(expected, "expected host port"),
-                                 undecided ? "; the rest may lie behind what was not read" : "");
+  finding.message =
+      absl::StrCat("found ", FormatCount(found), " of ", CountOf(expected, "expected host port"),
+                   undecided ? "; the rest may lie behind what was not read" : "");
 }
 
 // The last guard against a pass that rests on nothing.

@@ -81,7 +81,8 @@ Finding GapFinding(const Fabric& fabric, Unread why, const PortsByPart& parts) {
 
 Unread WhyNoTable(const Fabric& fabric, const Node& node) {
   if (node.switch_info_unread != Unread::kNo) return node.switch_info_unread;
-  return fabric.data().origin.kind == Origin::Kind::kFiles ? Unread::kNotInInput : Unread::kNotAsked;
+  return fabric.data().origin.kind == Origin::Kind::kFiles ? Unread::kNotInInput
+                                                           : Unread::kNotAsked;
 }
 
 // Dump tools leave out rows in ways that hide whether a LID is unused, which matters only if a
@@ -121,9 +122,9 @@ void AddRemarks(const Fabric& fabric, Findings& findings) {
     const bool unread = remark.kind == Remark::Kind::kUnread;
     const absl::string_view note =
         remark.kind == Remark::Kind::kChanged ? kinds::kFabricChanged : kinds::kInputNote;
-    Finding& finding =
-        findings.emplace_back(unread ? NewFinding(kinds::kUnread, Severity::kWarning, {}, remark.text)
-                                     : NewFinding(note, Severity::kNote, {}, remark.text));
+    Finding& finding = findings.emplace_back(
+        unread ? NewFinding(kinds::kUnread, Severity::kWarning, {}, remark.text)
+               : NewFinding(note, Severity::kNote, {}, remark.text));
     finding.undecided = unread;
     finding.message = Printable(remark.text);
   }

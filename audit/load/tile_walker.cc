@@ -1,6 +1,7 @@
 #include "audit/load/tile_walker.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "audit/route_tree.h"
@@ -100,14 +101,14 @@ Fate TileWalker::End(SwitchIndex at, int column) const {
 
 // Upstream first, so that a cell has all its sources before it hands them on. It is then cleared.
 void TileWalker::PassOnTransits() {
-  for (auto transit = transits_.rbegin(); transit != transits_.rend(); ++transit) {
-    const SwitchIndex at = transit->at;
-    const Cell cell = std::exchange(cells_[at][transit->column], {});
+  for (const Transit transit : std::views::reverse(transits_)) {
+    const SwitchIndex at = transit.at;
+    const Cell cell = std::exchange(cells_[at][transit.column], {});
     if (!cell.fate.delivered() || cell.fate.value == 0) continue;
-    const Channel exit = graph_.channel(at, PortNum(tile_.exits[at][transit->column]));
+    const Channel exit = graph_.channel(at, PortNum(tile_.exits[at][transit.column]));
     transit_loads_[exit].pairs += cell.sources;
     transit_loads_[exit].lids += graph_.hosts(at).empty();
-    cells_[graph_.next(exit)][transit->column].sources += cell.sources;
+    cells_[graph_.next(exit)][transit.column].sources += cell.sources;
   }
 }
 

@@ -103,6 +103,7 @@ CablingFault MisplacedFault(const Comparison& comparison, const MisplacedCable& 
 CablingFault SplitLeafFault(const Comparison& comparison, absl::Span<const MisplacedCable> cables) {
   CablingFault fault = AboutCables(comparison, cables);
   std::vector<std::string> hosts;
+  hosts.reserve(fault.planned.size());
   for (const NamedCable& cable : fault.planned) hosts.push_back(cable.from.device);
   const std::string leaf = fault.planned[0].to.device;
   fault.fix = absl::StrCat("move these ", cables.size(), " cables to their ports on ", leaf);

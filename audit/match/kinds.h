@@ -33,6 +33,9 @@ inline constexpr absl::string_view kIncompletePlan = "incomplete-plan";
 inline constexpr absl::string_view kPlanRemark = "plan-remark";
 
 // A run without a plan cannot tell whether any of these is resolved.
-inline constexpr std::array kNeedingAPlan = {kMissingNode, kExtraNode, kReplacedNode, kSwappedNodes, kMissingCable, kExtraCable, kWrongCable, kSwappedCables, kWrongHostPort, kSplitLeaf, kChassisLink, kWrongWidth, kWrongSpeed, kAmbiguousMatch, kForeignPlan, kIncompletePlan, kPlanRemark};
+inline constexpr std::array kNeedingAPlan = {
+    kMissingNode, kExtraNode,      kReplacedNode,  kSwappedNodes,   kMissingCable, kExtraCable,
+    kWrongCable,  kSwappedCables,  kWrongHostPort, kSplitLeaf,      kChassisLink,  kWrongWidth,
+    kWrongSpeed,  kAmbiguousMatch, kForeignPlan,   kIncompletePlan, kPlanRemark};
 
 }  // namespace ibaudit::kinds

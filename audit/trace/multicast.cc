@@ -97,10 +97,10 @@ Trace TraceMulticast(const SwitchGraph& graph, PortRef source, PortRef destinati
   }
   if (copies.unread()) return *copies.unread();
   const size_t nearest = NearestCopy(graph, copies, destination);
-  return EndTrace(copies.TraceOf(nearest), Outcome::kBlackHole,
-                  absl::StrFormat("MLID 0x%x comes no nearer to %s than %s", mlid.value,
-                                  EndPortName(fabric, destination),
-                                  NodeName(fabric, copies.at(nearest).node)));
+  return EndTrace(
+      copies.TraceOf(nearest), Outcome::kBlackHole,
+      absl::StrFormat("MLID 0x%x comes no nearer to %s than %s", mlid.value,
+                      EndPortName(fabric, destination), NodeName(fabric, copies.at(nearest).node)));
 }
 
 }  // namespace ibaudit

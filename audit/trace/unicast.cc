@@ -107,10 +107,10 @@ Trace TraceTables(const SwitchGraph& graph, PortRef source, Lid lid) {
   Trace trace = FollowTables(graph, source, destination != nullptr ? *destination : nobody);
   if (destination == nullptr || !destination->duplicate) return trace;
   const absl::Span<const PortRef> owners = graph.fabric().Owners(lid);
-  return EndTrace(std::move(trace), Outcome::kUnknown,
-                  absl::StrCat("LID ", lid.value, " belongs to both ",
-                               EndPortName(graph.fabric(), owners[0]), " and ",
-                               EndPortName(graph.fabric(), owners[1])));
+  return EndTrace(
+      std::move(trace), Outcome::kUnknown,
+      absl::StrCat("LID ", lid.value, " belongs to both ", EndPortName(graph.fabric(), owners[0]),
+                   " and ", EndPortName(graph.fabric(), owners[1])));
 }
 
 void ForEachFlowLeaving(

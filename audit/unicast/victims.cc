@@ -111,6 +111,7 @@ size_t CountSources(const SwitchGraph& graph, const Victims& victims) {
 
 std::vector<NodeId> ListSources(const SwitchGraph& graph, const Victims& victims) {
   std::vector<NodeId> nodes;
+  nodes.reserve(CountSources(graph, victims));
   for (const PortRef host : victims.other_sources) nodes.push_back(host.node);
   for (SwitchIndex at = 0; at < graph.size(); ++at) {
     if (!victims.source_switches[at]) continue;

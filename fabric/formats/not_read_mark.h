@@ -1,5 +1,6 @@
 // Other programs' formats cannot say that something is unread. Our writers say it in a comment,
-// which our readers heed, so that a dump of a partly read fabric does not read back as a broken one.
+// which our readers heed, so that a dump of a partly read fabric does not read back as a broken
+// one.
 
 #pragma once
 

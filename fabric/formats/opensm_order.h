@@ -16,7 +16,8 @@ inline uint64_t OpenSmSortKey(Guid guid) { return __builtin_bswap64(guid.value);
 inline std::vector<NodeId> NodesInOpenSmOrder(const Fabric& fabric) {
   std::vector<NodeId> order;
   for (NodeId id; id.value < fabric.nodes().size(); ++id.value) order.push_back(id);
-  std::ranges::stable_sort(order, {}, [&](NodeId id) { return OpenSmSortKey(fabric.node(id).guid); });
+  std::ranges::stable_sort(order, {},
+                           [&](NodeId id) { return OpenSmSortKey(fabric.node(id).guid); });
   return order;
 }
 

@@ -62,10 +62,9 @@ absl::StatusOr<std::vector<CompressedFrame>> SplitFrames(absl::string_view bytes
     constexpr int kChecksumFlag = 4;  // in the byte after a frame's magic number (RFC 8878)
     if ((bytes[4] & kChecksumFlag) == 0) return DamagedSnapshot("a frame has no checksum");
     const uint64_t raw_size = ZSTD_getFrameContentSize(bytes.data(), size);
-    if (raw_size > kMaxSnapshotFrameBytes ||
-        (budget -= static_cast<int64_t>(raw_size + sizeof(FabricData))) < 0) {
-      return DamagedSnapshot(snapshot::kClaimsTooMuch);
-    }
+    if (raw_size > kMaxSnapshotFrameBytes) return DamagedSnapshot(snapshot::kClaimsTooMuch);
+    budget -= static_cast<int64_t>(raw_size + sizeof(FabricData));
+    if (budget < 0) return DamagedSnapshot(snapshot::kClaimsTooMuch);
     frames.push_back({bytes.substr(0, size), raw_size});
     bytes.remove_prefix(size);
   } while (!bytes.empty());
@@ -81,7 +80,8 @@ absl::StatusOr<std::vector<FabricData>> DecodeFrames(const std::vector<Compresse
     const auto& [bytes, raw_size] = frames[i];
     std::string& raw = buffers.local();
     raw.resize(raw_size);
-    const bool whole = ZSTD_decompress(raw.data(), raw_size, bytes.data(), bytes.size()) == raw_size;
+    const bool whole =
+        ZSTD_decompress(raw.data(), raw_size, bytes.data(), bytes.size()) == raw_size;
     problems[i] = whole ? snapshot::DecodeFrame(raw, i, frames.size(), budget, parts[i])
                         : "a frame does not match its checksum";
   });
@@ -157,9 +157,9 @@ absl::StatusOr<FabricData> ParseSnapshot(absl::string_view bytes) {
   const auto format = static_cast<uint8_t>(bytes[kSnapshotMagic.size()]);
   if (format == 0) return DamagedSnapshot("it has no format number");
   if (format > kSnapshotFormat) {
-    return absl::UnimplementedError(
-        absl::StrCat("the snapshot has format ", format, ", and this ibaudit reads only up to ",
-                     kSnapshotFormat, ": use a newer ibaudit"));
+    return absl::UnimplementedError(absl::StrCat("the snapshot has format ", format,
+                                                 ", and this ibaudit reads only up to ",
+                                                 kSnapshotFormat, ": use a newer ibaudit"));
   }
   snapshot::MemoryBudget budget = MemoryAllowedFor(bytes.size());
   ASSIGN_OR_RETURN(const std::vector<CompressedFrame> frames,

@@ -93,7 +93,8 @@ TEST(TraceMulticast, EndsInALoopAndIsUnknownBehindAnUnreadMask) {
   net.Multicast("s0", 0xC001, {1, 2, 3}).Multicast("s1", 0xC001, {2, 3});
   net.Multicast("s2", 0xC001, {1, 2, 3});
   const auto to = [&](const char* host) {
-    return TraceMulticast(SwitchGraph(net.Build()), net.Ref("h0", 1), net.Ref(host, 1), Lid(0xC001));
+    return TraceMulticast(SwitchGraph(net.Build()), net.Ref("h0", 1), net.Ref(host, 1),
+                          Lid(0xC001));
   };
   EXPECT_EQ(to("h2").hops.size(), 3);
   EXPECT_EQ(to("h1").cause, "MLID 0xc001 comes no nearer to h1 than s1");

@@ -10,6 +10,8 @@ namespace {
 
 using ::testing::HasSubstr;
 
+constexpr char kCompletionScript[] = IBAUDIT_SOURCE_DIR "/tools/install/completion.bash";
+
 // One word a line.
 std::string Completions(const std::string& line) {
   return RunProgram(
@@ -17,7 +19,7 @@ std::string Completions(const std::string& line) {
               R"(source "$1"; read -ra COMP_WORDS <<<"$2"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
                         _ibaudit "$0" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
                         printf '%s\n' "${COMPREPLY[@]}")",
-              IBAUDIT_BINARY, IBAUDIT_SOURCE_DIR "/tools/install/completion.bash", line})
+              IBAUDIT_BINARY, kCompletionScript, line})
       .out;
 }
 

@@ -70,9 +70,12 @@ TEST_F(CorpusFiles, OldOpenSm) {
 
 TEST_F(CorpusFiles, TopologiesWithoutTables) {
   const std::vector<std::pair<std::string, std::vector<int>>> answers = {
-      {"selene/selene.storage.txt", {160, 1247, 3286}}, {"selene/small_topo_file", {2, 13, 16}},
-      {"ndt/ibnetdiscover_3.txt", {400, 2328, 8723}},   {"ibtopotool/1.topo", {2, 4, 7}},
-      {"ibtopotool/2.topo", {1, 2, 2}},                 {"ibtopotool/3.topo", {2, 6, 10}},
+      {"selene/selene.storage.txt", {160, 1247, 3286}},
+      {"selene/small_topo_file", {2, 13, 16}},
+      {"ndt/ibnetdiscover_3.txt", {400, 2328, 8723}},
+      {"ibtopotool/1.topo", {2, 4, 7}},
+      {"ibtopotool/2.topo", {1, 2, 2}},
+      {"ibtopotool/3.topo", {2, 6, 10}},
       {"ibtopotool/4.topo", {1, 1, 1}}};
   for (const auto& [path, counts] : answers) {
     Check({path});

@@ -22,8 +22,8 @@ class CorpusPlans : public testing::Test {
 
 TEST_F(CorpusPlans, NdtDiffersInFourLines) {
   const std::string hosts = corpus_ + "ndt/switch_to_host_topo1.ndt";
-  nlohmann::json json = RunIbaudit({"match", hosts, corpus_ + "ndt/switch_to_switch_topo2.ndt", "-i",
-                                    ndt_fabric_, "--json", "-"})
+  nlohmann::json json = RunIbaudit({"match", hosts, corpus_ + "ndt/switch_to_switch_topo2.ndt",
+                                    "-i", ndt_fabric_, "--json", "-"})
                             .Json();
   EXPECT_EQ(json["cables"]["planned"], 5418);
   EXPECT_EQ(json["cables"]["matching"], 5414);
@@ -31,7 +31,8 @@ TEST_F(CorpusPlans, NdtDiffersInFourLines) {
   std::set<std::string> lines;
   for (nlohmann::json& finding : json["findings"]) {
     EXPECT_NE(finding["planned"].empty(), finding["kind"] != "extra-node");
-    for (nlohmann::json& cable : finding["planned"]) lines.insert(cable["source"].get<std::string>());
+    for (nlohmann::json& cable : finding["planned"])
+      lines.insert(cable["source"].get<std::string>());
   }
   EXPECT_EQ(lines, std::set({hosts + ":2221", hosts + ":2222", hosts + ":2223", hosts + ":2224"}));
 }
@@ -45,8 +46,8 @@ TEST_F(CorpusPlans, AnotherSitesPlanIsOneMessage) {
 
 TEST_F(CorpusPlans, FabricsMatchThemselvesAndTheirDumps) {
   const TempDir dir;
-  for (const std::string& fabric : {ndt_fabric_, corpus_ + "selene/selene.storage.txt",
-                                    corpus_ + "selene/small_topo_file"}) {
+  for (const std::string& fabric :
+       {ndt_fabric_, corpus_ + "selene/selene.storage.txt", corpus_ + "selene/small_topo_file"}) {
     const std::string csv = dir.Write("plan.csv", RunIbaudit({"dump", "plan", "-i", fabric}).out);
     for (const std::string& plan : {fabric, csv}) {
       const RunResult run = RunIbaudit({"match", plan, "-i", fabric, "--json", "-"});

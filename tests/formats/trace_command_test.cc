@@ -24,22 +24,27 @@ RunResult TraceSample(const std::vector<std::string>& arguments) {
 }
 
 TEST(TraceCommand, TakesEveryKindOfAddress) {
-  const std::vector<std::vector<std::string>> ways = {
-      {"2", "8"},           {"0x3", "011"},     {"-G", "0x100001", "0x100003"},
-      {"0x100000", "h1:1"}, {"H0", "h1"},       {"h0 HCA-1", "h1", "--min-hop"},
-      {"-D", "0", "0,1,2,1"}, {"--path", "0,1,2,1"}};
+  const std::vector<std::vector<std::string>> ways = {{"2", "8"},
+                                                      {"0x3", "011"},
+                                                      {"-G", "0x100001", "0x100003"},
+                                                      {"0x100000", "h1:1"},
+                                                      {"H0", "h1"},
+                                                      {"h0 HCA-1", "h1", "--min-hop"},
+                                                      {"-D", "0", "0,1,2,1"},
+                                                      {"--path", "0,1,2,1"}};
   for (const auto& way : ways) {
     const RunResult run = TraceSample(way);
     EXPECT_EQ(run.exit_code, 0) << run;
     EXPECT_EQ(run.out, kTraceFromH0ToH1) << way.front();
   }
-  EXPECT_TRUE(absl::EndsWith(TraceSample({"-n", "h0", "dual:2"}).out, "To {0x0000000000100004}[2]\n"));
+  EXPECT_TRUE(
+      absl::EndsWith(TraceSample({"-n", "h0", "dual:2"}).out, "To {0x0000000000100004}[2]\n"));
   EXPECT_EQ(TraceSample({"2", "8", "--both"}).out, kTraceFromH0ToH1 + TraceSample({"8", "2"}).out);
 }
 
 TEST(TraceCommand, RefusesWhatItCannotPlace) {
   const std::vector<std::vector<std::string>> ways = {
-      {"2"},          {"2", "nobody"},        {"2", "99"},       {"0", "2"},
+      {"2"},           {"2", "nobody"},       {"2", "99"},          {"0", "2"},
       {"2", "dual:3"}, {"-m", "5", "2", "8"}, {"-D", "0", "0,1,9"}, {"--through", "a"}};
   for (const auto& way : ways) {
     const RunResult run = TraceSample(way);

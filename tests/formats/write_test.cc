@@ -111,7 +111,8 @@ TEST(DumpCommand, SaysWhenTheFabricIsPartlyRead) {
   const std::string lst = dir.Write("lst", Sample("opensm-subnet.lst"));
   const std::string whole = dir.Write("whole", Sample("opensm.fdbs"));
   const std::string cut = dir.Write("cut", Sample("opensm.fdbs").substr(0, 700));
-  EXPECT_EQ(RunIbaudit({"dump", "lfts", "-i", lst, "-i", whole, "-o", dir.Path("out")}).exit_code, 0);
+  EXPECT_EQ(RunIbaudit({"dump", "lfts", "-i", lst, "-i", whole, "-o", dir.Path("out")}).exit_code,
+            0);
   EXPECT_EQ(ReadFile(dir.Path("out")), Sample("opensm-lfts.dump"));
   EXPECT_EQ(RunIbaudit({"dump", "topology", "-i", lst}).exit_code, 0);
 

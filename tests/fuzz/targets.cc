@@ -169,8 +169,8 @@ void FuzzSettings(absl::string_view input) {
     Require(ParseRunState(FormatRunState(*state)).ok(), "a saved state opens");
   }
   ManagementKeys keys;
-  keys.AddGuidToMkey(input).IgnoreError();
-  keys.AddNeighbors(input).IgnoreError();
+  keys.AddGuidToMkey("guid2mkey", input).IgnoreError();
+  keys.AddNeighbors("neighbors", input).IgnoreError();
 }
 
 }  // namespace

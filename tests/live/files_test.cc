@@ -28,8 +28,8 @@ nlohmann::json RouteFacts(const nlohmann::json& report) {
   }
   for (const nlohmann::json& finding : report["findings"]) {
     if (!kinds.contains(finding["kind"])) continue;
-    facts["findings"].push_back({finding["id"], finding.value("pairs", 0),
-                                 finding.value("lids", nlohmann::json())});
+    facts["findings"].push_back(
+        {finding["id"], finding.value("pairs", 0), finding.value("lids", nlohmann::json())});
   }
   return facts;
 }
@@ -164,11 +164,13 @@ INSTANTIATE_TEST_SUITE_P(Lmc, LiveIbdmchk, testing::Values(0));
 
 TEST_P(LiveIbdmchk, CountsTheSamePaths) {
   // It crashes after its verdict, so its output must not wait in a buffer.
-  const RunResult run = RunProgram({"stdbuf", "-oL", "ibdmchk", "-s", Dump("subnet-lst"), "-f",
-                                    Dump("fdbs"), "-m", Dump("mcfdbs"), "-l", absl::StrCat(GetParam())},
-                                   {.directory = lab_.dir().path()});
+  const RunResult run =
+      RunProgram({"stdbuf", "-oL", "ibdmchk", "-s", Dump("subnet-lst"), "-f", Dump("fdbs"), "-m",
+                  Dump("mcfdbs"), "-l", absl::StrCat(GetParam())},
+                 {.directory = lab_.dir().path()});
   const int pairs = LiveCheck(lab_).HostPairs("delivered");
-  EXPECT_TRUE(absl::StrContains(run.out, absl::StrCat("Scanned:", pairs, " CA to CA paths"))) << run;
+  EXPECT_TRUE(absl::StrContains(run.out, absl::StrCat("Scanned:", pairs, " CA to CA paths")))
+      << run;
   EXPECT_FALSE(absl::StrContains(run.out, "-E-")) << run;
 }
 

@@ -40,9 +40,10 @@ TEST(LabScript, AStepThatDoesNotDoWhatWasAskedFails) {
 
 TEST(LabScript, ItsProgramsEndWithTheirOwner) {
   const TempDir dir;
+  const std::string script = IBAUDIT_SOURCE_DIR "/tools/lab.sh";
   const RunResult run =
-      RunProgram({"bash", "-ec", R"("$0" start . "$1"; "$0" start-sm .; cat ./*.pid; exit)",
-                  IBAUDIT_SOURCE_DIR "/tools/lab.sh", dir.Write("net", LabNet("chain:2"))},
+      RunProgram({"bash", "-ec", R"("$0" start . "$1"; "$0" start-sm .; cat ./*.pid; exit)", script,
+                  dir.Write("net", LabNet("chain:2"))},
                  {.directory = dir.path()});
   ASSERT_EQ(run.exit_code, 0) << run;
   const int ibsim = std::stoi(run.out);

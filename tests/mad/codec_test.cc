@@ -70,8 +70,12 @@ TEST(SmpCodec, JudgesReplies) {
 }
 
 TEST(Attributes, NodeInfoAndWhatNoNodeWouldSay) {
-  const NodeInfoAttribute info = DecodeNodeInfo(BytesWith(
-      64, {{2, {2, 254}}, {11, {1}}, {12, {0x80}}, {27, {3}}, {30, {0xD2, 0xF0}}, {36, {7, 0, 2, 0xC9}}}));
+  const NodeInfoAttribute info = DecodeNodeInfo(BytesWith(64, {{2, {2, 254}},
+                                                               {11, {1}},
+                                                               {12, {0x80}},
+                                                               {27, {3}},
+                                                               {30, {0xD2, 0xF0}},
+                                                               {36, {7, 0, 2, 0xC9}}}));
   EXPECT_TRUE(info.is_switch() && info.plausible());
   EXPECT_EQ(info.system_guid, 1U);
   EXPECT_EQ(info.node_guid, 0x8000000000000000);

@@ -66,7 +66,8 @@ class Planter {
     FabricData kept;
     for (size_t i = 0; i < data.nodes.size(); ++i) {
       Node& node = data.nodes[i];
-      if (std::ranges::none_of(node.ports, [](const Port& port) { return port.peer.has_value(); })) {
+      if (std::ranges::none_of(node.ports,
+                               [](const Port& port) { return port.peer.has_value(); })) {
         continue;
       }
       if (naming_ == Naming::kAnchorOnly || (node.is_switch() && naming_ == Naming::kHostsOnly)) {
@@ -173,7 +174,8 @@ class Planter {
     const NodeId other = AnyOf(switches_);
     switch (kind) {
       case 0:
-        return Swap(trunk, CabledPort(random_() % 2 == 0 ? switches_ : std::vector{trunk.node}, true));
+        return Swap(trunk,
+                    CabledPort(random_() % 2 == 0 ? switches_ : std::vector{trunk.node}, true));
       case 1:
         return Move(trunk, Spare(random_() % 2 == 0 ? other : Peer(trunk).node));
       case 2:
@@ -208,7 +210,8 @@ class Planter {
       case 12:
         return Move(host, Spare(random_() % 2 == 0 ? other : Peer(host).node));
       case 13:
-        return Replace(naming_ != Naming::kHostsOnly && random_() % 2 == 0 ? trunk.node : host.node);
+        return Replace(naming_ != Naming::kHostsOnly && random_() % 2 == 0 ? trunk.node
+                                                                           : host.node);
       default:
         return SplitLeaf(host, Peer(CabledPort(hosts_, true)).node);
     }

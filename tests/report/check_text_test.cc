@@ -55,9 +55,7 @@ TEST(CheckText, NamesStayTextAndSharedOnesGiveWayToNumbers) {
 }
 
 TEST(CheckText, AShellReadsEachWordBackAsItWas) {
-  for (const std::string word : {"a", "", "it's $HOME `x` *", "~", "a\\b",
-                                 "tab\t'\\\xc3\xa9"
-                                 "f"}) {
+  for (const std::string word : {"a", "", "it's $HOME `x` *", "~", "a\\b", "tab\t'\\\303\251f"}) {
     EXPECT_EQ(RunProgram({"bash", "-c", "printf '[%s]' " + ShellWord(word)}).out, "[" + word + "]");
   }
 }

@@ -1,5 +1,7 @@
 #include "tests/support/lab.h"
 
+#include <gtest/gtest.h>
+
 #include <stdexcept>
 
 namespace ibaudit {
@@ -23,7 +25,13 @@ Lab::Lab(absl::string_view net, const std::vector<std::string>& ibsim_flags) {
   RunLabStep(Step("start", arguments));
 }
 
-Lab::~Lab() { RunProgram(Step("stop", {})); }
+Lab::~Lab() {
+  try {
+    RunProgram(Step("stop", {}));
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << "the lab did not stop: " << error.what();
+  }
+}
 
 void Lab::Route(const std::vector<std::string>& opensm_flags, const RunOptions& options) const {
   RunLabStep(Step("route", opensm_flags), options);

@@ -55,14 +55,16 @@ TraceEnd EndAt(const Fabric& fabric, PortRef port) {
   return {end, fabric.port(end).has_lid() ? fabric.port(end).lid : Lid()};
 }
 
-absl::Status Ambiguous(const Fabric& fabric, absl::string_view what, absl::Span<const PortRef> ports) {
+absl::Status Ambiguous(const Fabric& fabric, absl::string_view what,
+                       absl::Span<const PortRef> ports) {
   constexpr size_t kMostNamed = 8;
   std::string text = absl::StrCat(what, " fits several nodes; give the GUID of one:");
   for (const PortRef port : ports.subspan(0, kMostNamed)) {
     absl::StrAppend(&text, "\n  ", FormatGuid(fabric.port(port).guid), "  ",
                     EndPortName(fabric, port), " (LID ", fabric.port(port).lid.value, ")");
   }
-  if (ports.size() > kMostNamed) absl::StrAppend(&text, "\n  and ", ports.size() - kMostNamed, " more");
+  if (ports.size() > kMostNamed)
+    absl::StrAppend(&text, "\n  and ", ports.size() - kMostNamed, " more");
   return absl::InvalidArgumentError(text);
 }
 

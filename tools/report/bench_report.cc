@@ -22,8 +22,9 @@ uint64_t SmpRate(const WindowResult& result) {
 
 std::string WindowAdvice(const BenchReport& report) {
   if (const WindowResult* best = report.recommended()) {
-    return absl::StrFormat("Recommended: --window %d, which sweeps in %.3f s without sustained loss",
-                           *best->window, best->median_seconds());
+    return absl::StrFormat(
+        "Recommended: --window %d, which sweeps in %.3f s without sustained loss", *best->window,
+        best->median_seconds());
   }
   for (const WindowResult& result : report.results) {
     if (!result.window) continue;
@@ -45,7 +46,8 @@ void WriteWindowTable(const BenchReport& report, std::ostream& out) {
     out << (result.sustained_loss() ? "  sustained loss\n" : "\n");
   }
   if (!report.skipped_windows.empty()) {
-    out << "Not tried, because of the loss: " << absl::StrJoin(report.skipped_windows, ", ") << "\n";
+    out << "Not tried, because of the loss: " << absl::StrJoin(report.skipped_windows, ", ")
+        << "\n";
   }
 }
 
@@ -67,17 +69,17 @@ void WriteWindowDetail(const WindowResult& result, std::ostream& out) {
 
 Json WindowResultJson(const WindowResult& result) {
   Json json = {{"window", result.window.value_or(result.final_window)},
-                       {"adaptive", !result.window},
-                       {"seconds", result.median_seconds()},
-                       {"sweep_seconds", result.seconds},
-                       {"smps", result.smps_per_sweep()},
-                       {"smps_per_s", SmpRate(result)},
-                       {"retries", result.retries},
-                       {"lost", result.lost},
-                       {"sustained_loss", result.sustained_loss()},
-                       {"attributes", Json::object()},
-                       {"latency_by_hops", Json::array()},
-                       {"slowest_switches", Json::array()}};
+               {"adaptive", !result.window},
+               {"seconds", result.median_seconds()},
+               {"sweep_seconds", result.seconds},
+               {"smps", result.smps_per_sweep()},
+               {"smps_per_s", SmpRate(result)},
+               {"retries", result.retries},
+               {"lost", result.lost},
+               {"sustained_loss", result.sustained_loss()},
+               {"attributes", Json::object()},
+               {"latency_by_hops", Json::array()},
+               {"slowest_switches", Json::array()}};
   for (const auto& [name, count] : result.attributes) json["attributes"][name] = count;
   for (const HopLatency& row : result.latency) {
     json["latency_by_hops"].push_back({{"hops", row.hops},
@@ -136,15 +138,11 @@ void WriteBenchText(const BenchReport& report, std::ostream& out) {
 }
 
 void WriteBenchJson(const BenchReport& report, std::ostream& out) {
-  Json json = {{"schema", kJsonSchema},
-                                 {"source", Printable(report.source)},
-                                 {"modelled", report.modelled},
-                                 {"tables", report.tables},
-                                 {"fabric", ToJson(report.counts)},
-                                 {"recommended_window", nullptr},
-                                 {"windows", Json::array()},
-                                 {"skipped_windows", report.skipped_windows},
-                                 {"problems", report.problems}};
+  Json json = {{"schema", kJsonSchema},           {"source", Printable(report.source)},
+               {"modelled", report.modelled},     {"tables", report.tables},
+               {"fabric", ToJson(report.counts)}, {"recommended_window", nullptr},
+               {"windows", Json::array()},        {"skipped_windows", report.skipped_windows},
+               {"problems", report.problems}};
   if (const WindowResult* best = report.recommended()) json["recommended_window"] = *best->window;
   for (const WindowResult& result : report.results) {
     json["windows"].push_back(WindowResultJson(result));

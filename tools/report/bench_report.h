@@ -59,7 +59,8 @@ struct BenchReport {
   // Why the figures are not those of whole sweeps.
   std::vector<std::string> problems;
 
-  // The smallest fixed window without sustained loss that is within 10% of the fastest such, if any.
+  // The smallest fixed window without sustained loss that is within 10% of the fastest such, if
+  // any.
   const WindowResult* recommended() const;
 };
 

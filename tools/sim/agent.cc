@@ -123,7 +123,8 @@ class NodeAgent {
 
   AgentAnswer PortDetails() {
     // Only an agent that has extended speeds knows that bit 31 is no part of the number.
-    const Port* port = AskedPort(request_.modifier & (Capable(kSimExtendedSpeeds) ? 0x7FFFFFFF : 0xFFFFFFFF));
+    const Port* port =
+        AskedPort(request_.modifier & (Capable(kSimExtendedSpeeds) ? 0x7FFFFFFF : 0xFFFFFFFF));
     if (port == nullptr) return kBadModifier;
     if (port->info_unread != Unread::kNo) return kSilence;
     data_[28] = request_.entry.port.value;

@@ -7,9 +7,9 @@
 #include "fabric/status_macros.h"
 #include "tools/sim/agent.h"
 #include "tools/sim/faults.h"
-#include "tools/sim/served_file.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/random.h"
+#include "tools/sim/served_file.h"
 #include "tools/sim/shapes.h"
 #include "tools/sim/spec.h"
 #include "tools/sim/table_editor.h"
@@ -91,8 +91,8 @@ absl::StatusOr<FabricData> BuildShape(const SimSpec& spec) {
 }  // namespace
 
 absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec) {
-  ASSIGN_OR_RETURN(FabricData data,
-                   spec.shape == SimSpec::Shape::kFile ? LoadServedFile(spec.path) : BuildShape(spec));
+  ASSIGN_OR_RETURN(FabricData data, spec.shape == SimSpec::Shape::kFile ? LoadServedFile(spec.path)
+                                                                        : BuildShape(spec));
   data.origin = {.kind = Origin::Kind::kSimulated,
                  .sources = {spec.text},
                  .local_port = data.origin.local_port};

@@ -1,5 +1,5 @@
-// A Transport with a simulated subnet behind it, in virtual time. It plays the kernel's umad device,
-// with the rules that ibsim does not keep, and spoils replies as the model says.
+// A Transport with a simulated subnet behind it, in virtual time. It plays the kernel's umad
+// device, with the rules that ibsim does not keep, and spoils replies as the model says.
 //
 //   ASSIGN_OR_RETURN(std::unique_ptr<Simulator> simulator, OpenSimulator("fat-tree:8,loss=5%"));
 //   ... sweep through *simulator ...

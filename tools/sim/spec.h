@@ -35,14 +35,14 @@ struct SimFaults {
 
 // How the fabric answers. Chances run from 0 to 1.
 struct SimModel {
-  absl::Duration host_time = absl::Microseconds(2);  // to send one MAD
-  absl::Duration hop_time = absl::Microseconds(1);   // each way
+  absl::Duration host_time = absl::Microseconds(2);   // to send one MAD
+  absl::Duration hop_time = absl::Microseconds(1);    // each way
   absl::Duration relay_time = absl::Microseconds(4);  // for a switch to pass one request on
   absl::Duration agent_time = absl::Microseconds(50);
   absl::Duration sa_time = absl::Microseconds(100);
   int vl15_buffer = 64;  // SMPs that a queue holds, the one in service included
 
-  double loss = 0;  // at each switch on the way, each way
+  double loss = 0;      // at each switch on the way, each way
   double vanished = 0;  // not even a timeout comes
   double late = 0;
   double duplicated = 0;

@@ -80,7 +80,8 @@ void CheckLidClaims(absl::Span<ListedLft> tables, const OwnedLids& owned, Subnet
   }
 }
 
-// Rows without owners show the same when most switches keep a LID for themselves that is not theirs.
+// Rows without owners show the same when most switches keep a LID for themselves that is not
+// theirs.
 void CheckOwnLids(absl::Span<ListedLft> tables, Subnet& subnet) {
   const auto keeps_another_lid = [&](const ListedLft& table) {
     const Port& self = subnet.node(table.id()).ports[0];
@@ -144,10 +145,10 @@ bool SettleLft(std::vector<const ListedLft*> listings, Subnet& subnet) {
     }
     node.lft = std::make_shared<Lft>(Combine(*node.lft, *other->lft()));
     if (!lid) continue;
-    subnet.complaints.Add(other->file().At(other->listing().line),
-                          absl::StrCat("the table of ", NodeName(node), " differs from the one at ",
-                                       first.file().name, ":", first.listing().line,
-                                       ", first for LID ", lid->value));
+    subnet.complaints.Add(
+        other->file().At(other->listing().line),
+        absl::StrCat("the table of ", NodeName(node), " differs from the one at ",
+                     first.file().name, ":", first.listing().line, ", first for LID ", lid->value));
   }
   if (first.fault() && node.lft->unread() != Unread::kNo) {
     subnet.complaints.Add(first.file().At(first.fault()->line),

@@ -28,8 +28,8 @@ Guid EndPortGuid(const FabricData& data, PortRef port) {
 }
 
 absl::Status TwoSubnets(absl::string_view where) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      "there are two subnets in ", where, ": name the topology and the tables of one"));
+  return absl::InvalidArgumentError(absl::StrCat("there are two subnets in ", where,
+                                                 ": name the topology and the tables of one"));
 }
 
 // No sweep goes through a host, so the switches of one subnet are joined to each other.
@@ -79,7 +79,9 @@ std::string FindDisagreement(const Topology& other, NodeId id, Subnet& subnet) {
 
 absl::Status RequireAgreement(const Topology& other, Subnet& subnet) {
   const std::string both = absl::StrCat(subnet.topology.end.file, " and ", other.end.file);
-  const auto is_shared_switch = [&](const Node& node) { return node.is_switch() && subnet.FindNode(node.guid); };
+  const auto is_shared_switch = [&](const Node& node) {
+    return node.is_switch() && subnet.FindNode(node.guid);
+  };
   if (std::ranges::any_of(other.data.nodes, &Node::is_switch) &&
       std::ranges::none_of(other.data.nodes, is_shared_switch)) {
     return TwoSubnets(both);

@@ -123,7 +123,8 @@ void ListedLft::DoubtIbrouteFaults(const Node& node, const OwnedLids& owned) {
     }
     lft_->MarkUnread(Lid(first), Lid(last), Unread::kMalformed);
     if (fault_) continue;
-    fault_ = {listing_->line, absl::StrCat("sends all of LIDs ", first, " to ", last, " to port 0, "
+    fault_ = {listing_->line, absl::StrCat("sends all of LIDs ", first, " to ", last,
+                                           " to port 0, "
                                            "which is what dump_fts prints after a failed read")};
   }
 }

@@ -82,8 +82,8 @@ std::optional<uint16_t> ParseGbps(absl::string_view text) {
   double number = 0;
   if (!absl::SimpleAtod(text, &number)) return {};
   if (number >= 2500) number /= 1000;
-  if (!(number >= 2.5 && number < 2500)) return {};
-  return static_cast<uint16_t>(number);
+  if (number >= 2.5 && number < 2500) return static_cast<uint16_t>(number);
+  return {};
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ struct FolderSearch {
   std::vector<std::string> failures;
 };
 
-// Judges each file by its first 64 KiB. Looks four folders deep, but not into hidden or linked ones.
+// Judges each file by its first 64 KiB. Looks four folders deep, but not into hidden or linked
+// ones.
 absl::StatusOr<FolderSearch> SearchFolder(const std::string& folder);
 
 }  // namespace ibaudit

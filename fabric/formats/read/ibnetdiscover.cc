@@ -162,8 +162,8 @@ class IbnetdiscoverReader : public FormatReader {
       return false;
     }
     absl::string_view description = GuidInNodeId(id) ? "" : id;
-    if (Cursor comment = at; comment.Take("#") && comment.SkipPast("\"") &&
-                             comment.UntilLast("\"", description)) {
+    if (Cursor comment = at;
+        comment.Take("#") && comment.SkipPast("\"") && comment.UntilLast("\"", description)) {
       at = comment;
     }
 
@@ -240,7 +240,8 @@ class IbnetdiscoverReader : public FormatReader {
   bool CheckPortExists(PortRef port, int64_t line) {
     if (port.port.value >= 1 && builder_.data().node(port.node).has_port(port.port)) return true;
     builder_.Complain(line, absl::StrCat("the file contradicts itself: by its node's header there "
-                                         "is no ", builder_.PortText(port)));
+                                         "is no ",
+                                         builder_.PortText(port)));
     return false;
   }
 

@@ -146,7 +146,8 @@ class SubnetLstReader : public FormatReader {
     Node& node = builder_.data().node(ref.node);
     if (end.port.value == 0 || !node.has_port(end.port) || node.type != end.type) {
       builder_.Complain(line.number, absl::StrCat("the file contradicts itself on the type or the "
-                                                  "size of ", builder_.PortText(ref)));
+                                                  "size of ",
+                                                  builder_.PortText(ref)));
       return {};
     }
     node.system_guid = end.system_guid;

@@ -37,7 +37,8 @@ auto FieldsOf(MaybeConst<SwitchInfo> auto& s) {
 }
 auto FieldsOf(MaybeConst<Node> auto& n) {
   return std::tie(n.type, n.guid, n.system_guid, n.vendor_id, n.device_id, n.revision,
-                  n.description, n.description_unread, n.ports, n.switch_info, n.switch_info_unread);
+                  n.description, n.description_unread, n.ports, n.switch_info,
+                  n.switch_info_unread);
 }
 auto FieldsOf(MaybeConst<Origin> auto& o) {
   return std::tie(o.kind, o.sources, o.time, o.local_port, o.tables_are_intent);

@@ -7,7 +7,9 @@
 namespace ibaudit {
 
 HopCounts::HopCounts(const Fabric& fabric)
-    : fabric_(fabric), index_(fabric.nodes().size(), -1), between_switches_(fabric.switches().size()) {
+    : fabric_(fabric),
+      index_(fabric.nodes().size(), -1),
+      between_switches_(fabric.switches().size()) {
   const int count = static_cast<int>(fabric.switches().size());
   for (int i = 0; i < count; ++i) index_[fabric.switches()[i].value] = i;
   std::vector<std::vector<int>> neighbours(count);

@@ -37,7 +37,8 @@ class TopologyWriter {
       const Port& port = node.ports[number];
       if (port.peer) {
         WriteCable({id, PortNum(number)}, *port.peer);
-      } else if (!for_ibsim_ && (port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo)) {
+      } else if (!for_ibsim_ &&
+                 (port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo)) {
         out_ << kNotReadMark << "port " << number << "\n";
       }
     }
@@ -64,7 +65,7 @@ class TopologyWriter {
   }
 
   std::string PortNumber(PortRef ref) const {
-    const std::string number = absl::StrCat("[", ref.port.value, "]");
+    std::string number = absl::StrCat("[", ref.port.value, "]");
     if (fabric_.node(ref.node).is_switch()) return number;
     return absl::StrFormat("%s(%x) ", number, fabric_.port(ref).guid.value);
   }
@@ -73,7 +74,8 @@ class TopologyWriter {
     const bool has_width = LaneCount(port.width) != 0;
     const bool has_speed = ParseSpeed(Name(port.speed)).has_value();
     if (for_ibsim_) {
-      return absl::StrCat(has_width ? Name(port.width) : "4x", has_speed ? Name(port.speed) : "SDR");
+      return absl::StrCat(has_width ? Name(port.width) : "4x",
+                          has_speed ? Name(port.speed) : "SDR");
     }
     return absl::StrCat(has_width ? Name(port.width) : "?x", has_speed ? Name(port.speed) : "???");
   }

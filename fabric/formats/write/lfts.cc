@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "fabric/formats/write/words.h"
 #include "fabric/formats/opensm_order.h"
+#include "fabric/formats/write/words.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -37,7 +37,8 @@ void WriteLfts(const Fabric& fabric, std::ostream& out) {
     for (Lid lid(1); lid <= top; ++lid.value) {
       const PortNum port = node.lft->Lookup(lid).value_or(kNoRoute);
       if (port == kNoRoute) continue;
-      absl::StrAppendFormat(&text, "0x%04x %03d # %s\n", lid.value, port.value, comments[lid.value]);
+      absl::StrAppendFormat(&text, "0x%04x %03d # %s\n", lid.value, port.value,
+                            comments[lid.value]);
     }
     if (!(out << text)) return;
     MarkUnreadLids(

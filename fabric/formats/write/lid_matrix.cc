@@ -1,8 +1,8 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
-#include "fabric/formats/write/hop_counts.h"
 #include "fabric/formats/opensm_order.h"
+#include "fabric/formats/write/hop_counts.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "fabric/formats/write/words.h"
 #include "fabric/formats/opensm_order.h"
+#include "fabric/formats/write/words.h"
 #include "fabric/formats/write/writers.h"
 
 namespace ibaudit {
@@ -41,7 +41,8 @@ void WriteSlToVl(const Fabric& fabric, std::ostream& out) {
       for (const auto& [turn, map] : *node.sl_to_vl) ends.push_back({id, turn.second});
     }
   }
-  std::ranges::stable_sort(ends, {}, [&](PortRef end) { return OpenSmSortKey(fabric.port(end).guid); });
+  std::ranges::stable_sort(ends, {},
+                           [&](PortRef end) { return OpenSmSortKey(fabric.port(end).guid); });
   for (const PortRef end : ends) {
     const Node& node = fabric.node(end.node);
     std::vector<TurnMap> maps;

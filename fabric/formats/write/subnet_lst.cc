@@ -4,8 +4,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "fabric/formats/not_read_mark.h"
-#include "fabric/formats/subnet_lst_words.h"
 #include "fabric/formats/opensm_order.h"
+#include "fabric/formats/subnet_lst_words.h"
 #include "fabric/formats/write/writers.h"
 #include "fabric/names.h"
 

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Builds the program, the tests and the fuzz targets in build-sanitize/, with ASan and UBSan.
+# Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools/packages.sh build test sanitize
+tools/build.sh build-sanitize -DCMAKE_CXX_COMPILER=clang++-16 -DIBAUDIT_SANITIZE=ON \
+  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" -DIBAUDIT_TESTS=ON "$@"
