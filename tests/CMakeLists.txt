@@ -7,7 +7,8 @@ ibaudit_add_sources(ibaudit_test_support support)
 ibaudit_expose_headers(ibaudit_test_support tests)
 target_link_libraries(ibaudit_test_support PUBLIC ibaudit_tools GTest::gmock rapidcheck)
 target_compile_definitions(ibaudit_test_support PUBLIC
-  IBAUDIT_BINARY="$<TARGET_FILE:ibaudit>" IBAUDIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  IBAUDIT_BINARY="$<TARGET_FILE:ibaudit>" IBAUDIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  IBAUDIT_SANITIZED=$<BOOL:${IBAUDIT_SANITIZE}>)
 # Optimising test bodies takes longer than running them.
 target_compile_options(ibaudit_test_support PUBLIC -O0)
 

@@ -5,5 +5,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/packages.sh build test sanitize
+# Optimising instrumented code takes longer than it saves in the tests.
 tools/build.sh build-sanitize -DCMAKE_CXX_COMPILER=clang++-16 -DIBAUDIT_SANITIZE=ON \
-  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" -DIBAUDIT_TESTS=ON "$@"
+  -DCMAKE_CXX_FLAGS_RELEASE="-O0 -gline-tables-only" -DIBAUDIT_TESTS=ON "$@"

@@ -11,6 +11,7 @@
 #include "audit/change/what_if.h"
 #include "audit/kinds.h"
 #include "tests/support/findings.h"
+#include "tests/support/full_count.h"
 #include "tests/support/naive_diff.h"
 #include "tests/support/random_fabric.h"
 #include "tools/sim/spec.h"
@@ -78,7 +79,7 @@ TestFabric WithSilentSwitch(const TestFabric& net, const std::string& name) {
 
 TEST(CompareFabrics, EqualsTheNaiveComparison) {
   PairChanges sum;
-  for (uint64_t seed = 0; seed < 200; ++seed) {
+  for (uint64_t seed = 0; seed < 200 / kThinning; ++seed) {
     Fabric before = RandomFabric(seed, {.duplicate_lids = false}).Build();
     Fabric after = WithShuffledLids(Disturbed(before, seed), seed);
     if (seed % 5 == 0) after = RemoveParts(after, {{NodeId(seed % after.nodes().size())}}).fabric;

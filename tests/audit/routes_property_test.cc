@@ -15,6 +15,7 @@
 #include "audit/unicast/routes.h"
 #include "hwy/targets.h"
 #include "tbb/task_arena.h"
+#include "tests/support/full_count.h"
 #include "tests/support/naive_flood.h"
 #include "tests/support/naive_walker.h"
 #include "tests/support/random_fabric.h"
@@ -27,7 +28,7 @@ using NaiveTurns = std::set<std::pair<PortRef, PortRef>>;
 // Runs `property` on the same random fabrics every time. RC_PARAMS="seed=N max_success=M" gives
 // others.
 void ForRandomFabrics(const std::function<void(const Fabric&)>& property, int count = 400) {
-  rc::detail::TestParams params{.seed = 1, .maxSuccess = count};
+  rc::detail::TestParams params{.seed = 1, .maxSuccess = count / kThinning};
   if (std::getenv("RC_PARAMS") != nullptr) params = rc::detail::configuration().testParams;
   const auto result = rc::detail::checkTestable(
       [&] {

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "fabric/formats/write/writers.h"
 #include "tests/formats/samples.h"
+#include "tests/support/full_count.h"
 #include "tests/support/test_fabric.h"
 
 namespace ibaudit {
@@ -49,7 +50,7 @@ TEST_P(CutFiles, AtAnyByte) {
   const Checked whole(texts);
   for (const auto& [name, text] : texts) {
     Texts cut = texts;
-    for (size_t size = 0; size < text.size(); ++size) {
+    for (size_t size = 0; size < text.size(); size += 2 * kThinning - 1) {
       cut[name] = text.substr(0, size);
       const absl::StatusOr<Fabric> fabric = TryLoad(cut);
       // Only the loss of the whole topology leaves nothing to say.

@@ -13,6 +13,7 @@
 #include "audit/match/match.h"
 #include "fabric/formats/plan/csv_plan.h"
 #include "fabric/formats/plan/load_plan.h"
+#include "tests/support/full_count.h"
 #include "tools/sim/spec.h"
 
 namespace ibaudit {
@@ -256,7 +257,7 @@ TEST_P(PlantedChanges, AreReportedExactly) {
     if (naming != Naming::kGuids) node.guid = Guid();
   }
   std::set<std::string> kinds;
-  for (int seed = 0; seed < 60; ++seed) {
+  for (int seed = 0; seed < 60 / kThinning; ++seed) {
     std::mt19937 random(seed);
     const NodeId anchor = tree.host_ports()[random() % tree.host_ports().size()].node;
     Planter planter(tree.data(), naming, anchor, seed);

@@ -7,8 +7,11 @@
 
 namespace ibaudit {
 
+// The sanitized build is some ten times slower, and looks for faults that the first runs show.
+inline constexpr int kThinning = IBAUDIT_SANITIZED ? 5 : 1;
+
 inline int RunCount(int quick, int full) {
-  return std::getenv("IBAUDIT_TEST_FULL") != nullptr ? full : quick;
+  return std::getenv("IBAUDIT_TEST_FULL") != nullptr ? full : (quick + kThinning - 1) / kThinning;
 }
 
 }  // namespace ibaudit
