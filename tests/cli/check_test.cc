@@ -172,5 +172,15 @@ TEST(Check, SaysWhenTheInputHasNoAliasGuids) {
               HasSubstr("no GUIDInfo"));
 }
 
+TEST(Check, ADeadlineCountsInItsOwnUnit) {
+  // This sweep takes more than 2 seconds and less than 2 minutes of the simulator's time.
+  const auto exit_code = [](const std::string& deadline) {
+    return RunIbaudit({"check", "--sim", "fat-tree:4,host-time=30ms", "--deadline", deadline})
+        .exit_code;
+  };
+  for (const char* ample : {"2m", "1h", "120", "120s"}) EXPECT_EQ(exit_code(ample), 0) << ample;
+  for (const char* scant : {"2", "2s", "120ms"}) EXPECT_EQ(exit_code(scant), 3) << scant;
+}
+
 }  // namespace
 }  // namespace ibaudit

@@ -31,7 +31,7 @@ absl::StatusOr<std::optional<Nanos>> ParseDeadline(const std::string& text) {
   if (text.empty()) return std::nullopt;
   absl::Duration deadline;
   const bool parsed =
-      absl::ParseDuration(text + "s", &deadline) || absl::ParseDuration(text, &deadline);
+      absl::ParseDuration(text, &deadline) || absl::ParseDuration(text + "s", &deadline);
   if (parsed && deadline > absl::ZeroDuration()) return absl::ToChronoNanoseconds(deadline);
   return absl::InvalidArgumentError("--deadline takes a time above zero, such as 30, 500ms or 2m");
 }
