@@ -172,15 +172,20 @@ compare_multicast() {
   [[ $(median multicast_groups) == "$groups" ]] || die "OpenSM did not route all $groups groups"
 }
 
-echo "Routing $hosts hosts in ibsim" >&2
+echo "Loading $hosts hosts into ibsim" >&2
 "$lab" net "fat-tree:$ports" >tree.net
 "$lab" start . tree.net
-"$lab" route . -R ftree
+routing="not routed"
+# Cabling needs no routes, and a large tree takes minutes to route.
+if [[ $* != match ]]; then
+  "$lab" route . -R ftree
+  routing="routed by ftree"
+fi
 # The script's own start-up stays out of the times.
 mapfile -t live < <("$lab" run . env | grep -E '^(IBSIM_SOCKNAME|LD_PRELOAD)=')
 live=(env "${live[@]}")
 
-echo "$hosts hosts on $ports-port switches, routed by ftree in ibsim; medians of $runs runs" \
+echo "$hosts hosts on $ports-port switches, $routing in ibsim; medians of $runs runs" \
   "($slow_runs of ibdmchk); $(nproc) cores of $(lscpu | sed -n 's/^Model name: *//p' | head -n 1)."
 echo
 echo "| Measure | ibaudit | Peer | Peer's figure | Ratio |"

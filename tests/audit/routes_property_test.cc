@@ -169,7 +169,7 @@ TEST(RoutesProperty, MulticastVerdictsAreThoseOfANaiveFlood) {
         EXPECT_EQ(fields(CheckTrees(SwitchGraph(fabric)).summary), naive);
         for (size_t i = 0; i < seen.size(); ++i) seen[i] += naive[i];
       },
-      1000);
+      1000 * kThinning);  // duplicates are rare
   for (const int groups : seen) EXPECT_GT(groups, 0) << "the generator no longer makes this fault";
 }
 
