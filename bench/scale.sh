@@ -8,11 +8,11 @@ plot=$(realpath "${1:-scale.svg}")
 cd "$(dirname "$0")/.."
 
 tools/packages.sh bench
-runs=5
+runs=3
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-build/ibaudit_benchmarks --benchmark_filter='^(PlainPassOverTables|AuditFatTree)' \
+build/ibaudit_benchmarks --benchmark_filter='^(PlainPassOverTables|AuditFatTree/[^r])' \
   --benchmark_repetitions=$runs --benchmark_min_time=0.3 --benchmark_format=json |
   jq '[.benchmarks[] | select(.aggregate_name == "median")
        | {key: (.run_name | sub("/real_time"; "")), value: .}] | from_entries' >"$work/medians.json"
@@ -44,7 +44,6 @@ jq -r --argjson check "$(median check 1)" --argjson peak "$(median check 2)" \
         .["PlainPassOverTables/ports:56"].real_time),
     row("Audit, one thread"; audit("healthy"; 56; 1).real_time; "two threads"; $full),
     row("A fault in 1% of destinations"; audit("faults_in_1_percent"; 56; 2).real_time; "healthy"; $full),
-    row("Every entry random"; audit("random_entries"; 56; 2).real_time; "healthy"; $full),
     "| Time for an entry, slowest size from 3,456 hosts up | \($entry | max | two) ns | fastest size"
       + " | \($entry | min | two) ns | \(($entry | max) / ($entry | min) | two)x |",
     row("1,024 groups of all 3,456 hosts"; audit("groups_1024"; 24; 2).real_time; "256 groups";
