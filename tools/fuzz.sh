@@ -9,7 +9,10 @@ seconds=${1:?usage: tools/fuzz.sh SECONDS [TARGET...]}
 targets=("${@:2}")
 ((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables plans settings)
 
-tools/build-sanitized.sh
+# A build of its own: the unoptimised one of the tests runs too few inputs a second.
+tools/packages.sh build sanitize
+tools/build.sh build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DIBAUDIT_SANITIZE=ON \
+  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -fsanitize=fuzzer-no-link"
 
 # seed TARGET FILE... makes one input of the files, with a form feed after each.
 seed() {
@@ -25,17 +28,17 @@ seed tables "$samples"/{*.lst,*.fdbs} <(printf '0x0000000000100000 2 1\n')
 seed tables "$samples"/{*.lst,*.fdbs} <(printf '0x0000000000200000 1 2 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x6f\n')
 seed plans tests/fuzz/seeds/plans/chassis.{topo,ibnl}
 seed plans tests/fuzz/seeds/plans/cables.csv
-seed plans <(build-sanitize/ibaudit dump plan --sim fat-tree:4)
+seed plans <(build-fuzz/ibaudit dump plan --sim fat-tree:4)
 mkdir -p build-fuzz/{replies,sweep,snapshot,settings}
 cp tests/fuzz/seeds/settings/* build-fuzz/settings
-build-sanitize/ibaudit check --sim chain:2,groups=1 --save build-fuzz/snapshot/seed >/dev/null
+build-fuzz/ibaudit check --sim chain:2,groups=1 --save build-fuzz/snapshot/seed >/dev/null
 history=$(mktemp -d)
-build-sanitize/ibaudit check --sim fat-tree:4,loops=1 --history "$history" >/dev/null || (($? == 1))
+build-fuzz/ibaudit check --sim fat-tree:4,loops=1 --history "$history" >/dev/null || (($? == 1))
 cp "$(find "$history" -name state.json | head -1)" build-fuzz/settings
 rm -r "$history"
 
 # shellcheck disable=SC2016  # The inner shell expands these.
 printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I{} bash -c '
-  IBAUDIT_FUZZ=$1 build-sanitize/ibaudit_fuzz -max_total_time="$2" -timeout=20 -artifact_prefix="build-fuzz/$1-" \
+  IBAUDIT_FUZZ=$1 build-fuzz/ibaudit_fuzz -max_total_time="$2" -timeout=20 -artifact_prefix="build-fuzz/$1-" \
     "build-fuzz/$1" 2>"build-fuzz/$1.log" || { echo "$1 failed: see build-fuzz/$1.log"; exit 1; }
   echo "$1: $(tail -1 "build-fuzz/$1.log")"' _ {} "$seconds"
