@@ -68,7 +68,9 @@ AuditResult Audit(const Fabric& fabric, const AuditOptions& options) {
   const SwitchGraph graph(fabric);
   UnicastRoutes routes;
   MulticastTrees trees;
-  tbb::parallel_invoke([&] { routes = DecideRoutes(graph); }, [&] { trees = CheckTrees(graph); });
+  Health health;
+  tbb::parallel_invoke([&] { routes = DecideRoutes(graph); }, [&] { trees = CheckTrees(graph); },
+                       [&] { health = CheckHealth(fabric, options); });
 
   AuditResult result{.unicast = routes.summary, .multicast = trees.summary};
   std::vector<Finding> route_findings;
@@ -80,7 +82,7 @@ AuditResult Audit(const Fabric& fabric, const AuditOptions& options) {
     result.not_checked.emplace_back("SL-to-VL drops (--lanes)");
   }
   AccountForMembers(fabric, trees, options, result);
-  CheckHealth(fabric, options, result);
+  AddHealth(fabric, std::move(health), result);
   OrderFindings(result.findings);
   return result;
 }

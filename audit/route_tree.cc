@@ -1,6 +1,7 @@
 #include "audit/route_tree.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ibaudit {
 
@@ -12,7 +13,7 @@ RouteEnd StrayRouteEnd(const SwitchGraph& graph, PortRef host, const Destination
 }
 
 RouteTree::RouteTree(const SwitchGraph& graph)
-    : graph_(graph), tables_(graph.size()), steps_(graph.size()) {
+    : graph_(graph), tables_(graph.size()), steps_(graph.size()), blocks_(graph.size()) {
   for (SwitchIndex at = 0; at < graph.size(); ++at) {
     if (const auto& lft = graph.node(at).lft) tables_[at] = lft->entries();
   }
@@ -25,6 +26,16 @@ void RouteTree::Reset(const Destination& destination) {
   ends_.clear();
 }
 
+PortNum RouteTree::EntryAt(SwitchIndex at) {
+  const size_t lid = destination_->lid.value;
+  if (lid >= tables_[at].size()) return kNoRoute;
+  const auto block = static_cast<int16_t>(lid / Lft::kBlockSize);
+  if (std::exchange(steps_[at].block, block) != block) {
+    std::copy_n(&tables_[at][lid - lid % Lft::kBlockSize], Lft::kBlockSize, blocks_[at].begin());
+  }
+  return PortNum(blocks_[at][lid % Lft::kBlockSize]);
+}
+
 void RouteTree::Walk(SwitchIndex start) {
   if (destination_->duplicate) {
     ends_.assign(1, {Reason::kDuplicateLid});
@@ -33,13 +44,12 @@ void RouteTree::Walk(SwitchIndex start) {
     return;
   }
 
-  const size_t lid = destination_->lid.value;
   const auto first_new = std::ssize(visited_);
   SwitchIndex at = start;
   do {
     Step& step = steps_[at];
     step.end = kOnPath;
-    step.exit = lid < tables_[at].size() ? PortNum(tables_[at][lid]) : kNoRoute;
+    step.exit = EntryAt(at);
     step.next = graph_.next(at, step.exit);
     visited_.push_back(at);
     at = step.next;
@@ -70,14 +80,14 @@ void RouteTree::Walk(SwitchIndex start) {
 Reason WhyRouteEnds(const SwitchGraph& graph, const Destination& destination, SwitchIndex at,
                     PortNum exit) {
   if (at == destination.home && exit == destination.home_port) return Reason::kDelivered;
-  const Node& node = graph.node(at);
   if (exit == kNoRoute) {
+    const Node& node = graph.node(at);
     if (!node.lft || !node.lft->Lookup(destination.lid)) return Reason::kEntryUnread;
     return destination.lid > node.lft->top() ? Reason::kAboveTop : Reason::kNoEntry;
   }
   if (exit == PortNum(0)) return Reason::kWrongSwitch;
-  if (!node.has_port(exit)) return Reason::kNoSuchPort;
-  return LinkFault(graph.fabric(), {graph.id(at), exit}).value_or(Reason::kWrongHost);
+  if (exit.value > graph.port_count(at)) return Reason::kNoSuchPort;
+  return graph.link_fault(graph.channel(at, exit)).value_or(Reason::kWrongHost);
 }
 
 }  // namespace ibaudit

@@ -5,10 +5,11 @@
 //   tree.Reset(destination);
 //   for (SwitchIndex at : sources) Count(tree.Follow(at).outcome(), tree.hops(at));
 //
-// Neighbouring LIDs share cache lines, so give a thread runs of consecutive destinations.
+// Neighbouring LIDs share a table block, so give a thread runs of consecutive destinations.
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -74,14 +75,19 @@ class RouteTree {
     SwitchIndex next = kNoSwitch;
     int32_t hops = 0;
     PortNum exit;
+    int16_t block = -1;  // which one is in `blocks_`
   };
+  struct alignas(64) Block : std::array<uint8_t, Lft::kBlockSize> {};
 
+  PortNum EntryAt(SwitchIndex at);
   void Walk(SwitchIndex start);
 
   const SwitchGraph& graph_;
   const Destination* destination_ = nullptr;
   std::vector<absl::Span<const uint8_t>> tables_;
   std::vector<Step> steps_;
+  // The block that was last read of each table. In place, each would take a page of the TLB.
+  std::vector<Block> blocks_;
   std::vector<SwitchIndex> visited_;
   std::vector<RouteEnd> ends_;
 };

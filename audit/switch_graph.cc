@@ -37,6 +37,7 @@ SwitchGraph::SwitchGraph(const Fabric& fabric)
   }
   switch_of_channel_.resize(channel_count());
   next_.assign(channel_count(), kNoSwitch);
+  link_faults_.resize(channel_count());
   tbb::parallel_invoke(
       [&] { tbb::parallel_for(0, size(), [&](SwitchIndex at) { ListLinks(at); }); },
       [&] { ListDestinations(); },
@@ -53,10 +54,12 @@ void SwitchGraph::ListLinks(SwitchIndex at) {
   std::fill_n(&switch_of_channel_[first_channel_[at]], port_count(at) + 1, at);
   for (int number = 1; number <= port_count(at); ++number) {
     const PortRef near{id(at), PortNum(number)};
-    if (LinkFault(fabric_, near)) continue;
+    const Channel exit = channel(at, near.port);
+    link_faults_[exit] = LinkFault(fabric_, near);
+    if (link_faults_[exit]) continue;
     const PortRef far = *fabric_.port(near).peer;
     if (const SwitchIndex to = index(far.node); to != kNoSwitch) {
-      next_[channel(at, near.port)] = to;
+      next_[exit] = to;
       links_[at].push_back({to, near.port, far.port});
     } else if (fabric_.port(far).has_lid()) {
       hosts_[at].push_back(far);

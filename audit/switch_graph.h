@@ -61,6 +61,8 @@ class SwitchGraph {
     return port.value <= port_count(at) ? next_[channel(at, port)] : kNoSwitch;
   }
   SwitchIndex next(Channel channel) const { return next_[channel]; }
+  // LinkFault() of an external port, without a visit to the model.
+  std::optional<Reason> link_fault(Channel channel) const { return link_faults_[channel]; }
 
   // The switch's LFT entry, or kNoRoute if it is unread.
   PortNum entry(SwitchIndex at, Lid lid) const {
@@ -104,6 +106,7 @@ class SwitchGraph {
   std::vector<Channel> first_channel_;
   std::vector<SwitchIndex> switch_of_channel_;
   std::vector<SwitchIndex> next_;
+  std::vector<std::optional<Reason>> link_faults_;
   std::vector<std::vector<Link>> links_;
   std::vector<std::vector<PortRef>> hosts_;
   std::vector<PortRef> stray_hosts_;

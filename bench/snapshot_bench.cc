@@ -39,11 +39,7 @@ BENCHMARK(LoadSnapshot)->Arg(24)->Arg(56)->Unit(benchmark::kMillisecond)->UseRea
 
 void HealthChecks(benchmark::State& state) {
   const Fabric fabric = TreeToSave(state);
-  while (state.KeepRunning()) {
-    AuditResult result;
-    CheckHealth(fabric, {}, result);
-    benchmark::DoNotOptimize(result);
-  }
+  while (state.KeepRunning()) benchmark::DoNotOptimize(CheckHealth(fabric, {}));
 }
 BENCHMARK(HealthChecks)->Arg(24)->Arg(56)->Unit(benchmark::kMillisecond);
 

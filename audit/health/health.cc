@@ -1,6 +1,7 @@
 #include "audit/health/health.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -19,14 +20,11 @@ bool IsUnconfigured(const PortSurvey& survey) {
          survey.stuck.size() > survey.info_unread.size() + survey.peer_unread.size();
 }
 
-Finding UnconfiguredSubnet(const Fabric& fabric, const PortSurvey& survey,
-                           const UnicastSummary& unicast) {
+Finding UnconfiguredSubnet(const Fabric& fabric, const PortSurvey& survey) {
   Finding finding = NewFinding(kinds::kUnconfiguredSubnet, Severity::kError, {});
   finding.message = absl::StrCat("no subnet manager has configured this subnet: none of its ",
                                  CountOf(fabric.counts().links, "link"), " is Active");
   finding.details = {{"fix", "start a subnet manager, such as opensm, and check again"}};
-  finding.pairs = unicast.host_pairs.broken();
-  finding.host_switch_pairs = unicast.host_switch_pairs.broken();
   for (PortRef end : survey.stuck) {
     finding.evidence.ports.push_back(end);
     if (const auto& peer = fabric.port(end).peer) finding.evidence.ports.push_back(*peer);
@@ -141,15 +139,15 @@ void ListNotChecked(const Fabric& fabric, std::vector<std::string>& lines) {
 }  // namespace
 }  // namespace health
 
-void CheckHealth(const Fabric& fabric, const AuditOptions& options, AuditResult& result) {
+Health CheckHealth(const Fabric& fabric, const AuditOptions& options) {
+  Health result;
   const health::PortSurvey survey(fabric);
   health::Findings& findings = result.findings;
   const bool unconfigured = health::IsUnconfigured(survey);
   // A listing without any LID says nothing about LIDs.
   const bool has_lids = !unconfigured && fabric.top_lid() != Lid(0);
   if (unconfigured) {
-    findings = {health::UnconfiguredSubnet(fabric, survey, result.unicast)};
-    result.wanted = {};
+    result.unconfigured = health::UnconfiguredSubnet(fabric, survey);
   } else {
     health::FindDuplicateLids(fabric, findings);
     if (has_lids) health::FindPortsWithoutLid(fabric, survey, findings);
@@ -167,8 +165,20 @@ void CheckHealth(const Fabric& fabric, const AuditOptions& options, AuditResult&
                            has_lids ? fabric.counts().host_ports : survey.cabled_host_ports, survey,
                            findings);
   }
-  if (!unconfigured) health::ExplainMissingAnswers(fabric, result);
   health::ListNotChecked(fabric, result.not_checked);
+  return result;
+}
+
+void AddHealth(const Fabric& fabric, Health health, AuditResult& result) {
+  if (health.unconfigured) {
+    health.unconfigured->pairs = result.unicast.host_pairs.broken();
+    health.unconfigured->host_switch_pairs = result.unicast.host_switch_pairs.broken();
+    result.findings = {*health.unconfigured};
+    result.wanted = {};
+  }
+  std::ranges::move(health.findings, std::back_inserter(result.findings));
+  std::ranges::move(health.not_checked, std::back_inserter(result.not_checked));
+  if (!health.unconfigured) health::ExplainMissingAnswers(fabric, result);
 }
 
 }  // namespace ibaudit

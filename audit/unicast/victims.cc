@@ -1,11 +1,13 @@
 #include "audit/unicast/victims.h"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 
 #include "absl/container/flat_hash_map.h"
 #include "audit/route_tree.h"
 #include "tbb/blocked_range.h"
+#include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
 
 namespace ibaudit {
@@ -15,12 +17,13 @@ class VictimCollector {
  public:
   VictimCollector(const SwitchGraph& graph, absl::Span<const Cause> causes)
       : graph_(graph),
+        trees_(std::cref(graph)),
         victims_(causes.size(), {.source_switches = std::vector<bool>(graph.size())}) {
     for (size_t i = 0; i < causes.size(); ++i) victims_of_[causes[i]] = &victims_[i];
   }
 
   void Collect(absl::Span<const Lid> lids) {
-    RouteTree tree(graph_);
+    RouteTree& tree = trees_.local();
     std::vector<Victims*> by_end;
     for (const Lid lid : lids) {
       tree.Reset(*graph_.FindDestination(lid));
@@ -85,6 +88,7 @@ class VictimCollector {
   }
 
   const SwitchGraph& graph_;
+  tbb::enumerable_thread_specific<RouteTree> trees_;
   std::vector<Victims> victims_;
   absl::flat_hash_map<Cause, Victims*> victims_of_;
   std::mutex mutex_;
