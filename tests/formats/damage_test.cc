@@ -65,8 +65,6 @@ TEST_P(CutFiles, AtTheStart) {
   const Texts texts = SampleSets()[GetParam()];
   const Checked whole(texts);
   for (const auto& [name, text] : texts) {
-    // An .mcfdbs that lost its first switches is a whole one in which they have no entries.
-    if (name == "opensm.mcfdbs") continue;
     Texts cut = texts;
     for (size_t start = 1; start < text.size(); start += 17) {
       cut[name] = text.substr(start);
@@ -91,6 +89,97 @@ TEST(DamagedFiles, TheMessageNamesFileLineAndCause) {
   texts = SampleSets()[0];
   texts["opensm.mcfdbs"].resize(texts["opensm.mcfdbs"].rfind("\nSwitch"));
   EXPECT_TRUE(Checked(texts).BlamesTheFile("opensm.mcfdbs:10: the file is cut"));
+}
+
+TEST(DamagedFiles, AnMcfdbsThatLostItsStart) {
+  for (const auto& [start, words] :
+       {std::pair("Switch 0x0000000000200001",
+                  "mcfdbs:1: the file is cut: its multicast trees begin"),
+        std::pair("0xC002", "mcfdbs:1: the file is cut or lost lines: this row is of no switch")}) {
+    Texts texts = SampleSets()[0];
+    texts["opensm.mcfdbs"].erase(0, texts["opensm.mcfdbs"].find(start));
+    const Checked checked(texts);
+    EXPECT_TRUE(checked.BlamesTheFile(words));
+    EXPECT_TRUE(IsTruePartOf(checked, Checked(SampleSets()[0])));
+  }
+}
+
+TEST(DamagedFiles, ASwitchMissingFromTheMiddleOfAnMcfdbsHasNoEntries) {
+  Texts texts = SampleSets()[0];
+  std::string& text = texts["opensm.mcfdbs"];
+  const size_t first = text.find("Switch 0x0000000000200001");
+  text.erase(first, text.find("Switch", first + 1) - first);
+  EXPECT_EQ(Checked(texts).audit.multicast.with_dead_ends, 2);
+}
+
+TEST(DamagedFiles, OneEditIsBlamedOnItsFile) {
+  struct Case {
+    int set;
+    const char* file;
+    const char* from;
+    const char* to;
+    const char* words;
+  };
+  const std::vector<Case> cases = {
+      {0, "opensm.mcfdbs", "Switch 0x0000000000200001", "Swi", "mcfdbs:9: the file is cut or lost"},
+      {0, "opensm.mcfdbs", "0xC002", "0xC000", "MLID 0xc000 is out of order"},
+      {0, "opensm.mcfdbs", "0x011", "0x0ibwarn", "mcfdbs:4: the multicast table of a has a cut or"},
+      {0, "opensm.mcfdbs", "0xC001", "0xCibwarn", "mcfdbs:4: the multicast table of a lost rows"},
+      {0, "opensm.fdbs", "0x0008 : 002", "0x0008 002", "the table of a has lost or garbled rows"},
+      {0, "opensm-subnet.lst", "PN:01", "PN:02", "lst:1: the file contradicts itself on the type"},
+      {0, "opensm-subnet.lst", "LID:0002", "LID:0020", "has LID 2 here and LID 32 elsewhere"},
+      {0, "opensm-subnet.lst", "PHY=", "", "lst:2: the file is cut or lost lines"},
+      {0, "opensm-subnet.lst", "LOG=ACT", "LOG=?", "lst:2: the file is cut or lost lines"},
+      {1, "ibnetdiscover.txt", "[3]\t\"H", "[4]\t\"H", "there is no c {x}: y port 4"},
+      {1, "ibnetdiscover.txt", "200001\"[4]", "200001\"[5]", "there is no b port 5"},
+      {1, "dump_fts-M.txt", "x   x", "x  x", "M.txt:4: the multicast table of c {x}: y has a cut"},
+      {1, "dump_fts-M.txt", "2 valid", "3 valid", "M.txt:6: the multicast table of c {x}: y lost"},
+      {1, "dump_fts-M.txt", "[0xc000", "[0xc001", "covers only some MLIDs"},
+      {2, "dump_fts-n-M.txt", "000a", "00a", "has a cut or garbled row"},
+      {2, "dump_fts-n-M.txt", "000a", "00?a", "has a cut or garbled row"}};
+  for (const Case& edit : cases) {
+    SCOPED_TRACE(absl::StrCat(edit.file, ": ", edit.from, " to ", edit.to));
+    Texts texts = SampleSets()[edit.set];
+    Edit(texts[edit.file], edit.from, edit.to);
+    EXPECT_TRUE(Checked(texts).BlamesTheFile(edit.words));
+  }
+}
+
+TEST(DamagedFiles, OneMoreFileIsBlamed) {
+  const std::string map = " 1 2 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x6";
+  const std::vector<std::pair<std::string, const char*>> cases = {
+      {"0x900000 2 0\n", "other:1: opensm-subnet.lst lacks 0x0000000000900000"},
+      {"0x900000" + map + "7\n", "other:1: opensm-subnet.lst lacks 0x0000000000900000"},
+      {"0x200000" + map + "7\n0x200000" + map + "0\n", "a has two SL-to-VL maps for one turn"},
+      {absl::StrReplaceAll(Sample("opensm.mcfdbs"), {{"0x011", "0x012"}}),
+       "other:2: the multicast table of a differs from the one at opensm.mcfdbs:2"}};
+  for (const auto& [text, words] : cases) {
+    Texts texts = SampleSets()[0];
+    texts["other"] = text;
+    EXPECT_TRUE(Checked(texts).BlamesTheFile(words));
+  }
+}
+
+TEST(DamagedFiles, TwoCutCopiesMakeAWholeTable) {
+  Texts texts = SampleSets()[0];
+  texts["other"] = texts["opensm.fdbs"];
+  Edit(texts["opensm.fdbs"], "0x0008 : 002  : 02   : yes\n", "");
+  Edit(texts["other"], "0x0009 : 002  : 02   : yes\n", "");
+  EXPECT_EQ(Checked(texts).verdict, Verdict::kPass);
+  Edit(texts["other"], "0x0008 : 002  : 02   : yes\n", "");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("has lost rows: LID 8"));
+}
+
+TEST(DamagedFiles, GarbledLanesAreUnreadAndGoToNoOtherNode) {
+  const std::string row = " : 0 1 2 3 4 5 6 7 0 1 2 3 4 5 6 ";
+  Texts texts = SampleSets()[0];
+  texts["lanes"] = absl::StrCat("Switch 0x200000, base LID 4\n1 2", row, "7\n1 3", row, "16\n1 4",
+                                row, "7 7\n1 99", row, "7\nSw?tch 0x200001, base LID 5\n2 1", row,
+                                "7\nSwitch 0x200000, base LID 4\n2 3", row, "1");
+  const Fabric fabric = TryLoad(texts).value();
+  EXPECT_EQ(
+      *fabric.node(*fabric.FindNode(Guid(0x200000))).sl_to_vl,
+      (SlToVlTable{{{PortNum(1), PortNum(2)}, {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7}}}));
 }
 
 TEST(DamagedFiles, ALostOrGarbledRow) {
@@ -184,6 +273,18 @@ TEST(ForeignFiles, TwoTopologiesThatCannotBothBeTrue) {
   EXPECT_THAT(LoadError({{"a", lst + other}}), testing::HasSubstr("two subnets in a"));
   EXPECT_THAT(LoadError({{"a", lst}, {"b", absl::StrReplaceAll(lst, {{"LID:000E", "LID:0010"}})}}),
               testing::HasSubstr("disagree on the LID of h2"));
+  const auto with_edits = [&](const char* from, const char* to) {
+    return LoadError({{"a", lst}, {"b", absl::StrReplaceAll(lst, {{from, to}})}});
+  };
+  EXPECT_THAT(with_edits("00100008", "00900008"),
+              testing::HasSubstr("disagree on c {x}: y port 3"));
+  EXPECT_THAT(with_edits("00100001", "00900001"),
+              testing::HasSubstr("disagree on h0 HCA-1 port 1"));
+  std::string fewer;
+  for (const absl::string_view line : absl::StrSplit(lst, '\n')) {
+    if (!absl::StrContains(line, "{h2}")) absl::StrAppend(&fewer, line, "\n");
+  }
+  EXPECT_THAT(LoadError({{"a", lst}, {"b", fewer}}), testing::HasSubstr("the number of cables"));
 }
 
 // One switch with a host on each port, in the forms of ibnetdiscover and of dump_fts -n.
@@ -249,6 +350,30 @@ TEST(DamagedFiles, AnLstCutWhereItLooksWhole) {
   }
   EXPECT_TRUE(Checked(Texts{{"lst", hosts + switches}, {"fdbs", fdbs.str()}})
                   .BlamesTheFile("lst:4: the file seems cut"));
+}
+
+TEST(DamagedFiles, AThirdCopyDoesNotSettleADispute) {
+  Texts texts = SampleSets()[0];
+  texts["second"] = texts["opensm.fdbs"];
+  Edit(texts["second"], "0x0008 : 002", "0x0008 : 001");
+  texts["third"] = texts["second"];
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("second:1: the table of a differs"));
+}
+
+TEST(DamagedFiles, ManyComplaintsBecomeACount) {
+  Texts texts = SampleSets()[0];
+  for (int i = 0; i < 7; ++i) texts["opensm-subnet.lst"] += "{ SW Ports:\n";
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("lst:19: the line is cut or garbled (and 2 more)"));
+}
+
+TEST(DamagedFiles, ARateThatMayBeCutIsUnknown) {
+  const auto speed = [](const char* end) {
+    const std::string text = "Switch 2 \"a\"\nHca 1 \"h\"\n[1] \"a\"[1] # 4xFDR";
+    return TryLoad({{"net", text + end}})->nodes()[0].ports[1].speed;
+  };
+  EXPECT_EQ(speed("\n"), Speed::kFdr);
+  EXPECT_EQ(speed("10"), Speed::kFdr10);
+  EXPECT_EQ(speed(""), Speed::kUnknown);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/formats/join/listed_lft.h"
 #include "fabric/formats/join/lmc.h"
@@ -107,13 +108,15 @@ std::optional<Lid> FirstDifference(const Lft& a, const Lft& b) {
   return {};
 }
 
-// What either knows and the other does not deny.
-Lft Combine(const Lft& a, const Lft& b) {
+// What either knows and the other does not deny. `disputed` keeps the LIDs on which any two have
+// differed, so that a third listing does not settle them just by coming last.
+Lft Combine(const Lft& a, const Lft& b, absl::flat_hash_set<Lid>& disputed) {
   Lft both(std::max(a.top(), b.top()));
   for (Lid lid(1); lid <= both.top(); ++lid.value) {
     const std::optional<PortNum> in_a = a.Lookup(lid);
     const std::optional<PortNum> in_b = b.Lookup(lid);
-    if (in_a && in_b && in_a != in_b) {
+    if (in_a && in_b && in_a != in_b) disputed.insert(lid);
+    if (disputed.contains(lid)) {
       both.MarkUnread(lid, lid, Unread::kChanged);
     } else if (in_a || in_b) {
       both.Set(lid, in_a ? *in_a : *in_b);
@@ -136,6 +139,7 @@ bool SettleLft(std::vector<const ListedLft*> listings, Subnet& subnet) {
   subnet.data().origin.tables_are_intent |= is_intent(&first);
 
   bool differs_from_intent = false;
+  absl::flat_hash_set<Lid> disputed;
   for (const ListedLft* other : absl::MakeSpan(listings).subspan(1)) {
     if (*other->lft() == *node.lft) continue;
     const std::optional<Lid> lid = FirstDifference(*node.lft, *other->lft());
@@ -143,7 +147,7 @@ bool SettleLft(std::vector<const ListedLft*> listings, Subnet& subnet) {
       differs_from_intent |= lid.has_value();
       continue;
     }
-    node.lft = std::make_shared<Lft>(Combine(*node.lft, *other->lft()));
+    node.lft = std::make_shared<Lft>(Combine(*node.lft, *other->lft(), disputed));
     if (!lid) continue;
     subnet.complaints.Add(
         other->file().At(other->listing().line),

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "fabric/formats/join/mcfdbs_losses.h"
 #include "fabric/formats/join/subnet.h"
-#include "fabric/formats/opensm_order.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
@@ -56,15 +56,11 @@ MftOffer MakeMftOffer(const FileContents& file, const MftListing& table, NodeId 
   return offer;
 }
 
-int FirstMlidAfterRows(const MftListing& table) {
-  return table.rows.empty() ? kFirstMulticastLid : table.rows.back().mlid.value + 1;
-}
-
 MftOffer MakeIbrouteOffer(const FileContents& file, const MftListing& table, NodeId id,
                           Subnet& subnet) {
   MftOffer offer = MakeMftOffer(file, table, id, subnet);
   if (!table.has_trailer) {
-    offer.Doubt(FirstMlidAfterRows(table), kMaxMulticastLid, file.At(table.last_line),
+    offer.Doubt(table.FirstMlidAfterRows(), kMaxMulticastLid, file.At(table.last_line),
                 "is cut short");
   }
   if (table.first.value > kFirstMulticastLid) {
@@ -74,72 +70,6 @@ MftOffer MakeIbrouteOffer(const FileContents& file, const MftListing& table, Nod
   }
   return offer;
 }
-
-// An .mcfdbs that is cut between lines looks whole. But an SM sets a tree's bits at both ends of a
-// cable, so the cut shows where a listed bit leads to a row that would have come after the end.
-class McfdbsEnd {
- public:
-  McfdbsEnd(const McfdbsListing& listing, const MftOffers& offers, Subnet& subnet)
-      : listing_(listing),
-        last_(listing.tables.back()),
-        offers_(offers),
-        subnet_(subnet),
-        in_guid_order_(std::ranges::is_sorted(listing.tables, {}, &MftListing::guid)),
-        in_opensm_order_(std::ranges::is_sorted(listing.tables, {}, [](const MftListing& table) {
-          return OpenSmSortKey(table.guid);
-        })) {}
-
-  bool IsCut() const {
-    if (listing_.cut) return true;
-    const auto is_bare = [](const MftListing& table) { return table.rows.empty(); };
-    if (is_bare(last_) && std::ranges::count_if(listing_.tables, is_bare) == 1) return true;
-    if (listing_.last_row_open && LastRowPorts().size() < 2) return true;
-    return std::ranges::any_of(subnet_.switches(), [&](NodeId id) { return LeadsPastEnd(id); });
-  }
-
-  // The first MLID of the switch that a cut may have taken, or one past the last.
-  int FirstInDoubt(NodeId id) const {
-    if (subnet_.FindNode(last_.guid) == id) {
-      return FirstMlidAfterRows(last_) - (listing_.last_row_open ? 1 : 0);
-    }
-    const bool passed = offers_[id.value].mft || SortsBeforeEnd(subnet_.node(id).guid);
-    return passed ? kMaxMulticastLid + 1 : kFirstMulticastLid;
-  }
-
- private:
-  // In each order that the file may be in.
-  bool SortsBeforeEnd(Guid guid) const {
-    if (in_guid_order_ && guid > last_.guid) return false;
-    if (in_opensm_order_ && OpenSmSortKey(guid) > OpenSmSortKey(last_.guid)) return false;
-    return in_guid_order_ || in_opensm_order_;
-  }
-
-  PortSet LastRowPorts() const {
-    return last_.rows.empty() ? PortSet() : last_.rows.back().ports.value_or(PortSet());
-  }
-
-  bool LeadsPastEnd(NodeId id) const {
-    const Mft* mft = offers_[id.value].mft.get();
-    if (mft == nullptr) return false;
-    for (const Lid mlid : mft->Groups()) {
-      for (const PortNum port : mft->Ports(mlid)) {
-        const std::optional<PortRef> peer = subnet_.node(id).port(port).peer;
-        if (!peer || !subnet_.node(peer->node).is_switch()) continue;
-        if (mlid.value < FirstInDoubt(peer->node)) continue;
-        const Mft* far = offers_[peer->node.value].mft.get();
-        if (far == nullptr || !far->Ports(mlid).contains(peer->port)) return true;
-      }
-    }
-    return false;
-  }
-
-  const McfdbsListing& listing_;
-  const MftListing& last_;
-  const MftOffers& offers_;
-  Subnet& subnet_;
-  bool in_guid_order_;
-  bool in_opensm_order_;
-};
 
 // Keeps the better of two listings of one switch. If both are whole and differ, neither counts.
 void AddMftOffer(MftOffer offer, MftOffer& held) {
@@ -164,17 +94,15 @@ void AddMcfdbs(const FileContents& file, Subnet& subnet, MftOffers& held) {
     return;
   }
 
-  const McfdbsEnd end(file.mcfdbs, offers, subnet);
-  const bool cut = end.IsCut();
+  std::vector<const Mft*> listed;
+  listed.reserve(offers.size());
+  for (const MftOffer& offer : offers) listed.push_back(offer.mft.get());
+  const std::vector<int> first_lost = FindMcfdbsLosses(file, listed, subnet);
   const FileLine last_line = file.At(file.mcfdbs.tables.back().last_line);
-  if (cut) {
-    subnet.complaints.Add(last_line, "the file is cut: its multicast trees go on past its end");
-  }
   for (const NodeId id : subnet.switches()) {
-    const int first_in_doubt = end.FirstInDoubt(id);
     MftOffer& offer = offers[id.value];
     if (!offer.mft) offer = {std::make_shared<Mft>(subnet.node(id).port_count()), last_line};
-    if (cut) offer.Doubt(first_in_doubt, kMaxMulticastLid, last_line, "");
+    offer.Doubt(first_lost[id.value], kMaxMulticastLid, last_line, "");
     AddMftOffer(std::move(offer), held[id.value]);
   }
 }

@@ -22,9 +22,8 @@ struct TopologyOffer {
   }
 };
 
-Guid EndPortGuid(const FabricData& data, PortRef port) {
-  const Node& node = data.node(port.node);
-  return node.port(node.is_switch() ? PortNum(0) : port.port).guid;
+Guid EndPortGuid(const Topology& topology, PortRef port) {
+  return topology.data.port(topology.EndPort(port)).guid;
 }
 
 absl::Status TwoSubnets(absl::string_view where) {
@@ -62,11 +61,11 @@ std::string FindDisagreement(const Topology& other, NodeId id, Subnet& subnet) {
     const std::optional<PortRef> peer = node.port(number).peer;
     if (!peer) continue;
     const auto cable = [&] { return absl::StrCat(NodeName(node), " port ", number.value); };
-    const std::optional<PortRef> end = subnet.FindPort(EndPortGuid(other.data, {id, number}));
+    const std::optional<PortRef> end = subnet.FindPort(EndPortGuid(other, {id, number}));
     if (!end || !subnet.node(end->node).has_port(number)) return cable();
     const std::optional<PortRef> chosen = subnet.node(end->node).port(number).peer;
     if (!chosen || chosen->port != peer->port ||
-        EndPortGuid(subnet.data(), *chosen) != EndPortGuid(other.data, *peer)) {
+        EndPortGuid(subnet.topology, *chosen) != EndPortGuid(other, *peer)) {
       return cable();
     }
     const Port& address = node.port(end->port);

@@ -54,8 +54,9 @@ void DropIfForeign(const FileContents& file, std::vector<Listing>& tables, bool 
                    Subnet& subnet) {
   const SwitchOverlap overlap = OverlapOf(file, tables, subnet);
   if (overlap.known == 0 || !(too_small || overlap.mostly_unknown())) return;
-  for (const TableListing* table : overlap.unknown)
+  for (const TableListing* table : overlap.unknown) {
     subnet.NoSuchNode(file, table->line, table->guid);
+  }
   subnet.complaints.Add(
       file.At(tables.front().line),
       absl::StrCat("these tables are of another fabric or time, and are not used: ",

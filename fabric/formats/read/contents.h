@@ -58,6 +58,10 @@ struct MftListing : TableListing {
   };
 
   std::vector<Row> rows;
+
+  int FirstMlidAfterRows() const {
+    return rows.empty() ? kFirstMulticastLid : rows.back().mlid.value + 1;
+  }
 };
 
 // An .mcfdbs omits switches without entries and has no trailer, so it is judged as a whole.
@@ -67,6 +71,8 @@ struct McfdbsListing {
   bool last_row_open = false;
   // The file ends in the middle of a line.
   bool cut = false;
+  // The first row that follows no header, so that any switch may be the one it was for.
+  std::optional<int64_t> headless_line;
 };
 
 struct SlToVlListing {

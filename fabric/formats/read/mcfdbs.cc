@@ -29,7 +29,7 @@ class McfdbsReader : public FormatReader {
  public:
   explicit McfdbsReader(FileContents& file) : listing_(file.mcfdbs) {}
 
-  bool Read(const Line& line) override { return ReadHeader(line) || (open_ && ReadRow(line)); }
+  bool Read(const Line& line) override { return ReadHeader(line) || ReadRow(line); }
 
   void Stray(const Line& line) override {
     if (!open_) return;
@@ -39,6 +39,9 @@ class McfdbsReader : public FormatReader {
     if (!line.ended && (starts("Switch 0x") || starts("LID ") || starts("0x"))) {
       listing_.cut = true;
       listing_.tables.back().last_line = line.number;
+    } else if (absl::StartsWith(line.text, "LID ") && !listing_.tables.back().rows.empty()) {
+      // The heading of the next switch, whose header is lost.
+      open_ = false;
     } else if (starts("0x") || absl::StrContains(line.text, " : 0x") ||
                absl::StartsWith(line.text, kNotReadMark)) {
       listing_.tables.back().Damaged(line.number);
@@ -62,6 +65,11 @@ class McfdbsReader : public FormatReader {
     Cursor at(line.text);
     Lid mlid;
     if (!at.PrefixedHex(mlid.value) || !IsMulticast(mlid) || !at.Take(":")) return false;
+    if (!open_) {
+      listing_.headless_line = listing_.headless_line.value_or(line.number);
+      if (!listing_.tables.empty()) listing_.tables.back().Damaged(line.number);
+      return true;
+    }
     MftListing& table = listing_.tables.back();
     table.rows.push_back({line.number, mlid, ParseMcfdbsPorts(at, line.ended)});
     table.last_line = line.number;

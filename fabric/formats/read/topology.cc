@@ -40,10 +40,6 @@ void TopologyBuilder::MakeSwitch(NodeId id) {
   }
 }
 
-PortRef TopologyBuilder::EndPort(PortRef port) const {
-  return topology_.data.node(port.node).is_switch() ? PortRef{port.node, PortNum(0)} : port;
-}
-
 std::string TopologyBuilder::PortText(PortRef port) const {
   return absl::StrCat(NodeName(topology_.data.node(port.node)), " port ", port.port.value);
 }
@@ -53,7 +49,7 @@ void TopologyBuilder::Complain(int64_t line, absl::string_view cause) {
 }
 
 void TopologyBuilder::Address(PortRef port, Lid lid, int64_t line) {
-  const PortRef end = EndPort(port);
+  const PortRef end = topology_.EndPort(port);
   Port& owner = data().port(end);
   PortSet& addressed = topology_.listed[end.node.value].lids;
   if (!IsUnicast(lid)) lid = Lid(0);
@@ -68,12 +64,12 @@ void TopologyBuilder::Address(PortRef port, Lid lid, int64_t line) {
 }
 
 void TopologyBuilder::AddressIfUnknown(PortRef port, Lid lid) {
-  const PortRef end = EndPort(port);
+  const PortRef end = topology_.EndPort(port);
   if (!topology_.listed[end.node.value].lids.contains(end.port)) Address(end, lid, /*line=*/0);
 }
 
 void TopologyBuilder::Lmc(PortRef port, uint8_t lmc) {
-  const PortRef end = EndPort(port);
+  const PortRef end = topology_.EndPort(port);
   data().port(end).lmc = lmc;
   topology_.listed[end.node.value].lmcs.insert(end.port);
 }

@@ -43,6 +43,11 @@ struct Topology {
   // If not empty, the file is cut or contradicts itself.
   Complaints complaints;
 
+  // The port that holds the address for `port`: itself on a host, port 0 on a switch.
+  PortRef EndPort(PortRef port) const {
+    return data.node(port.node).is_switch() ? PortRef{port.node, PortNum(0)} : port;
+  }
+
   // Makes unread the switch's ports that the file says nothing of.
   void DoubtUnlistedPorts(NodeId id);
 };
@@ -87,7 +92,6 @@ class TopologyBuilder {
     int64_t line;
   };
 
-  PortRef EndPort(PortRef port) const;
   void List(PortRef port, int64_t line);
   void DropContradictions();
   void CompleteFarEnds(bool once_is_enough);
