@@ -2,13 +2,12 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "fabric/formats/lines.h"
+#include "absl/strings/str_replace.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 
@@ -24,11 +23,10 @@ absl::Status CannotReadInput(const std::string& name) {
 }  // namespace
 
 Input::Input(absl::string_view name, absl::string_view bytes)
-    : name_(Printable(name)), memory_(bytes) {}
+    : name_(Printable(name)), memory_(bytes), size_(bytes.size()) {}
 
 absl::StatusOr<Input> Input::Open(const std::string& path, uint64_t max_bytes) {
   Input input(path == "-" ? "standard input" : path, "");
-  input.max_bytes_ = max_bytes;
   if (path == "-") {
     input.file_.reset(stdin, [](std::FILE*) {});
   } else if (std::FILE* file = std::fopen(path.c_str(), "rbe")) {
@@ -38,12 +36,18 @@ absl::StatusOr<Input> Input::Open(const std::string& path, uint64_t max_bytes) {
   }
   struct stat status {};
   if (fstat(fileno(input.file_.get()), &status) != 0) return CannotReadInput(input.name_);
-  if (static_cast<uint64_t>(status.st_size) > max_bytes) return input.TooLarge();
+  input.size_ = status.st_size;
+  RETURN_IF_ERROR(input.LimitTo(max_bytes));
 
   input.head_.resize(kInputHeadBytes);
   ASSIGN_OR_RETURN(const size_t size, input.ReadFromFile(input.head_.data(), kInputHeadBytes));
   input.head_.resize(size);
   return input;
+}
+
+absl::Status Input::LimitTo(uint64_t max_bytes) {
+  max_bytes_ = max_bytes;
+  return size_ > max_bytes_ ? TooLarge() : absl::OkStatus();
 }
 
 absl::StatusOr<size_t> Input::Read(char* buffer, size_t size) {
@@ -59,6 +63,7 @@ absl::StatusOr<size_t> Input::Read(char* buffer, size_t size) {
 
 absl::StatusOr<std::string> Input::ReadAll() {
   std::string bytes;
+  bytes.reserve(size_ + kInputHeadBytes);
   for (size_t got = kInputHeadBytes; got == kInputHeadBytes;) {
     const size_t before = bytes.size();
     bytes.resize(before + kInputHeadBytes);
@@ -80,25 +85,27 @@ absl::Status Input::TooLarge() const {
       absl::StrCat(name_, " is larger than the limit of ", FormatCount(max_bytes_ >> 20), " MiB"));
 }
 
+bool IsText(absl::string_view head) { return !absl::StrContains(head.substr(0, 32), '\0'); }
+
 absl::Status RequireText(const Input& input) {
-  const absl::string_view start = input.head().substr(0, 32);
-  if (absl::StartsWith(start, "\xFF\xFE") || absl::StartsWith(start, "\xFE\xFF")) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(input.name(), " is UTF-16: convert it with iconv -f UTF-16 -t UTF-8"));
-  }
-  if (absl::StrContains(start, '\0')) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(input.name(), " is not text: if it is compressed or an archive, unpack it"));
-  }
-  return absl::OkStatus();
+  if (IsText(input.head())) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(input.name(),
+                   " is not UTF-8 text: unpack an archive, save a spreadsheet as CSV, or convert "
+                   "UTF-16 with iconv -f UTF-16 -t UTF-8"));
+}
+
+std::string PlainText(absl::string_view bytes) {
+  return absl::StrReplaceAll(
+      bytes,
+      {{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\xEF\xBB\xBF", ""}, {"\xC2\xA0", " "}});
 }
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, uint64_t max_bytes) {
   ASSIGN_OR_RETURN(Input input, Input::Open(path, max_bytes));
   RETURN_IF_ERROR(RequireText(input));
-  ASSIGN_OR_RETURN(std::string text, input.ReadAll());
-  if (EndsLinesWithCr(text)) std::ranges::replace(text, '\r', '\n');
-  return text;
+  ASSIGN_OR_RETURN(const std::string bytes, input.ReadAll());
+  return PlainText(bytes);
 }
 
 }  // namespace ibaudit

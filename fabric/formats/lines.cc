@@ -1,21 +1,15 @@
 #include "fabric/formats/lines.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
 
-bool EndsLinesWithCr(absl::string_view bytes) {
-  const absl::string_view text = absl::StripTrailingAsciiWhitespace(bytes);
-  return !absl::StrContains(text, '\n') && absl::StrContains(text, '\r');
-}
-
 std::optional<Line> LineReader::Next() {
   if (rest_.empty()) return {};
-  const size_t newline = rest_.find(newline_);
+  const size_t newline = rest_.find('\n');
   absl::string_view text = rest_.substr(0, newline);
   if (text.size() > kMaxLineBytes) {
     status_ = absl::OutOfRangeError(
@@ -29,7 +23,6 @@ std::optional<Line> LineReader::Next() {
   absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
   return Line{.text = absl::StripAsciiWhitespace(text),
               .number = number_++,
-              .indented = !text.empty() && absl::ascii_isblank(text.front()),
               .ended = has_newline || (!text.empty() && text.back() == '\r')};
 }
 

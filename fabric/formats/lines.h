@@ -1,4 +1,4 @@
-// The lines of a text as people save it: LF, CRLF or CR, a byte-order mark, no final newline.
+// The lines of a text as people save it: LF or CRLF, a byte-order mark, no final newline.
 //
 //   LineReader lines(name, bytes);
 //   while (const std::optional<Line> line = lines.Next()) {
@@ -23,22 +23,15 @@ struct Line {
   // Without white space at either end.
   absl::string_view text;
   int64_t number = 0;
-  bool indented = false;
   // False for a last line without a newline, which may have been cut short.
   bool ended = true;
 };
-
-// Whether the text, or the start of it, has several lines and ends them with CR alone.
-bool EndsLinesWithCr(absl::string_view bytes);
 
 class LineReader {
  public:
   // `name` is for messages. Both strings must outlive the reader.
   LineReader(absl::string_view name, absl::string_view bytes, int64_t first_number = 1)
-      : name_(name),
-        rest_(bytes),
-        number_(first_number),
-        newline_(EndsLinesWithCr(bytes) ? '\r' : '\n') {}
+      : name_(name), rest_(bytes), number_(first_number) {}
 
   // Blank lines too. Nullopt at the end, and at a line longer than kMaxLineBytes.
   std::optional<Line> Next();
@@ -50,7 +43,6 @@ class LineReader {
   absl::string_view name_;
   absl::string_view rest_;
   int64_t number_;
-  char newline_;
   absl::Status status_;
 };
 

@@ -31,7 +31,7 @@ absl::Status DamagedSnapshot(absl::string_view problem) {
 
 // Real fabrics compress some tens of times, and tables that are all unread some hundreds.
 int64_t MemoryAllowedFor(size_t file_bytes) {
-  return std::min<int64_t>((int64_t{256} << 20) + 1000 * file_bytes, int64_t{8} << 30);
+  return std::min<int64_t>((int64_t{256} << 20) + 1000 * file_bytes, kMaxSnapshotBytes);
 }
 
 std::string CompressFrame(const std::string& raw) {

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <ostream>
 
 #include "absl/status/statusor.h"
@@ -13,6 +14,9 @@
 #include "fabric/fabric.h"
 
 namespace ibaudit {
+
+// For the file, and for what it unfolds to.
+inline constexpr int64_t kMaxSnapshotBytes = int64_t{8} << 30;
 
 // Whether a file that starts with `bytes` is a snapshot, of any version. Eight bytes are enough.
 bool IsSnapshot(absl::string_view bytes);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <zstd.h>
 
+#include <filesystem>
 #include <functional>
 #include <sstream>
 
@@ -198,6 +199,53 @@ TEST(Snapshot, RefusesHugeClaims) {
   const std::string frame = ChecksummedFrame(std::string(16 << 20, '\0'));
   for (int i = 0; i < 100; ++i) many += frame;
   EXPECT_THAT(SnapshotError(many), HasSubstr("claims"));
+}
+
+TEST(Snapshot, SaysWhatIsDamaged) {
+  const std::string bytes = SnapshotBytes(TestFabric::Ring(3).Build());
+  const std::vector<std::string> frames = RawFramesOf(bytes);
+  const auto with_byte = [](std::string text, size_t at, int byte) {
+    text[at] = static_cast<char>(byte);
+    return text;
+  };
+  const std::vector<std::pair<std::string, const char*>> cases = {
+      {"text", "this is not a snapshot"},
+      {with_byte(bytes, 7, '\r'), "it was copied as text"},
+      {with_byte(bytes, 8, 0), "it has no format number"},
+      {bytes.substr(0, bytes.size() - 1), "it is cut short or overwritten"},
+      {with_byte(bytes, bytes.size() - 1, ~bytes.back()), "does not match its checksum"},
+      {with_byte(bytes, 13, bytes[13] & ~4), "a frame has no checksum"},
+      {SnapshotOfFrames({frames[0]}), "it is cut short, or frames were added"},
+      {SnapshotOfFrames({frames[1], frames[0]}), "its frames are out of order"},
+      {SnapshotOfFrames({with_byte(frames[1], 0, 0)}), "its header is out of place"},
+      {SnapshotOfFrames({frames[0], frames[1] + "x"}), "a frame has bytes left over"},
+      {SnapshotOfFrames({frames[0], frames[1].substr(0, 100)}), "a record ends early"}};
+  for (const auto& [file, words] : cases) EXPECT_THAT(SnapshotError(file), HasSubstr(words));
+}
+
+TEST(Snapshot, IsRefusedUnderACapOnMemoryAndTime) {
+  const TempDir dir;
+  const std::string bytes = SnapshotBytes(TestFabric::Ring(3).Build());
+  // Ten million nodes, which would take gigabytes, in under a kilobyte.
+  const std::string nodes =
+      std::string("\1\0\0\0\3\x80\x96\x98\0", 9) + std::string(15 << 20, '\0');
+  const std::string frame = ChecksummedFrame(nodes);
+  std::string frames = SnapshotOfFrames({});
+  for (int i = 0; i < 1000; ++i) frames += frame;
+  std::filesystem::resize_file(dir.Write("long", bytes), kMaxSnapshotBytes + 1);
+  const std::vector<std::pair<std::string, const char*>> cases = {
+      {dir.Write("cut", bytes.substr(0, bytes.size() / 2)), "it is cut short"},
+      {dir.Write("nodes", SnapshotOfFrames({RawFramesOf(bytes)[0]}) + frame), "it claims more"},
+      {dir.Write("frames", frames), "it claims more"},
+      {dir.Path("long"), "larger than the limit of 8,192 MiB"}};
+  // ASan's own tables are beyond any cap.
+  const std::string caps = IBAUDIT_SANITIZED ? "ulimit -t 10" : "ulimit -t 10 -d 200000";
+  for (const auto& [path, words] : cases) {
+    const RunResult run = RunProgram(
+        {"bash", "-ec", caps + R"(; exec "$0" check --threads 2 "$1")", IBAUDIT_BINARY, path});
+    EXPECT_EQ(run.exit_code, 2) << run;
+    EXPECT_THAT(run.err, HasSubstr(words));
+  }
 }
 
 TEST(Snapshot, SkipsNewKindsOfFrameAndNamesANewerFormat) {

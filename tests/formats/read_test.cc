@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "fabric/formats/input.h"
 #include "fabric/formats/snapshot.h"
+#include "fabric/names.h"
 #include "tests/formats/samples.h"
 
 namespace ibaudit {
@@ -47,9 +48,6 @@ TEST(ReadFiles, AsPeopleSaveThem) {
       },
       [](const std::string& text) {
         return absl::StrReplaceAll(text, {{"\n", " \r\r\n\n"}});
-      },
-      [](const std::string& text) {
-        return absl::StrReplaceAll(text, {{"\n", "\r"}});
       },
       [](const std::string& text) { return "\xEF\xBB\xBF" + text; },
       [](const std::string& text) {
@@ -203,6 +201,8 @@ TEST(RefuseFiles, ThatHoldNoFabric) {
   EXPECT_THAT(LoadError(Samples({"opensm.fdbs"})), HasSubstr("no topology goes with opensm.fdbs"));
   EXPECT_THAT(LoadError({{"wide", std::string("\xFF\xFE#\0\n\0", 6)}}), HasSubstr("UTF-16"));
   EXPECT_THAT(LoadError({{"a.gz", std::string("\x1F\x8B\x08\0", 4)}}), HasSubstr("unpack"));
+  EXPECT_THAT(LoadError({{"mac", absl::StrReplaceAll(Sample("net"), {{"\n", "\r"}})}}),
+              HasSubstr("mac ends its lines with CR alone"));
   const TempDir empty;
   EXPECT_EQ(RunIbaudit({"check", empty.path()}).exit_code, 2);
   EXPECT_EQ(RunIbaudit({"check", "-"}).exit_code, 2);
@@ -217,6 +217,103 @@ TEST(RefuseFiles, PastTheLimits) {
   const std::string sparse = dir.Write("huge", Sample("net"));
   std::filesystem::resize_file(sparse, kMaxInputBytes + 1);
   EXPECT_THAT(std::string(LoadFabricFiles({sparse}).status().message()), HasSubstr("larger than"));
+}
+
+TEST(RefuseFiles, ThatCannotBeRead) {
+  const TempDir dir;
+  const auto error = [](const auto& result) { return std::string(result.status().message()); };
+  EXPECT_THAT(error(LoadFabricFiles({dir.Path("none")})), HasSubstr("none: No such file"));
+  EXPECT_THAT(error(LoadNodeNameMap(dir.path())), HasSubstr("Is a directory"));
+  EXPECT_THAT(error(ParseNodeNameMap({"map", std::string(65 << 10, '#')})), HasSubstr("longer"));
+  for (const char* line : {"0x1 \"open", "0x1", "0x1name"}) {
+    EXPECT_THAT(error(ParseNodeNameMap({"map", line})), HasSubstr("map:1: a node-name-map's"));
+  }
+  const Fabric fabric = TryLoad(SampleSets()[0]).value();
+  EXPECT_THAT(error(WithPathSlFile(fabric, dir.Path("none"))), HasSubstr("No such file"));
+  EXPECT_THAT(error(WithPathSlFile(fabric, dir.Write("psl", "0x100000 2 16\n"))),
+              HasSubstr("psl holds no path SLs"));
+  // A device, like a pipe, has no size to go by.
+  absl::StatusOr<Input> endless = Input::Open("/dev/zero", 1 << 20);
+  EXPECT_THAT(error(endless->ReadAll()), HasSubstr("larger than the limit of 1 MiB"));
+}
+
+TEST(RefuseFiles, WithTooManyTablesOfEachSwitch) {
+  Texts texts = SampleSets()[0];
+  for (int i = 0; i < 16; ++i) texts["more"] += texts["opensm.fdbs"];
+  EXPECT_THAT(LoadError(texts), HasSubstr("more than 16 tables for each switch"));
+}
+
+TEST(ReadFiles, ThatPeopleEditHaveAnyLineEnds) {
+  const TempDir dir;
+  const std::string saved =
+      "\xEF\xBB\xBF"
+      "0x1 \"a\"\r0x2\xC2\xA0\"b\"\r\n0x3 \"c\"\r\r\n";
+  EXPECT_EQ(ReadTextFile(dir.Write("map", saved), 1 << 20).value(),
+            "0x1 \"a\"\n0x2 \"b\"\n0x3 \"c\"\n");
+}
+
+TEST(ReadFiles, ThatAddNothingAreNamed) {
+  Texts texts = SampleSets()[0];
+  texts["letter"] = "Dear support,\n";
+  texts["net"] = Sample("net");
+  const Checked checked(texts);
+  ExpectTheSampleFabric(checked);
+  EXPECT_THAT(checked.Messages(), HasSubstr("letter is not used: it is empty, or in no known"));
+  EXPECT_THAT(checked.Messages(), HasSubstr("net is not used: it adds nothing"));
+}
+
+TEST(ReadFiles, ASnapshotTakesNames) {
+  std::ostringstream snapshot;
+  WriteSnapshot(TryLoad(SampleSets()[0]).value(), snapshot);
+  const Checked checked(Texts{{"snapshot", snapshot.str()}, {"names", "0x200000 \"top\"\n"}});
+  ExpectTheSampleFabric(checked);
+  EXPECT_EQ(checked.fabric.node(*checked.fabric.FindNode(Guid(0x200000))).label, "top");
+}
+
+TEST(ReadFiles, RoutersInEveryTopology) {
+  const std::vector<std::vector<std::string>> edits = {
+      {"opensm-subnet.lst", "CA Ports:02", "Rt Ports:02"},
+      {"ibnetdiscover.txt", "Ca\t2", "Rt\t2"},
+      {"ibnetdiscover-p.txt", "CA    14", "RT    14"}};
+  for (const auto& edit : edits) {
+    const std::string text = absl::StrReplaceAll(Sample(edit[0]), {{edit[1], edit[2]}});
+    EXPECT_EQ(TryLoad({{"file", text}})->counts(), (FabricCounts{3, 3, 1, 5, 7})) << edit[0];
+  }
+}
+
+TEST(ReadFiles, ANodeNameMapNamesNodes) {
+  const TempDir dir;
+  const NodeNameMap names = LoadNodeNameMap(dir.Write("map", "0x200000 top\n0x9 none\n")).value();
+  const Fabric fabric = WithNodeNames(TryLoad(SampleSets()[0]).value(), names);
+  EXPECT_EQ(NodeName(fabric, *fabric.FindNode(Guid(0x200000))), "top");
+  EXPECT_EQ(NodeName(fabric, *fabric.FindNode(Guid(0x200001))), "b");
+}
+
+TEST(FindFiles, ButNotInHiddenOrDeepFolders) {
+  const TempDir dir;
+  const std::string found = dir.Write("1/2/3/4/net", Sample("net"));
+  dir.Write("1/2/3/4/5/net", Sample("net"));
+  dir.Write(".old/net", Sample("net"));
+  EXPECT_EQ(ListFabricFiles({dir.path()}).value(), std::vector{found});
+}
+
+TEST(FindFiles, AndNameOneThatCouldNotBeOpened) {
+  const TempDir dir;
+  std::filesystem::resize_file(dir.Write("huge", Sample("net")), kMaxInputBytes + 1);
+  EXPECT_THAT(std::string(LoadFabricFiles({dir.path()}).status().message()),
+              HasSubstr("dump_fts (" + dir.Path("huge") + " is larger than"));
+}
+
+TEST(FindFiles, ALargeTwinIsReadOnlyIfTheFdbsFallsShort) {
+  const TempDir dir;
+  std::string twin = Sample("opensm-lfts.dump");
+  while (twin.size() <= 16 << 20) twin += std::string(60 << 10, '#') + "\n";
+  dir.Write("twin", twin);
+  dir.Write("lst", Sample("opensm-subnet.lst"));
+  dir.Write("fdbs", Sample("opensm.fdbs"));
+  EXPECT_EQ(LoadFabricFiles({dir.path()})->data().origin.sources.size(), 2);
+  dir.Write("fdbs", Sample("opensm.fdbs").substr(0, 700));
+  EXPECT_EQ(Checked(LoadFabricFiles({dir.path()}).value()).Pairs(Outcome::kDelivered), 40);
 }
 
 }  // namespace

@@ -11,8 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/match/match.h"
-#include "fabric/formats/plan/csv_plan.h"
 #include "fabric/formats/plan/load_plan.h"
+#include "fabric/formats/write/writers.h"
 #include "tests/support/full_count.h"
 #include "tools/sim/spec.h"
 

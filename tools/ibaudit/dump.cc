@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "fabric/formats/plan/csv_plan.h"
 #include "fabric/formats/write/writers.h"
 #include "fabric/gaps.h"
 #include "fabric/status_macros.h"

@@ -5,15 +5,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "fabric/formats/csv_cell.h"
 
 namespace ibaudit {
 
-CsvRows::CsvRows(absl::string_view bytes, char separator)
-    : rest_(absl::StripPrefix(bytes, "\xEF\xBB\xBF")), separator_(separator) {}
+CsvRows::CsvRows(absl::string_view text, char separator) : rest_(text), separator_(separator) {}
 
 void CsvRows::ReadQuoted(std::string& cell) {
   while (true) {
@@ -28,9 +26,9 @@ void CsvRows::ReadQuoted(std::string& cell) {
     if (!absl::ConsumePrefix(&rest_, "\"")) break;
     cell += '"';
   }
-  if (cell.find_first_of("\r\n") == std::string::npos) return;
+  if (!absl::StrContains(cell, '\n')) return;
   next_line_ += std::ranges::count(cell, '\n');
-  for (const absl::string_view line : absl::StrSplit(cell, absl::ByAnyChar("\r\n"))) {
+  for (const absl::string_view line : absl::StrSplit(cell, '\n')) {
     separators_in_quoted_line_ =
         std::max<size_t>(separators_in_quoted_line_, std::ranges::count(line, separator_));
   }
@@ -41,9 +39,7 @@ bool CsvRows::Next() {
   line_ = next_line_++;
   cells_.clear();
   separators_in_quoted_line_ = 0;
-  const auto ends_cell = [&](char byte) {
-    return byte == separator_ || byte == '\n' || byte == '\r';
-  };
+  const auto ends_cell = [&](char byte) { return byte == separator_ || byte == '\n'; };
   do {
     std::string cell;
     while (absl::ConsumePrefix(&rest_, " ")) continue;
@@ -51,11 +47,8 @@ bool CsvRows::Next() {
     const size_t length = std::ranges::find_if(rest_, ends_cell) - rest_.begin();
     cell.append(rest_.data(), length);
     rest_.remove_prefix(length);
-    // Text pasted from a page brings no-break spaces.
-    if (absl::StrContains(cell, '\xA0')) absl::StrReplaceAll({{"\xC2\xA0", " "}}, &cell);
     if (cells_.size() < kMaxColumns) cells_.push_back(std::move(cell));
   } while (absl::ConsumePrefix(&rest_, absl::string_view(&separator_, 1)));
-  absl::ConsumePrefix(&rest_, "\r");
   absl::ConsumePrefix(&rest_, "\n");
   return !unclosed_quote_;
 }

@@ -1,6 +1,6 @@
 // The rows of a CSV file, one at a time.
 //
-//   CsvRows rows(bytes, ';');
+//   CsvRows rows(text, ';');
 //   while (rows.Next()) Use(rows.line(), rows.cell(0));
 
 #pragma once
@@ -18,8 +18,8 @@ class CsvRows {
   // Cells past these are skipped.
   static constexpr size_t kMaxColumns = 16'384;
 
-  // `bytes` must outlive this.
-  CsvRows(absl::string_view bytes, char separator);
+  // `text` is a PlainText(), and must outlive this.
+  CsvRows(absl::string_view text, char separator);
 
   // False at the end, and at a quote that is never closed.
   bool Next();

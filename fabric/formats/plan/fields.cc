@@ -116,10 +116,10 @@ absl::StatusOr<PlanEnd> AddPlanEnd(PlanBuilder& builder, const EndText& text) {
     std::tie(node.name, end.port) = *std::move(adapter);
     node.type = text.type.value_or(NodeType::kCa);
   } else if (!text.port.empty()) {
-    return builder.Error(absl::StrCat("\"", text.port.substr(0, 60), "\" is not a port of ",
-                                      text.device.substr(0, 60), ": write a number from 1 to ",
-                                      kMaxPorts,
-                                      ", Blade 1_Port 2/3, or an adapter such as mlx5_0"));
+    return builder.Error(
+        absl::StrCat("\"", text.port.substr(0, 60), "\" is not a port of ",
+                     text.device.substr(0, 60), ": write the number from 1 to ", kMaxPorts,
+                     " that ibnetdiscover shows, Blade 1_Port 2/3, or an adapter such as mlx5_0"));
   }
   ASSIGN_OR_RETURN(end.node, builder.AddNode(std::move(node)));
   if (blade) RETURN_IF_ERROR(builder.Label(end, text.port));

@@ -144,8 +144,6 @@ class NetlistParser {
 
 }  // namespace
 
-absl::StatusOr<Netlist> ParseNetlist(const NamedText& text) { return NetlistParser(text).Parse(); }
-
 bool IsNetlist(absl::string_view bytes) { return !TopSystemNames(bytes).empty(); }
 
 void SystemLibrary::Add(const NamedText& text) {
@@ -160,7 +158,8 @@ absl::StatusOr<const Netlist*> SystemLibrary::Find(absl::string_view type) {
   if (found == by_type_.end()) return nullptr;
   File& file = files_[found->second];
   if (!file.netlist) {
-    ASSIGN_OR_RETURN(file.netlist, ParseNetlist({file.name, file.bytes}));
+    const NamedText text{file.name, file.bytes};
+    ASSIGN_OR_RETURN(file.netlist, NetlistParser(text).Parse());
   }
   return &*file.netlist;
 }

@@ -45,8 +45,6 @@ struct Netlist {
   size_t top = 0;
 };
 
-absl::StatusOr<Netlist> ParseNetlist(const NamedText& text);
-
 // Whether the text has a TOPSYSTEM line.
 bool IsNetlist(absl::string_view bytes);
 

@@ -9,7 +9,6 @@
 #include <system_error>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -24,52 +23,49 @@
 namespace ibaudit {
 namespace {
 
-enum class PlanFormat : uint8_t { kNetlist, kTopo, kCsv, kFabric };
+// An .ibnl file's boards look like a .topo file's sections, so only the whole file tells which it
+// is.
+enum class PlanFormat : uint8_t { kIbdm, kCsv, kFabric };
 
 PlanFormat PlanFormatOf(absl::string_view bytes) {
-  const absl::string_view head = bytes.substr(0, 64 << 10);
-  if (absl::StrContains(head.substr(0, 32), '\0')) return PlanFormat::kFabric;
+  if (!IsText(bytes)) return PlanFormat::kFabric;
+  const std::string head = PlainText(bytes.substr(0, 64 << 10));
   if (IsCsvPlan(head)) return PlanFormat::kCsv;
-  // A definition's boards, which come before its TOPSYSTEM, look like a plan's sections.
-  if (IsNetlist(head)) return PlanFormat::kNetlist;
-  if (!IsTopoPlan(head)) return PlanFormat::kFabric;
-  return IsNetlist(bytes) ? PlanFormat::kNetlist : PlanFormat::kTopo;
+  return IsNetlist(head) || IsTopoPlan(head) ? PlanFormat::kIbdm : PlanFormat::kFabric;
+}
+
+// Snapshots and dumps with tables may be far larger than any plan, and are read as streams. A pipe
+// cannot be looked at first.
+absl::StatusOr<bool> IsFabricPath(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return true;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  ASSIGN_OR_RETURN(const Input input, Input::Open(path));
+  return PlanFormatOf(input.head()) == PlanFormat::kFabric;
 }
 
 class PlanLoader {
  public:
-  // The bytes must outlive this.
-  absl::Status AddText(const NamedText& text) {
-    const PlanFormat format = PlanFormatOf(text.bytes);
-    if (format == PlanFormat::kFabric) return AddKnownGood(text.name, LoadFabricTexts({text}));
-    if (text.bytes.size() > kMaxPlanFileBytes) {
-      builder_.At(text.name, 0);
-      return builder_.Error(
-          absl::StrCat("larger than the limit of ", kMaxPlanFileBytes >> 20, " MiB"));
-    }
-    if (format == PlanFormat::kNetlist) {
+  absl::Status AddText(const NamedText& saved) {
+    const PlanFormat format = PlanFormatOf(saved.bytes);
+    if (format == PlanFormat::kFabric) return AddKnownGood(saved.name, LoadFabricTexts({saved}));
+    const NamedText text{saved.name, contents_.emplace_back(PlainText(saved.bytes))};
+    if (format == PlanFormat::kCsv) {
+      tables_.push_back(text);
+    } else if (IsNetlist(text.bytes)) {
       library_.Add(text);
     } else {
-      (format == PlanFormat::kTopo ? topos_ : tables_).push_back(text);
+      topos_.push_back(text);
     }
     return absl::OkStatus();
   }
 
   absl::Status AddFile(const std::string& path) {
-    // Snapshots and dumps with tables may be far larger than any plan, and are read as streams.
-    std::error_code ignored;
-    if (std::filesystem::is_directory(path, ignored)) {
-      return AddKnownGood(path, LoadFabricFiles({path}));
-    }
-    if (std::filesystem::is_regular_file(path, ignored)) {
-      ASSIGN_OR_RETURN(const Input input, Input::Open(path));
-      if (PlanFormatOf(input.head()) == PlanFormat::kFabric) {
-        return AddKnownGood(path, LoadFabricFiles({path}));
-      }
-    }
+    ASSIGN_OR_RETURN(const bool is_fabric, IsFabricPath(path));
+    if (is_fabric) return AddKnownGood(path, LoadFabricFiles({path}));
     ASSIGN_OR_RETURN(Input input, Input::Open(path, kMaxPlanFileBytes));
-    ASSIGN_OR_RETURN(contents_.emplace_back(), input.ReadAll());
-    return AddText({input.name(), contents_.back()});
+    ASSIGN_OR_RETURN(const std::string bytes, input.ReadAll());
+    return AddText({input.name(), bytes});
   }
 
   absl::Status AddDefinitionsIn(const std::string& folder) {

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/formats/lines.h"
 #include "fabric/formats/read/format_reader.h"
@@ -90,8 +92,7 @@ struct Piece {
 // Cuts an input into pieces at newlines.
 class PieceCutter {
  public:
-  explicit PieceCutter(Input& input)
-      : input_(input), ends_lines_with_cr_(EndsLinesWithCr(input.head())) {}
+  explicit PieceCutter(Input& input) : input_(input) {}
 
   // False at the end and after an error.
   bool Fill(Piece& piece) {
@@ -99,9 +100,6 @@ class PieceCutter {
     const absl::StatusOr<size_t> got = input_.Read(piece.buffer.get() + kept, kPieceBytes - kept);
     status_ = got.status();
     if (!got.ok()) return false;
-    // The finder of table rows knows only LF.
-    if (ends_lines_with_cr_)
-      std::replace(&piece.buffer[kept], piece.buffer.get() + kept + *got, '\r', '\n');
     const absl::string_view text(piece.buffer.get(), kept + *got);
     // A line that is too long stays in the piece, where the line reader refuses it.
     const size_t whole = text.rfind('\n') + 1;
@@ -114,10 +112,17 @@ class PieceCutter {
 
  private:
   Input& input_;
-  bool ends_lines_with_cr_;
   std::string rest_;
   absl::Status status_;
 };
+
+// A dump that is all one line would pass for one that is cut.
+absl::Status RequireNewlines(const Input& input) {
+  const absl::string_view head = absl::StripAsciiWhitespace(input.head());
+  if (absl::StrContains(head, '\n') || !absl::StrContains(head, '\r')) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(input.name(), " ends its lines with CR alone: convert it with tr '\\r' '\\n'"));
+}
 
 absl::Status ScanText(Input& input, FileContents& file) {
   PieceCutter cutter(input);
@@ -159,6 +164,7 @@ absl::Status ScanText(Input& input, FileContents& file) {
 absl::StatusOr<FileContents> Scan(Input& input) {
   FileContents file{.name = input.name()};
   if (IsSnapshot(input.head())) {
+    RETURN_IF_ERROR(input.LimitTo(kMaxSnapshotBytes));
     ASSIGN_OR_RETURN(const std::string bytes, input.ReadAll());
     absl::StatusOr<FabricData> data = ParseSnapshot(bytes);
     if (!data.ok()) {
@@ -168,6 +174,7 @@ absl::StatusOr<FileContents> Scan(Input& input) {
     return file;
   }
   RETURN_IF_ERROR(RequireText(input));
+  RETURN_IF_ERROR(RequireNewlines(input));
   RETURN_IF_ERROR(ScanText(input, file));
   return file;
 }

@@ -29,6 +29,10 @@ void WriteLidMatrix(const Fabric& fabric, std::ostream& out);
 // One line for each GUIDInfo block.
 void WriteGuidTables(const Fabric& fabric, std::ostream& out);
 
+// Every cable as a row of a CSV plan, with GUIDs and rates, in the order of the devices' names.
+// Fails the stream if the fabric is past the limits of a plan.
+void WriteCsvPlan(const Fabric& fabric, std::ostream& out);
+
 // The label or else the description, as infiniband-diags print it: whole, with a space for each
 // byte that is not printable.
 std::string DiagsName(const Node& node);
