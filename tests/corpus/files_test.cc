@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -101,6 +102,19 @@ TEST_F(CorpusFiles, FragmentsAreNotBlamedOnTheFabric) {
   EXPECT_TRUE(Says("test2.out:5: the file contradicts itself")) << run_;
   Check({"infiniband-exporter/test3.out"});
   EXPECT_EQ(run_.exit_code, 2) << run_;
+}
+
+TEST_F(CorpusFiles, SeleneHasFourShortLeaves) {
+  Check({"selene/selene.storage.txt"});
+  std::set<std::string> leaves;
+  for (const nlohmann::json& finding : report_["findings"]) {
+    if (finding["kind"] != "few-uplinks") continue;
+    EXPECT_TRUE(absl::EndsWith(finding["message"].get<std::string>(), " have 16")) << finding;
+    const std::string name = finding["places"][0]["name"];
+    // Three spines are short of an uplink too.
+    if (!absl::StartsWith(name, "SSPINE")) leaves.insert(name);
+  }
+  EXPECT_EQ(leaves, (std::set<std::string>{"SLG01-09", "SLG01-10", "SLG01-13", "SLG02-07"}));
 }
 
 }  // namespace

@@ -128,5 +128,26 @@ TEST(DumpCommand, SaysWhenTheFabricIsPartlyRead) {
   EXPECT_EQ(RunIbaudit({"dump", "fdbs", "-i", lst, "-o", lst}).exit_code, 2);
 }
 
+TEST(WriteFiles, ARouterStaysARouter) {
+  TestFabric net = TestFabric::LeafSpine(2, 1, 2);
+  net.NodeOf("h0-0").type = NodeType::kRouter;
+  for (const Texts& texts : InBothFamilies(net.RouteShortestPaths().Build())) {
+    EXPECT_EQ(TryLoad(texts)->counts(), (FabricCounts{3, 3, 1, 4, 6}));
+  }
+}
+
+TEST(WriteFiles, AnUnreadAddressOrMulticastTableReadsBackAsUnread) {
+  TestFabric net = TestFabric::LeafSpine(2, 1, 2);
+  net.RouteShortestPaths().Multicast("leaf0", 0xC001, {1, 2});
+  net.PortOf("h0-0", 1).info_unread = Unread::kNoReply;
+  net.NodeOf("leaf1").mft = nullptr;
+  const Fabric read = TryLoad({{"topology", Written(WriteTopology, net.Build())},
+                               {"mcfdbs", Written(WriteMcfdbs, net.Build())}})
+                          .value();
+  EXPECT_NE(read.port(*read.FindPort(net.PortOf("h0-0", 1).guid)).info_unread, Unread::kNo);
+  EXPECT_TRUE(read.node(*read.FindNode(net.GuidOf("leaf0"))).mft->IsRead(Lid(0xC001)));
+  EXPECT_FALSE(read.node(*read.FindNode(net.GuidOf("leaf1"))).mft->IsRead(Lid(0xC001)));
+}
+
 }  // namespace
 }  // namespace ibaudit
