@@ -17,16 +17,10 @@ class Withdrawals {
   explicit Withdrawals(const Fabric& fabric) : fabric_(fabric) {}
 
   void LftBlock(BlockRef ref, Unread why) {
-    Lft* lft = Editable(ref.node, &Node::lft, lfts_);
-    if (lft == nullptr) return;
-    const Lid last((ref.block + 1) * Lft::kBlockSize - 1);
-    lft->MarkUnread(Lid(ref.block * Lft::kBlockSize), last, why);
-    if (last > lft->top()) lft->MarkTopUnread(why);
+    if (Lft* lft = Editable(ref.node, &Node::lft, lfts_)) lft->ForgetBlock(ref.block, why);
   }
   void MftBlock(BlockRef ref, Unread why) {
-    Mft* mft = Editable(ref.node, &Node::mft, mfts_);
-    const Lid first = Mft::FirstOf(ref.block);
-    if (mft != nullptr) mft->MarkUnread(first, Lid(first.value + Mft::kBlockSize - 1), why);
+    if (Mft* mft = Editable(ref.node, &Node::mft, mfts_)) mft->ForgetBlock(ref.block, why);
   }
   void PortInfo(PortRef ref, Unread why) { data().port(ref).info_unread = why; }
   void LaneMap(Turn turn, Unread /*why*/) {
@@ -66,8 +60,7 @@ Unread DoubtOnLftBlock(const Lft* first, const Lft* second, int block) {
   if (!first->top_unread() && !second->top_unread() && first->top() != second->top()) {
     return Unread::kChanged;
   }
-  for (int i = 0; i < Lft::kBlockSize; ++i) {
-    const Lid lid(block * Lft::kBlockSize + i);
+  for (Lid lid = Lft::FirstOf(block); lid <= Lft::LastOf(block); ++lid.value) {
     if (!first->Lookup(lid) || first->Lookup(lid) == second->Lookup(lid)) continue;
     return second->Lookup(lid) ? Unread::kChanged : second->unread();
   }
@@ -77,8 +70,7 @@ Unread DoubtOnLftBlock(const Lft* first, const Lft* second, int block) {
 Unread DoubtOnMftBlock(const Mft* first, const Mft* second, int block) {
   if (first == nullptr) return Unread::kNo;
   if (second == nullptr) return Unread::kNoReply;
-  for (int i = 0; i < Mft::kBlockSize; ++i) {
-    const Lid mlid(Mft::FirstOf(block).value + i);
+  for (Lid mlid = Mft::FirstOf(block); mlid <= Mft::LastOf(block); ++mlid.value) {
     if (!first->IsRead(mlid)) continue;
     if (!second->IsRead(mlid)) return second->unread();
     if (first->Ports(mlid) != second->Ports(mlid)) return Unread::kChanged;

@@ -40,6 +40,11 @@ void Lft::MarkTopUnread(Unread why) {
   unread_.back() |= AboveTopMask(blocks() - 1);
 }
 
+void Lft::ForgetBlock(int block, Unread why) {
+  MarkUnread(FirstOf(block), LastOf(block), why);
+  if (LastOf(block) > top_) MarkTopUnread(why);
+}
+
 Unread Lft::unread() const {
   const bool any = std::ranges::any_of(unread_, [](uint64_t mask) { return mask != 0; });
   return any || top_unread_ ? why_ : Unread::kNo;

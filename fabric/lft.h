@@ -23,6 +23,10 @@ class Lft {
  public:
   static constexpr int kBlockSize = 64;
 
+  static int BlockOf(Lid lid) { return lid.value / kBlockSize; }
+  static Lid FirstOf(int block) { return Lid(block * kBlockSize); }
+  static Lid LastOf(int block) { return Lid((block + 1) * kBlockSize - 1); }
+
   // Every entry starts as read and kNoRoute. `top` is at most kMaxUnicastLid.
   explicit Lft(Lid top);
 
@@ -33,11 +37,13 @@ class Lft {
   void MarkUnread(Lid first, Lid last, Unread why);
   // For input that ends before it shows where the table does: LIDs above top() become unread.
   void MarkTopUnread(Unread why);
+  // Withdraws all that the table says of the block's LIDs, even that they lie above the top.
+  void ForgetBlock(int block, Unread why);
 
   // The highest LID that the switch forwards.
   Lid top() const { return top_; }
   bool top_unread() const { return top_unread_; }
-  int blocks() const { return top_.value / kBlockSize + 1; }
+  int blocks() const { return BlockOf(top_) + 1; }
 
   std::optional<PortNum> Lookup(Lid lid) const {
     if ((UnreadMask(lid.value / kBlockSize) >> (lid.value % kBlockSize) & 1) != 0) return {};

@@ -38,10 +38,9 @@ void Mft::MarkUnread(Lid first, Lid last, Unread why) {
   }
 }
 
-void Mft::MarkRead(Lid first, Lid last) {
-  if (unread_.empty()) return;
-  std::fill(unread_.begin() + (first.value - kFirstMulticastLid),
-            unread_.begin() + (last.value - kFirstMulticastLid + 1), false);
+void Mft::ResetBlock(int block) {
+  if (block < std::ssize(blocks_)) blocks_[block].clear();
+  if (!unread_.empty()) std::fill_n(unread_.begin() + block * kBlockSize, kBlockSize, false);
 }
 
 uint16_t Mft::Mask(Lid mlid, int position) const {

@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -23,6 +24,10 @@ class Mft {
 
   static int BlockOf(Lid mlid) { return (mlid.value - kFirstMulticastLid) / kBlockSize; }
   static Lid FirstOf(int block) { return Lid(kFirstMulticastLid + block * kBlockSize); }
+  // The last block is one short, as 0xFFFF is the permissive LID.
+  static Lid LastOf(int block) {
+    return Lid(std::min(FirstOf(block).value + kBlockSize - 1, kMaxMulticastLid));
+  }
 
   // Every mask starts as read and empty.
   explicit Mft(int port_count) : port_count_(port_count) {}
@@ -33,7 +38,9 @@ class Mft {
   void Remove(Lid mlid, PortNum port);
   // Inclusive. Drops the masks of those MLIDs.
   void MarkUnread(Lid first, Lid last, Unread why);
-  void MarkRead(Lid first, Lid last);
+  void ForgetBlock(int block, Unread why) { MarkUnread(FirstOf(block), LastOf(block), why); }
+  // Makes the block read and empty, as it was at first.
+  void ResetBlock(int block);
 
   int positions() const { return port_count_ / 16 + 1; }
   uint16_t Mask(Lid mlid, int position) const;

@@ -94,6 +94,16 @@ struct Node {
   bool has_port(PortNum number) const { return number.value < ports.size(); }
   const Port& port(PortNum number) const { return ports[number.value]; }
   Port& port(PortNum number) { return ports[number.value]; }
+
+  // Whether `out` is known to have no SL-to-VL map, and so to send every SL on VL 0: a base port 0,
+  // or a port with one lane that does not claim to map. Several lanes take a map, claimed or not.
+  bool HasNoLaneMap(PortNum out) const {
+    constexpr uint32_t kMapsSls = 1U << 6;
+    if (out == PortNum(0)) return !switch_info.enhanced_port0;
+    const Port& end = is_switch() ? ports[0] : port(out);
+    return end.info_unread == Unread::kNo && (end.capability_mask & kMapsSls) == 0 &&
+           port(out).info_unread == Unread::kNo && port(out).operational_vls == 1;
+  }
 };
 
 }  // namespace ibaudit

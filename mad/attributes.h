@@ -29,7 +29,6 @@ struct NodeInfoAttribute {
 
 // Bits of PortInfo's capability masks.
 inline constexpr uint32_t kCapabilityIsSm = 1U << 1;
-inline constexpr uint32_t kCapabilitySlMapping = 1U << 6;
 inline constexpr uint32_t kCapabilitySmDisabled = 1U << 10;
 inline constexpr uint32_t kCapabilityExtendedSpeeds = 1U << 14;
 inline constexpr uint32_t kCapabilityMask2 = 1U << 15;

@@ -66,13 +66,7 @@ void NodeReader::SubmitMftBlocks(NodeId id, int first, int count) {
 }
 
 void NodeReader::RereadMftBlock(Mft& mft, NodeId id, int block) {
-  const auto [first, last] = LidsOfMftBlock(block);
-  for (int mlid = first.value; mlid <= last.value; ++mlid) {
-    for (int position = 0; position < mft.positions(); ++position) {
-      mft.SetMask(Lid(mlid), position, 0);
-    }
-  }
-  mft.MarkRead(first, last);
+  mft.ResetBlock(block);
   if (block < MftBlockCount(id)) SubmitMftBlocks(id, block, 1);
 }
 
@@ -204,12 +198,12 @@ void NodeReader::RecordUnread(const Question& question, Unread why) {
   } else if (question.ask == Ask::kPortInfo) {
     data_.port({id, PortNum(question.index)}).info_unread = why;
   } else if (question.ask == Ask::kLft) {
-    const auto [first, last] = LidsOfLftBlock(question.index);
-    tables_[id.value].lft->MarkUnread(first, last, why);
+    // The top has just been read, and stands.
+    tables_[id.value].lft->MarkUnread(Lft::FirstOf(question.index), Lft::LastOf(question.index),
+                                      why);
   } else if (question.ask == Ask::kMft) {
     Mft& mft = *tables_[id.value].mft;
-    const auto [first, last] = LidsOfMftBlock(question.index / mft.positions());
-    mft.MarkUnread(first, last, why);
+    mft.ForgetBlock(question.index / mft.positions(), why);
   }
 }
 
@@ -297,15 +291,6 @@ Mft NodeReader::UnreadMft(int port_count, Unread why) {
   Mft mft(port_count);
   mft.MarkUnread(Lid(kFirstMulticastLid), Lid(kMaxMulticastLid), why);
   return mft;
-}
-
-std::pair<Lid, Lid> NodeReader::LidsOfLftBlock(int block) {
-  return {Lid(block * Lft::kBlockSize), Lid((block + 1) * Lft::kBlockSize - 1)};
-}
-
-std::pair<Lid, Lid> NodeReader::LidsOfMftBlock(int block) {
-  const Lid first = Mft::FirstOf(block);
-  return {first, Lid(std::min(first.value + Mft::kBlockSize - 1, kMaxMulticastLid))};
 }
 
 }  // namespace ibaudit

@@ -79,8 +79,6 @@ class NodeReader : public Workload {
   // In place of tables of which not even the size is known.
   static Lft UnreadLft(Unread why);
   static Mft UnreadMft(int port_count, Unread why);
-  static std::pair<Lid, Lid> LidsOfLftBlock(int block);
-  static std::pair<Lid, Lid> LidsOfMftBlock(int block);
   // How many MFT blocks there are to read, once SwitchInfo and port 0 have been tried.
   int MftBlockCount(NodeId id) const;
 

@@ -100,17 +100,12 @@ void PlanReader::Begin(PortRef target) {
 
 void PlanReader::AskTurn(const Turn& turn) {
   const Node& node = data_.node(turn.node);
-  const PortRef target = EndPortOf({turn.node, turn.out});
-  if (!node.has_port(turn.in) || !node.has_port(turn.out)) return;
-  // Neither a base port 0 nor a node with a single lane need have a map.
-  const bool maps = (data_.port(target).capability_mask & kCapabilitySlMapping) != 0;
-  if (turn.out == PortNum(0) ? !node.switch_info.enhanced_port0
-                             : !maps && node.port(turn.out).operational_vls == 1) {
+  if (node.HasNoLaneMap(turn.out)) {
     new_turns_[turn.node][{turn.in, turn.out}] = {};
     return;
   }
-  Submit(
-      {Ask::kSlToVl, target, node.is_switch() ? SlToVlModifier(turn.in.value, turn.out.value) : 0});
+  const uint32_t modifier = node.is_switch() ? SlToVlModifier(turn.in.value, turn.out.value) : 0;
+  Submit({Ask::kSlToVl, EndPortOf({turn.node, turn.out}), modifier});
 }
 
 void PlanReader::RereadTables(NodeId id, const SwitchInfoAttribute& info) {
@@ -137,18 +132,11 @@ void PlanReader::GiveUpTables(NodeId id, Unread why) {
   const Errand& errand = errands_.at({id});
   if (!errand.lft_blocks.empty()) {
     Lft& lft = ReplaceLft(id, *before_.node(id).lft);
-    for (const int block : errand.lft_blocks) {
-      const auto [first, last] = LidsOfLftBlock(block);
-      lft.MarkUnread(first, last, why);
-      if (last > lft.top()) lft.MarkTopUnread(why);
-    }
+    for (const int block : errand.lft_blocks) lft.ForgetBlock(block, why);
   }
   if (errand.mft_blocks.empty()) return;
   Mft& mft = ReplaceMft(id, *before_.node(id).mft);
-  for (const int block : errand.mft_blocks) {
-    const auto [first, last] = LidsOfMftBlock(block);
-    mft.MarkUnread(first, last, why);
-  }
+  for (const int block : errand.mft_blocks) mft.ForgetBlock(block, why);
 }
 
 void PlanReader::GiveUp(PortRef target, Unread why) {

@@ -89,7 +89,7 @@ absl::Status RouteReader::WalkToLid(PortRef from, Lid lid) {
     if (data_.node(exit.node).is_switch()) {
       const std::shared_ptr<const Lft> lft = data_.node(exit.node).lft;
       if (!lft->Lookup(lid) && !lft->top_unread()) {
-        Submit({Ask::kLft, {exit.node}, static_cast<uint32_t>(lid.value / Lft::kBlockSize)});
+        Submit({Ask::kLft, {exit.node}, static_cast<uint32_t>(Lft::BlockOf(lid))});
         RETURN_IF_ERROR(Settle());
       }
       exit.port = lft->Lookup(lid).value_or(kNoRoute);

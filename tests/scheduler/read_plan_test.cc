@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "audit/credit/lane_maps.h"
 #include "tests/scheduler/sweep_rig.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/table_editor.h"
@@ -88,6 +89,40 @@ TEST(ReadPlan, ReadsTheTurnsOfSwitchesAndHosts) {
   EXPECT_EQ(fabric.node(through.node).sl_to_vl->size(), 2U);
   for (const Turn& turn : {through, from_host}) {
     EXPECT_EQ(fabric.node(turn.node).sl_to_vl->at({turn.in, turn.out}), lanes);
+  }
+}
+
+TEST(ReadPlan, TheAuditAndTheReaderAgreeOnWhichPortsHaveNoMap) {
+  const Fabric ring = BuildSimFabric("ring:3").value();
+  const Turn turn{Named(ring, "sw1"), PortNum(3), PortNum(2)};
+  constexpr SlToVl kReal = {kDropVl};
+  const struct {
+    const char* port;
+    uint32_t capabilities;
+    uint8_t lanes;
+    Unread port0;
+    bool has_map;
+  } cases[] = {{"one lane and no claim", kSimExtendedSpeeds, 1, Unread::kNo, false},
+               {"one lane and a claim", kSimSlMapping, 1, Unread::kNo, true},
+               {"several lanes and no claim", kSimExtendedSpeeds, 8, Unread::kNo, true},
+               {"one lane and an unread claim", kSimSlMapping, 1, Unread::kNoReply, true}};
+  for (const auto& [port, capabilities, lanes, port0, has_map] : cases) {
+    FabricData data = ring.data();
+    Node& node = data.node(turn.node);
+    node.ports[0].capability_mask = capabilities;
+    node.ports[0].info_unread = port0;
+    node.port(turn.out).operational_vls = lanes;
+    node.sl_to_vl = std::make_shared<SlToVlTable>(SlToVlTable{{{turn.in, turn.out}, kReal}});
+    SweepRig rig{Fabric(data)};
+    const Fabric swept = rig.Sweep();
+
+    LaneMaps maps(swept);
+    maps.Find(turn);
+    ReadPlan wanted;
+    maps.AddMissingTo(wanted);
+    EXPECT_EQ(wanted.empty(), !has_map) << port;
+    const Fabric read = rig.Read(swept, {.turns = {turn}});
+    EXPECT_EQ(LaneMaps(read).Find(turn), has_map ? kReal : SlToVl{}) << port;
   }
 }
 
