@@ -5,6 +5,9 @@
 namespace ibaudit {
 namespace {
 
+constexpr int kLastUnicastLid = 0xBFFF;
+constexpr int kLastMlid = 0xFFFE;
+
 uint8_t HighNibble(uint8_t byte) { return byte >> 4; }
 uint8_t LowNibble(uint8_t byte) { return byte & 0xF; }
 
@@ -40,12 +43,13 @@ uint16_t ActiveSpeed(uint16_t speeds_active, uint16_t usable) {
 }
 
 int SwitchInfoAttribute::LastLid() const {
-  return std::max(0, std::min<int>({lft_top, lft_capacity - 1, 0xBFFF}));
+  return std::max(0, std::min<int>({lft_top, lft_capacity - 1, kLastUnicastLid}));
 }
 
 int SwitchInfoAttribute::MlidCount(uint32_t capability_mask) const {
-  const bool has_top = (capability_mask & kCapabilityMftTop) != 0 && mft_top >= 0xBFFF;
-  return std::min<int>({mft_capacity, (has_top ? mft_top : 0xFFFE) - 0xBFFF, 0xFFFE - 0xBFFF});
+  const bool has_top = (capability_mask & kCapabilityMftTop) != 0 && mft_top >= kLastUnicastLid;
+  const int last = has_top ? std::min<int>(mft_top, kLastMlid) : kLastMlid;
+  return std::min<int>(mft_capacity, last - kLastUnicastLid);
 }
 
 NodeInfoAttribute DecodeNodeInfo(MadBytes data) {

@@ -35,6 +35,11 @@ inline constexpr uint32_t kCapabilityMask2 = 1U << 15;
 inline constexpr uint32_t kCapabilityMftTop = 1U << 30;
 inline constexpr uint16_t kCapability2ExtendedSpeeds2 = 1U << 11;
 
+// Values of PortState and PortPhysicalState, which sysfs gives as well.
+inline constexpr uint8_t kPortDown = 1;
+inline constexpr uint8_t kPortActive = 4;
+inline constexpr uint8_t kLinkUp = 5;
+
 struct PortInfoAttribute {
   // These mean nothing on a switch's external ports.
   uint16_t lid = 0;
@@ -45,14 +50,18 @@ struct PortInfoAttribute {
   uint8_t sm_sl = 0;
   uint8_t guid_capacity = 0;
 
-  uint8_t state = 0;           // 1 Down, 2 Init, 3 Armed, 4 Active
-  uint8_t physical_state = 0;  // 5 LinkUp
+  uint8_t state = 0;  // 1 Down, 2 Init, 3 Armed, 4 Active
+  uint8_t physical_state = 0;
   uint8_t width = 0;
   uint8_t widths_enabled = 0;
   uint8_t operational_vls = 0;  // a count, or zero for an unknown code
   // LinkSpeed | LinkSpeedExt << 4 | LinkSpeedExt2 << 8, valid or not: see UsableSpeeds().
   uint16_t speeds_active = 0;
   uint16_t speeds_enabled = 0;
+
+  bool has_valid_state() const { return state >= kPortDown && state <= kPortActive; }
+  // Whether an SMP may get across. Either field alone is enough to be worth a probe.
+  bool has_link() const { return state != kPortDown || physical_state == kLinkUp; }
 };
 
 // The bits of `speeds_active` and `speeds_enabled` that an end port's masks make valid.
@@ -78,6 +87,8 @@ struct SmInfoAttribute {
   uint64_t guid = 0;
   uint8_t priority = 0;
   uint8_t state = 0;  // 0 inactive, 1 discovering, 2 standby, 3 master
+
+  bool plausible() const { return state <= 3; }
 };
 
 NodeInfoAttribute DecodeNodeInfo(MadBytes data);

@@ -36,7 +36,6 @@ PortChoice WithOtherHalf(absl::Span<const LocalPort> ports, const LocalPort& por
 
 // Null if there is none.
 const char* Obstacle(const LocalPort& port, const PortChoice& choice) {
-  constexpr int kLinkUp = 5;
   if (!IsInfiniBand(port)) return "not InfiniBand (an Ethernet port carries no SMPs)";
   if (!SendsSmps(choice.smp)) {
     return "may not send SMPs (on a multi-plane adapter, add its SMI device with `rdma dev add "
@@ -68,12 +67,11 @@ absl::Status NoUsablePort(absl::Span<const LocalPort> ports, const PortWish& wis
 std::string LocalPort::name() const { return absl::StrCat(device, " port ", number); }
 
 absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const PortWish& wish) {
-  constexpr int kActive = 4;
   std::optional<PortChoice> linked;
   for (const LocalPort& port : ports) {
     PortChoice choice = WithOtherHalf(ports, port);
     if (!Fits(port, wish) || Obstacle(port, choice) != nullptr) continue;
-    if (choice.sa.state == kActive) return choice;
+    if (choice.sa.state == kPortActive) return choice;
     if (!linked) linked = choice;
   }
   if (linked) return *linked;

@@ -2,15 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
-
 namespace ibaudit {
-
-std::string DirectedRoute::ToString() const {
-  std::string text = "0";
-  for (const int port : exits()) absl::StrAppend(&text, ",", port);
-  return text;
-}
 
 const char* Name(SmpAttribute attribute) {
   switch (attribute) {

@@ -9,7 +9,6 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <utility>
 
 #include "mad/mad.h"
@@ -40,8 +39,6 @@ class DirectedRoute {
     shorter.exits_[--shorter.hops_] = 0;
     return shorter;
   }
-  // "0,1,17", as smpquery -D takes it.
-  std::string ToString() const;
 
   friend bool operator==(const DirectedRoute&, const DirectedRoute&) = default;
   template <typename H>

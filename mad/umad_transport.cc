@@ -4,7 +4,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
+#include <cstddef>
 #include <cstring>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 

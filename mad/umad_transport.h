@@ -1,7 +1,6 @@
 // The Transport to a real fabric, through the kernel's umad device.
 //
-//   ASSIGN_OR_RETURN(std::unique_ptr<Transport> transport, OpenUmadTransport({.device =
-//   "mlx5_0"}));
+//   ASSIGN_OR_RETURN(auto transport, OpenUmadTransport({.device = "mlx5_0"}));
 
 #pragma once
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "fabric/port_set.h"
 #include "fabric/status_macros.h"
 #include "scheduler/host_ports.h"
 
@@ -15,10 +16,17 @@ constexpr char kMKeyAdvice[] =
     "A port that is protected by an M_Key ignores requests without it: give the key with -y, or "
     "OpenSM's cache files with --guid2mkey and --neighbors";
 
-bool HasLink(const PortInfoAttribute& info) {
-  constexpr uint8_t kDown = 1;
-  constexpr uint8_t kLinkUp = 5;
-  return info.state != kDown || info.physical_state == kLinkUp;
+// These two stand in for tables of which not even the size is known.
+Lft UnreadLft(Unread why) {
+  Lft lft{Lid(0)};
+  lft.ForgetBlock(0, why);
+  return lft;
+}
+
+Mft UnreadMft(int port_count, Unread why) {
+  Mft mft(port_count);
+  mft.MarkUnread(Lid(kFirstMulticastLid), Lid(kMaxMulticastLid), why);
+  return mft;
 }
 
 bool HasSilentNeighbour(const Node& node) {
@@ -83,14 +91,16 @@ bool Discovery::OnRead(const Question& question, MadBytes attribute) {
       break;
     case Ask::kPortInfo: {
       const PortRef ref{id, PortNum(question.index)};
-      if (EndAt(ref).looked) OnLinkState(ref, HasLink(DecodePortInfo(attribute)));
+      if (EndAt(ref).looked) OnLinkState(ref, DecodePortInfo(attribute).has_link());
       if (ref == EndPortOf(ref) && !EndAt(ref).looking_again) OnEndPortRead(ref);
       break;
     }
-    case Ask::kSmInfo:
-      if (DecodeSmInfo(attribute).state > 3) return false;
-      RecordSmInfo(question.target, DecodeSmInfo(attribute), Unread::kNo);
+    case Ask::kSmInfo: {
+      const SmInfoAttribute info = DecodeSmInfo(attribute);
+      if (!info.plausible()) return false;
+      RecordSmInfo(question.target, info, Unread::kNo);
       break;
+    }
     case Ask::kGuidInfo:
       RecordGuidInfo(question, attribute);
       break;
@@ -202,7 +212,8 @@ void Discovery::OnEndPortRead(PortRef ref) {
 void Discovery::OnBasicsStep(NodeId id) {
   if (--stations_[id.value].basics_pending > 0) return;
   if (exploring_) LookOutOfSwitch(id);
-  ReadTables(id);
+  if (scope_.lfts || scope_.route) ReadLft(id);
+  if (scope_.route ? scope_.route->mlid.has_value() : scope_.mfts) ReadMft(id);
 }
 
 void Discovery::LookOutOfSwitch(NodeId id) {
@@ -214,18 +225,25 @@ void Discovery::LookOutOfSwitch(NodeId id) {
   SubmitPortInfo({id, PortNum(1)}, skipped);
 }
 
-void Discovery::ReadTables(NodeId id) {
-  const Node& node = data_.node(id);
+void Discovery::ReadLft(NodeId id) {
   const std::optional<int> last_lid = stations_[id.value].last_lid;
-  const Unread why = node.switch_info_unread;
-  if (scope_.lfts || scope_.route) {
+  if (!last_lid) {
     // A switch with no linear table has a random one, which is not read.
-    Lft& lft = ReplaceLft(id, last_lid ? Lft(Lid(*last_lid))
-                                       : UnreadLft(why != Unread::kNo ? why : Unread::kRefused));
-    if (last_lid && scope_.route) lft.MarkUnread(Lid(0), lft.top(), Unread::kNotAsked);
-    if (last_lid && !scope_.route) Submit({Ask::kLft, {id}}, lft.blocks());
+    const Unread why = data_.node(id).switch_info_unread;
+    ReplaceLft(id, UnreadLft(why != Unread::kNo ? why : Unread::kRefused));
+    return;
   }
-  if (scope_.route ? !scope_.route->mlid : !scope_.mfts) return;
+  Lft& lft = ReplaceLft(id, Lft(Lid(*last_lid)));
+  if (scope_.route) {
+    lft.MarkUnread(Lid(0), lft.top(), Unread::kNotAsked);
+  } else {
+    Submit({Ask::kLft, {id}}, lft.blocks());
+  }
+}
+
+void Discovery::ReadMft(NodeId id) {
+  const Node& node = data_.node(id);
+  const Unread why = node.switch_info_unread;
   if (why != Unread::kNo || scope_.route) {
     ReplaceMft(id, UnreadMft(node.port_count(), why != Unread::kNo ? why : Unread::kNotAsked));
   } else {
@@ -234,17 +252,24 @@ void Discovery::ReadTables(NodeId id) {
   }
 }
 
+std::vector<PortRef> Discovery::PortsWhere(absl::FunctionRef<bool(PortRef)> wanted) const {
+  std::vector<PortRef> ports;
+  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
+    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
+      if (wanted({id, PortNum(number)})) ports.push_back({id, PortNum(number)});
+    }
+  }
+  return ports;
+}
+
 void Discovery::Look(PortRef ref) {
   if (!std::exchange(EndAt(ref).looked, true)) SubmitPortInfo(ref);
 }
 
 void Discovery::ExploreAll() {
   exploring_ = true;
-  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
-    const Node& node = data_.node(id);
-    for (int number = 1; node.is_switch() && number <= node.port_count(); ++number) {
-      Look({id, PortNum(number)});
-    }
+  for (const PortRef ref : PortsWhere([&](PortRef r) { return data_.node(r.node).is_switch(); })) {
+    Look(ref);
   }
 }
 
@@ -257,9 +282,11 @@ void Discovery::OnLinkState(PortRef ref, bool up) {
     end.confirmed = true;
     return;
   }
-  // The local host's own probe has shown this cable.
-  if (port.peer && !data_.node(port.peer->node).is_switch() && !end.looking_again) return;
-  if (port.peer && !exploring_ && !end.looking_again) return;
+  // The probe from the far end will do if it was the local host's, or if only a route is wanted.
+  if (port.peer && !end.looking_again &&
+      (!exploring_ || !data_.node(port.peer->node).is_switch())) {
+    return;
+  }
 
   Request probe = RequestFor({Ask::kProbe, ref});
   if (const std::optional<NodeId> far = port.peer ? port.peer->node : end.expected) {

@@ -16,7 +16,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "scheduler/node_reader.h"
 #include "scheduler/sweep_scope.h"
 
@@ -55,10 +57,11 @@ class Discovery : public NodeReader {
     bool parked = false;
   };
 
+  // What discovery keeps about a node, beside the model.
   struct Station {
-    PortNum entry;  // of a host, the one port that this station stands for
-    uint8_t basics_pending = 0;
-    std::optional<int> last_lid;
+    PortNum entry;                // of a host, the one port that this station stands for
+    uint8_t basics_pending = 0;   // of SwitchInfo and port 0's PortInfo
+    std::optional<int> last_lid;  // unset if no linear table is known of
     // Its route has come to lead to another node.
     bool displaced = false;
     std::vector<CableEnd> ends;
@@ -73,7 +76,9 @@ class Discovery : public NodeReader {
   void OnEndPortRead(PortRef ref);
   void OnBasicsStep(NodeId id);
   void LookOutOfSwitch(NodeId id);
-  void ReadTables(NodeId id);
+  // For a route these only set the tables up, with every block still to be asked for.
+  void ReadLft(NodeId id);
+  void ReadMft(NodeId id);
   void OnLinkState(PortRef ref, bool up);
   void OnSighting(PortRef from, const NodeInfoAttribute& seen);
   void Place(PortRef from);
@@ -83,6 +88,8 @@ class Discovery : public NodeReader {
   uint64_t KeyBeyond(PortRef from) const override;
 
   CableEnd& EndAt(PortRef ref) { return stations_[ref.node.value].ends[ref.port.value]; }
+  // Port 0 aside.
+  std::vector<PortRef> PortsWhere(absl::FunctionRef<bool(PortRef)> wanted) const;
   bool Describes(const NodeInfoAttribute& seen, PortRef ref) const;
   // The known ports that the sighting from `from` could be.
   absl::InlinedVector<PortRef, 2> Candidates(PortRef from);
@@ -90,6 +97,7 @@ class Discovery : public NodeReader {
   // discovery_conflicts.cc
   void ForgetCable(PortRef ref);
   bool ProbePastHopLimit();
+  bool IsUnpaired(PortRef ref) { return !data_.port(ref).peer && EndAt(ref).sighting; }
   std::vector<PortRef> OpenSightings();
   // The port whose probe speaks for `candidate`: itself on a switch, the far end for a host.
   PortRef WitnessOf(PortRef candidate) const;

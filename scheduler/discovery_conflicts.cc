@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "fabric/status_macros.h"
@@ -55,15 +56,9 @@ void Discovery::ForgetCable(PortRef ref) {
 
 // The first route to a switch need not be the shortest, and near the limit that matters.
 bool Discovery::ProbePastHopLimit() {
-  std::vector<PortRef> limited;
-  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
-    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
-      const PortRef ref{id, PortNum(number)};
-      if (data_.port(ref).peer_unread == Unread::kHopLimit && !EndAt(ref).sighting) {
-        limited.push_back(ref);
-      }
-    }
-  }
+  std::vector<PortRef> limited = PortsWhere([&](PortRef ref) {
+    return data_.port(ref).peer_unread == Unread::kHopLimit && !EndAt(ref).sighting;
+  });
   if (limited.empty()) return false;
   routes_.Recompute();
   std::erase_if(limited, [&](PortRef ref) { return !routes_.Beyond(ref); });
@@ -72,13 +67,9 @@ bool Discovery::ProbePastHopLimit() {
 }
 
 std::vector<PortRef> Discovery::OpenSightings() {
-  std::vector<PortRef> open;
-  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
-    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
-      const PortRef ref{id, PortNum(number)};
-      if (!data_.port(ref).peer && EndAt(ref).sighting && !EndAt(ref).parked) open.push_back(ref);
-    }
-  }
+  std::vector<PortRef> open =
+      PortsWhere([&](PortRef ref) { return IsUnpaired(ref) && !EndAt(ref).parked; });
+  // So that the outcome does not depend on the order of the replies.
   std::stable_sort(open.begin(), open.end(), [&](PortRef a, PortRef b) {
     return std::tie(data_.node(a.node).guid, a.port) < std::tie(data_.node(b.node).guid, b.port);
   });
@@ -119,7 +110,7 @@ absl::Status Discovery::Decide(const std::vector<PortRef>& open) {
   // A new switch may own the other sightings of its GUID, which therefore wait for it to be read.
   absl::flat_hash_set<uint64_t> new_twins;
   for (const PortRef from : open) {
-    if (data_.port(from).peer || !EndAt(from).sighting) continue;
+    if (!IsUnpaired(from)) continue;
     const NodeInfoAttribute seen = *EndAt(from).sighting;
     if (new_twins.contains(seen.node_guid)) continue;
     Unread doubt = DoubtAboutTwin(from);
@@ -178,7 +169,7 @@ void Discovery::OnMirrorReply(const Question& question, MadBytes attribute) {
     const auto& peer = data_.port({question.target.node, PortNum(question.index)}).peer;
     if (!peer) return;
     mirror_ = Describes(DecodeNodeInfo(attribute), *peer) ? Mirror::kLoopbackPlug : Mirror::kTwin;
-  } else if (PortState{DecodePortInfo(attribute).state} == PortState::kDown) {
+  } else if (DecodePortInfo(attribute).state == kPortDown) {
     mirror_ = Mirror::kTwin;
   } else {
     Submit({Ask::kProbeBeyond, question.target, question.index});
@@ -194,20 +185,16 @@ void Discovery::Park(PortRef from, Unread why) {
 // probe, and in vain, its port may lead elsewhere, and both stay unread.
 bool Discovery::AcceptOneSidedSightings() {
   bool accepted = false;
-  for (NodeId id; id.value < data_.nodes.size(); ++id.value) {
-    for (int number = 1; number <= data_.node(id).port_count(); ++number) {
-      const PortRef from{id, PortNum(number)};
-      if (data_.port(from).peer || !EndAt(from).sighting) continue;
-      const auto candidates = Candidates(from);
-      if (candidates.size() != 1 || EndAt(candidates[0]).sighting) continue;
-      const Port& far = data_.port(candidates[0]);
-      const bool never_probed = far.info_unread != Unread::kNo ||
-                                far.peer_unread == Unread::kHopLimit ||
-                                far.peer_unread == Unread::kStopped;
-      if (far.peer || !never_probed) continue;
-      Link(from, candidates[0]);
-      accepted = true;
-    }
+  for (const PortRef from : PortsWhere([&](PortRef ref) { return IsUnpaired(ref); })) {
+    const auto candidates = Candidates(from);
+    if (candidates.size() != 1 || EndAt(candidates[0]).sighting) continue;
+    const Port& far = data_.port(candidates[0]);
+    const bool never_probed = far.info_unread != Unread::kNo ||
+                              far.peer_unread == Unread::kHopLimit ||
+                              far.peer_unread == Unread::kStopped;
+    if (far.peer || !never_probed) continue;
+    Link(from, candidates[0]);
+    accepted = true;
   }
   return accepted;
 }

@@ -1,6 +1,8 @@
 #include "scheduler/node_reader.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
 namespace ibaudit {
@@ -34,8 +36,8 @@ NodeReader::NodeReader(Window& window, const ManagementKeys& keys, FabricData da
 }
 
 Request NodeReader::RequestFor(const Question& question) {
-  const bool goes_beyond = question.ask >= Ask::kProbe || question.ask == Ask::kLocalNodeInfo;
-  return {.agent = goes_beyond ? kUnknownAgent : question.target.node.value,
+  const bool to_stranger = GoesBeyond(question.ask) || question.ask == Ask::kLocalNodeInfo;
+  return {.agent = to_stranger ? kUnknownAgent : question.target.node.value,
           .subject = question.target.node.value,
           .index = question.index,
           .kind = static_cast<uint8_t>(question.ask),
@@ -125,7 +127,7 @@ bool NodeReader::Encode(const Request& request, Envelope& /*envelope*/, Mad& mad
   uint64_t key = local_key_;
   if (question.ask == Ask::kLocalNodeInfo) {
     route = DirectedRoute();
-  } else if (question.ask < Ask::kProbe) {
+  } else if (!GoesBeyond(question.ask)) {
     route = routes_.To(target, request.attempt);
     key = KeyOf(target);
   } else {
@@ -146,7 +148,7 @@ bool NodeReader::OnReply(const Request& request, const Mad& sent, MadBytes reply
   if (question.ask == Ask::kExtendedPortInfo) question.ask = Ask::kPortInfo;
   if (Routes::IsDetour(request.attempt)) {
     if (question.ask == Ask::kProbe) routes_.AdoptBeyond(question.target, RouteOfSmp(sent));
-    if (question.ask < Ask::kProbe) routes_.AdoptTo(question.target, RouteOfSmp(sent));
+    if (!GoesBeyond(question.ask)) routes_.AdoptTo(question.target, RouteOfSmp(sent));
   }
   return Record(question, DataOfSmp(reply)) && OnRead(question, DataOfSmp(reply));
 }
@@ -208,12 +210,11 @@ void NodeReader::RecordUnread(const Question& question, Unread why) {
 }
 
 bool NodeReader::RecordPortInfo(PortRef ref, const PortInfoAttribute& info) {
-  const bool has_state = info.state >= 1 && info.state <= 4;
   // A base port 0 has no link, and may say anything of one.
-  if (!has_state && ref.port != PortNum(0)) return false;
+  if (!info.has_valid_state() && ref.port != PortNum(0)) return false;
   Port& port = data_.port(ref);
   port.info_unread = Unread::kNo;
-  port.state = has_state ? PortState{info.state} : PortState::kDown;
+  port.state = info.has_valid_state() ? PortState{info.state} : PortState::kDown;
   if (ref == EndPortOf(ref)) {
     port.lid = Lid(info.lid);
     port.lmc = info.lmc;
@@ -278,19 +279,6 @@ Mft& NodeReader::ReplaceMft(NodeId id, Mft mft) {
   auto table = std::make_shared<Mft>(std::move(mft));
   data_.node(id).mft = table;
   return *(TablesOf(id).mft = table.get());
-}
-
-Lft NodeReader::UnreadLft(Unread why) {
-  Lft lft{Lid(0)};
-  lft.MarkUnread(Lid(0), Lid(0), why);
-  lft.MarkTopUnread(why);
-  return lft;
-}
-
-Mft NodeReader::UnreadMft(int port_count, Unread why) {
-  Mft mft(port_count);
-  mft.MarkUnread(Lid(kFirstMulticastLid), Lid(kMaxMulticastLid), why);
-  return mft;
 }
 
 }  // namespace ibaudit

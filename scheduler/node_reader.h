@@ -5,7 +5,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "fabric/fabric_data.h"
@@ -76,9 +76,6 @@ class NodeReader : public Workload {
   // Gives the switch a table of its own, which the answers then go into.
   Lft& ReplaceLft(NodeId id, Lft lft);
   Mft& ReplaceMft(NodeId id, Mft mft);
-  // In place of tables of which not even the size is known.
-  static Lft UnreadLft(Unread why);
-  static Mft UnreadMft(int port_count, Unread why);
   // How many MFT blocks there are to read, once SwitchInfo and port 0 have been tried.
   int MftBlockCount(NodeId id) const;
 
@@ -98,6 +95,7 @@ class NodeReader : public Workload {
   bool OnReply(const Request& request, const Mad& sent, MadBytes reply) final;
   void OnFailure(const Request& request, Failure failure) final;
 
+  static bool GoesBeyond(Ask ask) { return ask >= Ask::kProbe; }
   static Question QuestionOf(const Request& request);
   SmpQuery QueryFor(const Question& question) const;
   bool Record(const Question& question, MadBytes attribute);

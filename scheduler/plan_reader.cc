@@ -71,7 +71,8 @@ bool PlanReader::OnRead(const Question& question, MadBytes attribute) {
     if (!info.plausible()) return false;
     IsSameNode(info, target.node) ? Begin(target) : GiveUp(target, Unread::kChanged);
   } else if (question.ask == Ask::kSwitchInfo) {
-    RereadTables(target.node, DecodeSwitchInfo(attribute));
+    RereadLft(target.node, DecodeSwitchInfo(attribute));
+    RereadMft(target.node);
   } else if (question.ask == Ask::kPortInfo) {
     // A link has come up since the sweep, and nobody knows where it leads.
     Port& port = data_.port({target.node, PortNum(question.index)});
@@ -108,35 +109,41 @@ void PlanReader::AskTurn(const Turn& turn) {
   Submit({Ask::kSlToVl, EndPortOf({turn.node, turn.out}), modifier});
 }
 
-void PlanReader::RereadTables(NodeId id, const SwitchInfoAttribute& info) {
-  Errand& errand = errands_.at({id});
-  const Node& old = before_.node(id);
-  if (!errand.lft_blocks.empty() && info.lft_capacity > 0) {
-    const Lft& lft = ReplaceLft(id, WithTop(*old.lft, Lid(info.LastLid())));
-    if (lft.top() > old.lft->top() || old.lft->top_unread()) {
-      for (int block = old.lft->blocks() - 1; block < lft.blocks(); ++block) {
-        errand.lft_blocks.push_back(block);
-      }
-      SortUnique(errand.lft_blocks);
-    }
-    for (const int block : errand.lft_blocks) {
-      if (block < lft.blocks()) Submit({Ask::kLft, {id}, static_cast<uint32_t>(block)});
-    }
+void PlanReader::RereadLft(NodeId id, const SwitchInfoAttribute& info) {
+  std::vector<int>& blocks = errands_.at({id}).lft_blocks;
+  if (blocks.empty()) return;
+  if (info.lft_capacity == 0) return GiveUpLft(id, Unread::kRefused);
+  const Lft& old = *before_.node(id).lft;
+  const Lft& lft = ReplaceLft(id, WithTop(old, Lid(info.LastLid())));
+  if (lft.top() > old.top() || old.top_unread()) {
+    for (int block = old.blocks() - 1; block < lft.blocks(); ++block) blocks.push_back(block);
+    SortUnique(blocks);
   }
-  if (errand.mft_blocks.empty()) return;
-  Mft& mft = ReplaceMft(id, *old.mft);
-  for (const int block : errand.mft_blocks) RereadMftBlock(mft, id, block);
+  for (const int block : blocks) {
+    if (block < lft.blocks()) Submit({Ask::kLft, {id}, static_cast<uint32_t>(block)});
+  }
+}
+
+void PlanReader::RereadMft(NodeId id) {
+  const std::vector<int>& blocks = errands_.at({id}).mft_blocks;
+  if (blocks.empty()) return;
+  Mft& mft = ReplaceMft(id, *before_.node(id).mft);
+  for (const int block : blocks) RereadMftBlock(mft, id, block);
+}
+
+void PlanReader::GiveUpLft(NodeId id, Unread why) {
+  const std::vector<int>& blocks = errands_.at({id}).lft_blocks;
+  if (blocks.empty()) return;
+  Lft& lft = ReplaceLft(id, *before_.node(id).lft);
+  for (const int block : blocks) lft.ForgetBlock(block, why);
 }
 
 void PlanReader::GiveUpTables(NodeId id, Unread why) {
-  const Errand& errand = errands_.at({id});
-  if (!errand.lft_blocks.empty()) {
-    Lft& lft = ReplaceLft(id, *before_.node(id).lft);
-    for (const int block : errand.lft_blocks) lft.ForgetBlock(block, why);
-  }
-  if (errand.mft_blocks.empty()) return;
+  GiveUpLft(id, why);
+  const std::vector<int>& blocks = errands_.at({id}).mft_blocks;
+  if (blocks.empty()) return;
   Mft& mft = ReplaceMft(id, *before_.node(id).mft);
-  for (const int block : errand.mft_blocks) mft.ForgetBlock(block, why);
+  for (const int block : blocks) mft.ForgetBlock(block, why);
 }
 
 void PlanReader::GiveUp(PortRef target, Unread why) {

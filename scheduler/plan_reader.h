@@ -35,8 +35,10 @@ class PlanReader final : public NodeReader {
   void OnUnread(const Question& question, Unread why) override;
 
   void Begin(PortRef target);
-  void RereadTables(NodeId id, const SwitchInfoAttribute& info);
+  void RereadLft(NodeId id, const SwitchInfoAttribute& info);
+  void RereadMft(NodeId id);
   void AskTurn(const Turn& turn);
+  void GiveUpLft(NodeId id, Unread why);
   void GiveUpTables(NodeId id, Unread why);
   void GiveUp(PortRef target, Unread why);
   void ShareUnchangedTables();

@@ -152,8 +152,10 @@ bool SaReader::OnReply(const Request& request, const Mad& /*sent*/, MadBytes rep
     return paths && TakePaths(query, *paths);
   }
   const auto members = DecodeMemberRecords(reply);
-  if (query.kind == Kind::kGroupList) return members && TakeGroupList(*members);
-  return members && TakeMembers(query, *members);
+  if (!members) return false;
+  if (query.kind != Kind::kGroupList) return TakeMembers(query, *members);
+  TakeGroupList(*members);
+  return true;
 }
 
 void SaReader::OnFailure(const Request& request, Failure failure) {
@@ -209,7 +211,7 @@ bool SaReader::TakePaths(const Query& query, const SaRecords<PathRecord>& paths)
   return true;
 }
 
-bool SaReader::TakeGroupList(const SaRecords<MemberRecord>& groups) {
+void SaReader::TakeGroupList(const SaRecords<MemberRecord>& groups) {
   for (const MemberRecord& record : groups.records) {
     if (IsMulticast(Lid(record.mlid))) data_.groups[Lid(record.mlid)].sl = record.sl;
   }
@@ -219,7 +221,6 @@ bool SaReader::TakeGroupList(const SaRecords<MemberRecord>& groups) {
               "switch has an entry for may be missed");
   }
   groups_listed_ = true;
-  return true;
 }
 
 bool SaReader::TakeMembers(const Query& query, const SaRecords<MemberRecord>& members) {

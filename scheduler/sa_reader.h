@@ -36,6 +36,7 @@ class SaReader final : public Workload {
   absl::Status ListGroups();
 
  private:
+  // Those from kMemberTable on carry the key.
   enum class Kind : uint8_t { kPathTable, kPath, kGroupList, kGroup, kMemberTable, kMember };
 
   struct Query {
@@ -63,7 +64,7 @@ class SaReader final : public Workload {
   void SubmitSinglePaths(const Query& table);
   void GiveUp(const Query& query, Unread why);
   bool TakePaths(const Query& query, const SaRecords<PathRecord>& paths);
-  bool TakeGroupList(const SaRecords<MemberRecord>& groups);
+  void TakeGroupList(const SaRecords<MemberRecord>& groups);
   bool TakeMembers(const Query& query, const SaRecords<MemberRecord>& members);
   PathSls& SlsOf(Guid source);
   void Publish();

@@ -71,15 +71,13 @@ void Sweeper::AskSa(const Fabric& fabric, FabricData& data,
                     absl::FunctionRef<absl::Status(SaReader&)> ask) {
   // Each attempt can take seconds, so there are few, unless SMPs have shown the fabric to be lossy.
   const int attempts = smp_window_.AttemptsToProveSilence() - 3;
-  const Window* running = nullptr;
   Window window(transport_, {.mad_class = MadClass::kSa,
                              .fixed_size = std::min(kSaWindow, options_.window.value_or(kSaWindow)),
                              .agent_limit = kSaWindow,
                              .timeout = std::max(kShortestSaTimeout, options_.timeout),
                              .fewest_attempts = attempts,
                              .most_attempts = attempts + 5,
-                             .keep_going = [&] { return KeepGoing(*running); }});
-  running = &window;
+                             .keep_going = [&] { return KeepGoing(window); }});
   SaOptions allowance = options_.sa;
   allowance.max_queries -= std::min(allowance.max_queries, stats_.sa_queries);
   SaReader reader(window, allowance, fabric, data);

@@ -115,22 +115,18 @@ bool Window::WaitsLong(const Request& request) {
 }
 
 void Window::OnArrival(const Arrival& arrival) {
-  if (arrival.mad.size() >= kMadHeaderSize) {
-    const uint32_t id = TransactionId(arrival.mad.data());
-    Slot& slot = slots_[id % (1 << kSlotBits) % slots_.size()];
-    const bool awaited =
-        slot.state == Slot::State::kInFlight || slot.state == Slot::State::kOverdue;
-    if (awaited && slot.transaction_id == id) {
-      return arrival.timed_out ? OnLoss(slot) : OnAnswer(slot, arrival.mad);
-    }
-  }
-  ++stats_.stray;
+  if (arrival.mad.size() < kMadHeaderSize) return;
+  const uint32_t id = TransactionId(arrival.mad.data());
+  Slot& slot = slots_[id % (1 << kSlotBits) % slots_.size()];
+  const bool awaited = slot.state == Slot::State::kInFlight || slot.state == Slot::State::kOverdue;
+  // Anything else is late, doubled or was never asked for.
+  if (!awaited || slot.transaction_id != id) return;
+  arrival.timed_out ? OnLoss(slot) : OnAnswer(slot, arrival.mad);
 }
 
 void Window::OnAnswer(Slot& slot, MadBytes reply) {
   const ReplyStatus status = JudgeReply(slot.mad, reply);
   if (status == ReplyStatus::kBusy) {
-    ++stats_.busy;
     SetState(slot, Slot::State::kPaused);
     slot.expires = now_ + milliseconds(1 << std::min<int>(slot.request.attempt, 6));
     next_review_ = std::min(next_review_, slot.expires);
@@ -141,7 +137,6 @@ void Window::OnAnswer(Slot& slot, MadBytes reply) {
     return Fail(slot, Failure::kRefused);
   }
   if (status == ReplyStatus::kMalformed || !workload_->OnReply(slot.request, slot.mad, reply)) {
-    ++stats_.malformed;
     return RetryOrFail(slot, Failure::kMalformed);
   }
   NoteSignOfLife(slot);
@@ -174,7 +169,6 @@ void Window::NoteSignOfLife(const Slot& slot) {
 }
 
 void Window::OnLoss(Slot& slot) {
-  ++stats_.lost;
   ++slot.request.lost;
   Agent& agent = AgentOf(slot.request);
   agent.timeouts = std::min(agent.timeouts + 1, kTimeoutsBeforeWaitingLong);

@@ -54,13 +54,9 @@ struct WindowOptions {
 struct WindowStats {
   uint64_t sent = 0;  // retries included
   uint64_t retries = 0;
-  uint64_t lost = 0;
-  // Those lost attempts whose request was answered in the end: true loss, and no dead node.
+  // Lost attempts whose request was answered in the end: true loss, and no dead node.
   uint64_t recovered = 0;
   uint64_t answered = 0;
-  uint64_t busy = 0;
-  uint64_t malformed = 0;
-  uint64_t stray = 0;  // late, doubled or never asked for
 };
 
 class Window {

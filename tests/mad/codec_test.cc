@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <initializer_list>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -33,7 +35,7 @@ TEST(SmpCodec, WritesEveryByteOfAGet) {
                                                            {24, {1, 2, 3, 4, 5, 6, 7, 8}},
                                                            {32, {0xFF, 0xFF, 0xFF, 0xFF}},
                                                            {129, {1, 200}}}));
-  EXPECT_EQ(RouteOfSmp(mad).ToString(), "0,1,200");
+  EXPECT_TRUE(RouteOfSmp(mad) == DirectedRoute().Then(1).Then(200));
 }
 
 TEST(SmpCodec, TheLongestRouteStaysOutOfTheReturnPath) {
@@ -44,6 +46,15 @@ TEST(SmpCodec, TheLongestRouteStaysOutOfTheReturnPath) {
   EXPECT_EQ(mad[7], 63);
   EXPECT_EQ(mad[191], 9);
   EXPECT_EQ(mad[192], 0);
+}
+
+TEST(SmpCodec, NamesAttributesByTheirIds) {
+  std::string names;
+  for (const uint16_t id : {0x10, 0x11, 0x12, 0x14, 0x15, 0x17, 0x19, 0x1B, 0x20, 0x21}) {
+    names += std::string(Name(SmpAttribute{id})) + " ";
+  }
+  EXPECT_EQ(names,
+            "NodeDescription NodeInfo SwitchInfo GUIDInfo PortInfo SL2VL LFT MFT SMInfo unknown ");
 }
 
 TEST(SmpCodec, JudgesReplies) {
@@ -84,11 +95,16 @@ TEST(Attributes, NodeInfoAndWhatNoNodeWouldSay) {
   EXPECT_EQ(info.local_port, 7);
   EXPECT_EQ(info.vendor_id, 0x2C9U);
 
-  std::vector<NodeInfoAttribute> spoilt(4, info);
+  std::vector<NodeInfoAttribute> spoilt(8, info);
   spoilt[0].type = 4;
   spoilt[1].node_guid = 0;
   spoilt[2].port_count = 6;
   spoilt[3].port_count = 255;
+  spoilt[4].type = 0;
+  spoilt[5].port_guid = 0;
+  spoilt[6].port_count = spoilt[6].local_port = 0;
+  spoilt[7].type = 1;
+  spoilt[7].local_port = 0;
   for (const NodeInfoAttribute& bad : spoilt) EXPECT_FALSE(bad.plausible());
 }
 
@@ -108,6 +124,15 @@ TEST(Attributes, EachSpeedFieldCountsOnlyWithItsCapabilities) {
   EXPECT_EQ(speed(0x80), 0x004);
   EXPECT_EQ(speed(0x40), 0x080);  // NDR
   EXPECT_EQ(speed(0xC0), 0x100);  // XDR
+}
+
+TEST(Attributes, LanesAreACountOrZeroForAnUnknownCode) {
+  const auto lanes = [](uint8_t code) {
+    return DecodePortInfo(BytesWith(64, {{43, {static_cast<uint8_t>(code << 4)}}})).operational_vls;
+  };
+  EXPECT_EQ(lanes(3), 4);
+  EXPECT_EQ(lanes(5), 15);
+  EXPECT_EQ(lanes(6), 0);
 }
 
 TEST(Attributes, TablesEndAtTheLowestOfTheirLimits) {
@@ -139,6 +164,21 @@ TEST(SaCodec, WritesQueries) {
                                                            {92, {0xC0, 1}}}));
 }
 
+TEST(SaCodec, JudgesReplies) {
+  Mad request;
+  EncodePathQuery(1, 2, request);
+  const auto judge = [&](uint16_t status, size_t size = kMadSize) {
+    Mad reply = request;
+    reply[3] = 0x81;
+    StoreBig(&reply[4], status);
+    return JudgeReply(request, {reply.data(), size});
+  };
+  for (const int status : {0, 0x0300}) EXPECT_EQ(judge(status), ReplyStatus::kOk);
+  for (const int status : {0x0001, 0x0100}) EXPECT_EQ(judge(status), ReplyStatus::kBusy);
+  for (const int status : {0x000C, 0x0400, 0x0700}) EXPECT_EQ(judge(status), ReplyStatus::kRefused);
+  EXPECT_EQ(judge(0, 55), ReplyStatus::kMalformed);
+}
+
 TEST(SaCodec, TellsAWholeTableFromACutOne) {
   const auto decode = [](size_t size, uint8_t words, uint8_t rmpp_flags) {
     return DecodePathRecords(BytesWith(size, {{3, {0x92}}, {26, {rmpp_flags}}, {45, {words}}}));
@@ -149,6 +189,7 @@ TEST(SaCodec, TellsAWholeTableFromACutOne) {
   EXPECT_FALSE(decode(56 + 3 * 64, 8, 1)->whole) << "without RMPP the third record is garbage";
   EXPECT_FALSE(decode(256, 8, 1)->whole);
   EXPECT_FALSE(decode(256, 7, 3).has_value()) << "records too short to be paths";
+  EXPECT_FALSE(decode(56 + 63, 8, 3).has_value()) << "less than one record";
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "tools/sim/administrator.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "tools/sim/wire_bytes.h"
@@ -40,7 +39,6 @@ class SaQuery {
   // Bits of the component mask.
   static constexpr int kDestinationLid = 4;
   static constexpr int kSourceLid = 5;
-  static constexpr int kGroupGid = 0;
   static constexpr int kPortGid = 1;
   static constexpr int kGroupLid = 3;
 
@@ -95,7 +93,6 @@ class SaQuery {
     }
     for (const auto& [mlid, group] : fabric_.data().groups) {
       if (Selects(kGroupLid) && Asked(36, 2) != mlid.value) continue;
-      if (Selects(kGroupGid) && Asked(8, 8) != mlid.value) continue;
       if (!group.sl) return false;
       if (!trusted && !Selects(kPortGid)) {
         AddMember(mlid, *group.sl, nullptr);

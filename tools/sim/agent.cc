@@ -14,7 +14,7 @@ class NodeAgent {
       : fabric_(fabric),
         request_(request),
         node_(fabric.node(request.entry.node)),
-        end_(node_.port(node_.is_switch() ? PortNum(0) : request.entry.port)),
+        end_(fabric.port(fabric.EndPort(request.entry))),
         data_(data) {}
 
   AgentAnswer Answer() {
@@ -39,8 +39,6 @@ class NodeAgent {
         return node_.is_switch() ? MulticastBlock() : kUnsupported;
       case SimAttribute::kSmInfo:
         return plain ? Manager() : kBadModifier;
-      case SimAttribute::kVendorPortInfo:
-        return VendorSpeed();
     }
     return kUnsupported;
   }
@@ -176,13 +174,6 @@ class NodeAgent {
     data_[41] = kMtu4096;
     const int lanes = port.operational_vls == 15 ? 5 : std::bit_width(port.operational_vls);
     data_[37] = data_[43] = lanes << 4;
-  }
-
-  AgentAnswer VendorSpeed() {
-    const Port* port = AskedPort(request_.modifier);
-    if (port == nullptr) return kBadModifier;
-    data_[15] = port->speed == Speed::kFdr10 ? 1 : 0;
-    return kData;
   }
 
   AgentAnswer LaneMap() {

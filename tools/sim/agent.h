@@ -19,7 +19,6 @@ enum class SimAttribute : uint16_t {
   kLft = 0x19,
   kMft = 0x1B,
   kSmInfo = 0x20,
-  kVendorPortInfo = 0xFF90,
 };
 
 // Bits of CapabilityMask.

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/container/btree_set.h"
-#include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/random.h"
@@ -29,9 +28,7 @@ class FaultSites {
   absl::Status Plant(absl::string_view option, int count, Planter plant) {
     int planted = 0;
     for (; planted < count && !left_.empty(); left_.pop_back()) planted += plant(left_.back());
-    if (planted == count) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat("--sim: ", option, " asks for ", count,
-                                                   ", and this fabric has room for ", planted));
+    return planted == count ? absl::OkStatus() : NoRoomFor(option, count, planted);
   }
 
  private:

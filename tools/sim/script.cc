@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/random.h"
@@ -25,10 +24,7 @@ absl::Status DrawMutes(const Fabric& fabric, const SimSpec& spec, SimScript& scr
   }
   const auto mute = [&](absl::string_view option, int count, absl::Span<const NodeId> nodes,
                         std::optional<SimAttribute> attribute) {
-    if (count > std::ssize(nodes)) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "--sim: ", option, " asks for ", count, ", and this fabric has room for ", nodes.size()));
-    }
+    if (count > std::ssize(nodes)) return NoRoomFor(option, count, nodes.size());
     for (const NodeId id : random.Sample(std::vector(nodes.begin(), nodes.end()), count)) {
       script.mutes.push_back({id, attribute});
     }

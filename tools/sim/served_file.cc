@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "fabric/formats/load.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "tools/sim/agent.h"
+#include "tools/sim/spec.h"
 
 namespace ibaudit {
 namespace {
@@ -61,8 +61,7 @@ absl::StatusOr<FabricData> LoadServedFile(const std::string& path) {
   FabricData data = fabric.data();
   data.origin.local_port = ChooseLocalPort(fabric);
   if (!data.origin.local_port) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--sim: ", Printable(path), " has no cabled port to attach at"));
+    return BadSpec(Printable(path), " has no cabled port to attach at");
   }
   const bool has_mfts = fabric.has_mfts();
   for (Node& node : data.nodes) {

@@ -100,9 +100,8 @@ absl::StatusOr<Lid> SimShape::AssignLids(const SimSpec& spec) {
   }
   const size_t needed = (slots.size() + 1) * slot_size - 1;
   if (needed > kMaxUnicastLid) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--sim: with lmc=", spec.lmc, " this fabric needs ", FormatCount(needed),
-                     " LIDs, and a subnet has ", FormatCount(kMaxUnicastLid)));
+    return BadSpec("with lmc=", spec.lmc, " this fabric needs ", FormatCount(needed),
+                   " LIDs, and a subnet has ", FormatCount(kMaxUnicastLid));
   }
   slots = SimRandom(spec.seed, SimRandom::Stream::kLids).Sample(std::move(slots));
   Lid top;

@@ -1,9 +1,9 @@
+// BuildSimFabric(): a shape or a file, then its SMs and multicast groups, then its faults.
+
 #include <algorithm>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
 #include "tools/sim/agent.h"
 #include "tools/sim/faults.h"
@@ -79,8 +79,7 @@ absl::StatusOr<FabricData> BuildShape(const SimSpec& spec) {
   ASSIGN_OR_RETURN(SimShape shape,
                    spec.shape == SimSpec::Shape::kFatTree ? BuildFatTree(spec) : BuildLine(spec));
   if (std::max(spec.members, spec.managers) > std::ssize(shape.hosts)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--sim: members and sms cannot exceed this fabric's ", shape.hosts.size(), " hosts"));
+    return BadSpec("members and sms cannot exceed this fabric's ", shape.hosts.size(), " hosts");
   }
   AddManagers(spec.managers, shape);
   AddGroups(spec, shape);

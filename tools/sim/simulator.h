@@ -30,6 +30,7 @@ class Simulator : public Transport {
   explicit Simulator(Fabric fabric, const SimSpec& spec = {}, SimScript script = {});
 
   std::string name() const override { return name_; }
+  uint64_t port_guid() const override { return fabric().port(network_.local_port()).guid.value; }
   absl::Status Send(const Envelope& envelope, const Mad& request) override;
   absl::StatusOr<std::optional<Arrival>> Receive(MadClass mad_class, Nanos wait) override;
   Nanos Now() override { return now_; }

@@ -110,11 +110,6 @@ struct SpecValueReader {
   }
 };
 
-template <typename... Parts>
-absl::Status BadSpec(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat("--sim: ", parts...));
-}
-
 bool PathExists(absl::string_view path) {
   std::error_code ignored;
   return std::filesystem::exists(std::string(path), ignored);

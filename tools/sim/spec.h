@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "fabric/fabric.h"
@@ -78,6 +79,15 @@ struct SimSpec {
   SimFaults faults;
   SimModel model;
 };
+
+template <typename... Parts>
+absl::Status BadSpec(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat("--sim: ", parts...));
+}
+
+inline absl::Status NoRoomFor(absl::string_view option, int wanted, int room) {
+  return BadSpec(option, " asks for ", wanted, ", and this fabric has room for ", room);
+}
 
 absl::StatusOr<SimSpec> ParseSimSpec(absl::string_view text);
 
