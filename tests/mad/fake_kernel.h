@@ -74,6 +74,7 @@ class FakeKernel final : public UmadLibrary {
     Descriptor& descriptor = descriptors[port];
     const int capacity = *length;
     *length = 7;  // what an empty read leaves behind
+    if (receive_error != 0) return FailWith(receive_error, -receive_error);
     if (descriptor.queue.empty()) return FailWith(EAGAIN, -EAGAIN);
     if (capacity < 256) return FailWith(EINVAL, -EINVAL);
     const std::vector<uint8_t>& entry = descriptor.queue.front();
@@ -89,6 +90,7 @@ class FakeKernel final : public UmadLibrary {
   }
 
   int Poll(int port, int /*timeout_ms*/) override {
+    if (poll_error != 0) return FailWith(poll_error, -EIO);
     if (Interrupts()) return FailWith(EINTR, -EIO);
     Descriptor& descriptor = descriptors[port];
     // Virtual time skips ahead, so that a lost request costs the test nothing.
@@ -107,6 +109,8 @@ class FakeKernel final : public UmadLibrary {
   std::vector<Descriptor> descriptors;
   int open_error = 0;
   int register_error = 0;
+  int receive_error = 0;
+  int poll_error = 0;
   int interrupt_every = 0;
   int too_small_reads = 0;
 

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <cerrno>
 #include <memory>
+#include <string>
 
 #include "absl/strings/match.h"
 #include "mad/attributes.h"
@@ -63,6 +65,41 @@ TEST(UmadTransport, SaysWhatToDoWhenThePortWillNotOpen) {
   EXPECT_TRUE(absl::StrContains(error(EACCES, 0), "Run as root"));
   EXPECT_TRUE(absl::StrContains(error(ENOENT, 0), "modprobe ib_umad"));
   EXPECT_TRUE(absl::StrContains(error(0, EPROTONOSUPPORT), "Protocol not supported"));
+
+  const auto bare = std::make_shared<FakeKernel>("chain:2");
+  bare->ports.clear();
+  EXPECT_TRUE(absl::StrContains(OpenUmadTransport({}, bare).status().message(), "no InfiniBand"));
+}
+
+TEST(UmadTransport, NamesTheCauseOfAFailedReceiveAndEndsTheSweep) {
+  const auto error = [](int receive_error, int poll_error) {
+    const auto kernel = std::make_shared<FakeKernel>("chain:2");
+    const auto transport = OpenUmadTransport({}, kernel).value();
+    kernel->receive_error = receive_error;
+    kernel->poll_error = poll_error;
+    std::string message(Sweeper(*transport, {}).Sweep({}).status().message());
+    kernel->descriptors[0].unanswered = 0;  // a dead device cannot be drained
+    return message;
+  };
+  EXPECT_EQ(error(ENODEV, 0), "mlx5_0 port 1: cannot receive on mlx5_0 port 1: No such device");
+  EXPECT_TRUE(absl::EndsWith(error(ENOSPC, 0), "No space left on device")) << "asks for no more";
+  EXPECT_TRUE(absl::EndsWith(error(0, ENOMEM), "replies on mlx5_0 port 1: Cannot allocate memory"));
+}
+
+TEST(UmadTransport, TheSaChannelFailsOnItsOwnAndCanBeTriedAgain) {
+  const auto kernel = std::make_shared<FakeKernel>("chain:2,groups=1");
+  kernel->ports[0].pkeys = {0x8001, 0x8002};
+  const auto transport = OpenUmadTransport({}, kernel).value();
+  Sweeper sweeper(*transport, {});
+  kernel->register_error = ENOMEM;
+  EXPECT_EQ(sweeper.Sweep({.sa_groups = true}).value().data().remarks.back().text,
+            "could not ask the SA: cannot register for management datagrams on mlx5_0 port 1: "
+            "Cannot allocate memory");
+  EXPECT_FALSE(transport->Receive(MadClass::kSa, Nanos(0)).ok());
+  kernel->register_error = 0;
+  EXPECT_EQ(sweeper.Sweep({.sa_groups = true}).value().data().groups.size(), 1U);
+  ASSERT_EQ(kernel->descriptors.size(), 2U);
+  EXPECT_EQ(kernel->descriptors[1].last_address.pkey_index, 0) << "without the default partition";
 }
 
 TEST(UmadTransport, CarriesALossySweepThroughSignalsWithoutRepeatingATransactionId) {

@@ -1,35 +1,25 @@
-// Reads that follow a sweep, and the partial sweep of one route.
+// The SMPs that follow a sweep.
 
 #include <gtest/gtest.h>
 
+#include <functional>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "audit/credit/lane_maps.h"
+#include "mad/smp.h"
 #include "tests/scheduler/sweep_rig.h"
-#include "tools/sim/paths.h"
 #include "tools/sim/table_editor.h"
 
 namespace ibaudit {
 namespace {
-
-constexpr Lid kFirstGroup(0xC000);
 
 // A script that makes the edit once a first sweep of `truth` is over.
 SimScript AfterTheSweep(const Fabric& truth, std::function<void(FabricData&)> edit) {
   SweepRig rehearsal(truth);
   rehearsal.Sweep();
   return {.changes = {{rehearsal.simulator->stats().smps, std::move(edit)}}};
-}
-
-ReadPlan AllPaths(const Fabric& fabric) {
-  ReadPlan plan;
-  for (const PortRef source : fabric.host_ports()) {
-    PathQuery& query = plan.paths.emplace_back(PathQuery{source});
-    for (const PortRef other : fabric.host_ports()) {
-      if (other != source) query.destinations.push_back(fabric.port(other).lid);
-    }
-  }
-  return plan;
 }
 
 TEST(ReadPlan, SeesWhatChangedAndSharesTheRest) {
@@ -71,6 +61,47 @@ TEST(ReadPlan, ASecondReadThatFailsOrFindsAnotherSwitchIsUnread) {
     EXPECT_EQ(fabric.node(asked).mft->unread(), why);
     EXPECT_EQ(fabric.port(cable).info_unread, why);
   }
+}
+
+TEST(ReadPlan, ASecondReadWithoutTheTableSizesConfirmsNothing) {
+  const struct {
+    SmpAttribute attribute;
+    int offset;
+    uint8_t value;
+    Unread lft;
+    Unread mft;
+  } cases[] = {
+      {SmpAttribute::kNodeInfo, 64 + 2, /*no type*/ 0, Unread::kMalformed, Unread::kMalformed},
+      {SmpAttribute::kSwitchInfo, 5, /*bad modifier*/ 0x1C, Unread::kRefused, Unread::kRefused},
+      {SmpAttribute::kSwitchInfo, 64, /*no linear table*/ 0, Unread::kRefused, Unread::kNo}};
+  for (const auto& spoil : cases) {
+    SweepRig rig("chain:2,groups=1");
+    const Fabric first = rig.Sweep();
+    const NodeId id = Named(first, "sw1");
+    rig.Overwrite(spoil.attribute, spoil.offset, spoil.value);
+    const Fabric second = rig.Read(first, {.lft_blocks = {{id, 0}}, .mft_blocks = {{id, 0}}});
+    EXPECT_EQ(second.node(id).lft->unread(), spoil.lft) << spoil.offset;
+    EXPECT_EQ(second.node(id).mft->unread(), spoil.mft) << spoil.offset;
+  }
+}
+
+TEST(ReadPlan, ALinkThatCameUpSinceTheSweepLeadsNobodyKnowsWhere) {
+  const Fabric truth = BuildSimFabric("chain:3").value();
+  const PortRef spare{Named(truth, "sw0"), PortNum(3)};
+  SweepRig rig(truth, AfterTheSweep(truth, [&](FabricData& data) {
+                 data.Connect(spare, {Named(truth, "sw2"), PortNum(2)});
+               }));
+  EXPECT_EQ(rig.Read(rig.Sweep(), {.ports = {spare}}).port(spare).peer_unread, Unread::kChanged);
+}
+
+TEST(ReadPlan, NeedsASweptFabricAndAWorkingTransport) {
+  SweepRig rig("chain:2");
+  const ReadPlan plan{.lft_blocks = {{Named(rig.truth(), "sw1"), 0}}};
+  EXPECT_EQ(rig.sweeper.Read(TestFabric::Ring(3).Build(), plan).status().message(),
+            "only a fabric that was swept can be read again");
+  const Fabric swept = rig.Sweep();
+  rig.unplug_after = 0;
+  EXPECT_EQ(rig.sweeper.Read(swept, plan).status().message(), "unplugged");
 }
 
 TEST(ReadPlan, ReadsTheTurnsOfSwitchesAndHosts) {
@@ -135,78 +166,6 @@ TEST(ReadPlan, MapsThatNeverComeAreUnreadAndNotAbsent) {
   EXPECT_TRUE(fabric.node(turn.node).sl_to_vl->empty());
 }
 
-TEST(ReadPlan, PathSlsTakeOneQueryASourceOrWithoutRmppOneAPair) {
-  for (const auto& [spec, queries] :
-       {std::pair("ring:6,dateline", 6U), std::pair("ring:6,dateline,rmpp=no", 31U)}) {
-    SweepRig rig(spec);
-    const ReadPlan plan = AllPaths(rig.truth());
-    const Fabric fabric = rig.Read(rig.Sweep(), plan);
-    int on_sl_1 = 0;
-    for (const PathQuery& query : plan.paths) {
-      const Guid source = fabric.port(query.source).guid;
-      const auto real = rig.truth().data().path_sls.find(source);
-      for (const Lid lid : query.destinations) {
-        const bool crosses =
-            real != rig.truth().data().path_sls.end() && real->second->Entry(lid) == 1;
-        EXPECT_EQ(fabric.data().path_sls.at(source)->Entry(lid), crosses ? 1 : 0);
-        on_sl_1 += crosses ? 1 : 0;
-      }
-    }
-    EXPECT_GT(on_sl_1, 0);
-    EXPECT_NEAR(rig.sweeper.stats().sa_queries, queries, queries > 6 ? 1 : 0);
-  }
-}
-
-TEST(ReadPlan, KeepsToTheLimitOfQueriesAndAsksNoAbsentSa) {
-  SweepRig limited("ring:6", {.sa = {.max_queries = 4}});
-  const ReadPlan plan = AllPaths(limited.truth());
-  const Fabric fabric = limited.Read(limited.Read(limited.Sweep(), plan), plan);
-  EXPECT_EQ(limited.simulator->stats().sa_queries, 4U);
-  EXPECT_EQ(fabric.data().path_sls.size(), 4U);
-
-  SweepRig absent("ring:6,sms=0");
-  EXPECT_TRUE(absent.Read(absent.Sweep(), plan).data().path_sls.empty());
-  EXPECT_EQ(absent.simulator->stats().sa_queries, 0U);
-}
-
-TEST(ReadPlan, MembersNeedTheRightKey) {
-  const ReadPlan plan{.group_sls = {kFirstGroup}, .group_members = {kFirstGroup}};
-  for (const char* rmpp : {"yes", "no"}) {
-    SweepRig rig(std::string("fat-tree:4,groups=1,members=9,rmpp=") + rmpp, {.sa = {.key = 1}});
-    EXPECT_EQ(rig.Read(rig.Sweep(), plan).data().groups, rig.truth().data().groups) << rmpp;
-  }
-  const std::map<std::optional<uint64_t>, Unread> outcomes = {
-      {std::nullopt, Unread::kNo}, {0, Unread::kRefused}, {2, Unread::kNoReply}};
-  for (const auto& [key, why] : outcomes) {
-    SweepRig rig("fat-tree:4,groups=1", {.sa = {.key = key}});
-    const MulticastGroup group = rig.Read(rig.Sweep(), plan).data().groups.at(kFirstGroup);
-    EXPECT_EQ(group, (MulticastGroup{.sl = 0, .members_unread = why}));
-    EXPECT_LT(rig.seconds(), 15);
-  }
-}
-
-TEST(ReadPlan, AListOfGroupsThatIsCutOrMissingIsRemarkedOn) {
-  const auto sweep = [](const char* spec) {
-    return SweepRig(spec).Sweep({.sa_groups = true}).data();
-  };
-  const FabricData whole = sweep("fat-tree:4,groups=5");
-  EXPECT_EQ(whole.groups.size(), 5U);
-  EXPECT_TRUE(whole.remarks.empty());
-  EXPECT_EQ(sweep("fat-tree:4,groups=5,rmpp=no").remarks.at(0).kind, Remark::Kind::kNote);
-  EXPECT_EQ(sweep("fat-tree:4,groups=5,sms=0").remarks.at(0).kind, Remark::Kind::kUnread);
-}
-
-TEST(ReadPlan, ABrokenSaChannelLeavesItsPartUnread) {
-  SweepRig rig("ring:6,groups=1", {.sa = {.key = 1}});
-  rig.sa_channel = absl::UnavailableError("no agent");
-  ReadPlan plan = AllPaths(rig.truth());
-  plan.group_members = {kFirstGroup};
-  const FabricData data = rig.Read(rig.Sweep(), plan).data();
-  EXPECT_TRUE(data.path_sls.empty());
-  EXPECT_EQ(data.groups.at(kFirstGroup).members_unread, Unread::kNoReply);
-  EXPECT_EQ(data.remarks.at(0).text, "could not ask the SA: no agent");
-}
-
 TEST(ReadPlan, TheGraceAfterAStopIsBounded) {
   const Fabric ring = BuildSimFabric("ring:3").value();
   const NodeId mute = Named(ring, "sw1");
@@ -218,54 +177,6 @@ TEST(ReadPlan, TheGraceAfterAStopIsBounded) {
   const double before = rig.seconds();
   rig.Read(fabric, {.lft_blocks = {{mute, 0}}});
   EXPECT_NEAR(rig.seconds() - before, 2.5, 0.6);
-}
-
-// The GUIDs and exits along the route from the owner of one LID to another.
-std::vector<std::pair<Guid, PortNum>> HopsBetween(const Fabric& fabric, Lid from, Lid to) {
-  std::vector<std::pair<Guid, PortNum>> hops;
-  const std::vector<PortRef> route =
-      FollowRoute(fabric.data(), fabric.Owners(from).at(0), to).value();
-  hops.reserve(route.size());
-  for (const PortRef exit : route) hops.emplace_back(fabric.node(exit.node).guid, exit.port);
-  return hops;
-}
-
-TEST(RouteScope, ReadsOneRouteBothWaysAndLittleElse) {
-  SweepRig rig("fat-tree:8");
-  const Fabric& truth = rig.truth();
-  const Lid a = truth.port(truth.host_ports()[40]).lid;
-  const Lid b = truth.port(truth.host_ports()[100]).lid;
-  const Fabric fabric = rig.Sweep({.route = RouteScope{a, b, {}, /*both_ways=*/true}});
-  EXPECT_EQ(HopsBetween(fabric, a, b), HopsBetween(truth, a, b));
-  EXPECT_EQ(HopsBetween(fabric, b, a), HopsBetween(truth, b, a));
-  EXPECT_LT(rig.simulator->stats().smps, 130U);
-  EXPECT_EQ(fabric.node(fabric.switches()[0]).lft->unread(), Unread::kNotAsked);
-}
-
-TEST(RouteScope, FindsAnEndThatNoTableLeadsTo) {
-  TestFabric net = TestFabric::LeafSpine(3, 2, 2);
-  FabricData data = Servable(net, "h0-0").data();
-  const Lid lost = net.LidOf("h2-1");
-  TableEditor(data).lft(net.Id("leaf0")).Set(lost, kNoRoute);
-  SweepRig rig{Fabric(data)};
-  const std::vector<PortNum> neighbour = {PortNum(1), PortNum(2)};
-  const Fabric fabric = rig.Sweep({.route = RouteScope{lost, neighbour}});
-  EXPECT_EQ(fabric.counts(), rig.truth().counts());
-  EXPECT_EQ(HopsBetween(fabric, lost, net.LidOf("h0-1")).size(), 3U);
-}
-
-TEST(RouteScope, FollowsAMulticastTree) {
-  SweepRig rig("fat-tree:4,groups=1");
-  const Fabric& truth = rig.truth();
-  const Lid a = truth.port(truth.host_ports()[5]).lid;
-  const Fabric fabric = rig.Sweep({.route = RouteScope{a, a, kFirstGroup}});
-  EXPECT_EQ(fabric.counts().cas, 16);
-  for (const NodeId id : truth.switches()) {
-    const PortSet ports = truth.node(id).mft->Ports(kFirstGroup);
-    if (ports.empty()) continue;
-    const Node& node = fabric.node(fabric.FindNode(truth.node(id).guid).value());
-    EXPECT_EQ(node.mft->Ports(kFirstGroup), ports);
-  }
 }
 
 }  // namespace

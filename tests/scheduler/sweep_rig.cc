@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "mad/smp.h"
 
 namespace ibaudit {
 namespace {
@@ -61,6 +61,21 @@ NodeId Named(const Fabric& fabric, const std::string& name) {
   throw std::out_of_range("no node " + name);
 }
 
+int CountPorts(const Fabric& fabric, Unread why) {
+  int count = 0;
+  for (const Node& node : fabric.nodes()) {
+    for (const Port& port : node.ports) count += port.peer_unread == why ? 1 : 0;
+  }
+  return count;
+}
+
+bool HasRemark(const Fabric& fabric, Remark::Kind kind, const char* words) {
+  for (const Remark& remark : fabric.data().remarks) {
+    if (remark.kind == kind && absl::StrContains(remark.text, words)) return true;
+  }
+  return false;
+}
+
 Fabric Servable(TestFabric net, const std::string& local) {
   net.RouteShortestPaths();
   for (Node& node : net.data.nodes) {
@@ -86,8 +101,11 @@ SweepRig::~SweepRig() {
   EXPECT_EQ(simulator->stats().breaches, 0U) << simulator->stats().last_breach;
 }
 
-uint64_t SweepRig::port_guid() const {
-  return truth().port(*truth().data().origin.local_port).guid.value;
+void SweepRig::Overwrite(SmpAttribute attribute, int offset, uint8_t value) {
+  tamper = [=](const Mad& request, std::vector<uint8_t>& reply) {
+    if (AttributeOfSmp(request) == attribute) reply[offset] = value;
+    return true;
+  };
 }
 
 std::optional<PortRef> SweepRig::Travel(const Mad& request) {
@@ -102,6 +120,7 @@ std::optional<PortRef> SweepRig::Travel(const Mad& request) {
 
 absl::Status SweepRig::Send(const Envelope& envelope, const Mad& request) {
   if (envelope.mad_class == MadClass::kSa && !sa_channel.ok()) return sa_channel;
+  if (simulator->stats().smps >= unplug_after) return absl::UnavailableError("unplugged");
   std::optional<NodeId> node;
   if (const auto entry = envelope.mad_class == MadClass::kSmp ? Travel(request) : std::nullopt) {
     const bool probe = AttributeOfSmp(request) == SmpAttribute::kNodeInfo;

@@ -5,22 +5,32 @@
 
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "mad/smp.h"
 #include "scheduler/sweeper.h"
 #include "tests/support/test_fabric.h"
 #include "tools/sim/simulator.h"
 
 namespace ibaudit {
 
+inline constexpr Lid kFirstGroup(kFirstMulticastLid);
+
 // All that a sweep should learn, as lines that do not depend on NodeIds.
 std::string Portrait(const Fabric& fabric);
 
 // The node with that description.
 NodeId Named(const Fabric& fabric, const std::string& name);
+
+bool HasRemark(const Fabric& fabric, Remark::Kind kind, const char* words);
+
+// How many ports have that reason for an unknown peer.
+int CountPorts(const Fabric& fabric, Unread why);
 
 // Routes `net`, and fills in what agents must state. The local port is the first of `local`.
 Fabric Servable(TestFabric net, const std::string& local);
@@ -38,11 +48,13 @@ class SweepRig final : public Transport {
   Fabric Read(const Fabric& fabric, const ReadPlan& plan) {
     return sweeper.Read(fabric, plan).value();
   }
+  // From now on, sets that byte of every reply of the attribute.
+  void Overwrite(SmpAttribute attribute, int offset, uint8_t value);
   const Fabric& truth() const { return simulator->fabric(); }
   double seconds() { return std::chrono::duration<double>(Now()).count(); }
 
   std::string name() const override { return "rig"; }
-  uint64_t port_guid() const override;
+  uint64_t port_guid() const override { return simulator->port_guid(); }
   absl::Status Send(const Envelope& envelope, const Mad& request) override;
   absl::StatusOr<std::optional<Arrival>> Receive(MadClass mad_class, Nanos wait) override;
   Nanos Now() override { return simulator->Now(); }
@@ -61,6 +73,8 @@ class SweepRig final : public Transport {
   std::function<bool(const Mad&, std::vector<uint8_t>&)> tamper;
   // What sending to the SA returns.
   absl::Status sa_channel;
+  // Once the simulator has carried so many SMPs, sending fails with "unplugged".
+  uint64_t unplug_after = UINT64_MAX;
 
  private:
   std::optional<PortRef> Travel(const Mad& request);

@@ -12,21 +12,6 @@
 namespace ibaudit {
 namespace {
 
-int CountPorts(const Fabric& fabric, Unread why) {
-  int count = 0;
-  for (const Node& node : fabric.nodes()) {
-    for (const Port& port : node.ports) count += port.peer_unread == why ? 1 : 0;
-  }
-  return count;
-}
-
-bool HasRemark(const Fabric& fabric, Remark::Kind kind, const char* words) {
-  for (const Remark& remark : fabric.data().remarks) {
-    if (remark.kind == kind && absl::StrContains(remark.text, words)) return true;
-  }
-  return false;
-}
-
 TEST(Sweep, ReadsEverythingOnceWithinTheLimits) {
   SweepRig rig("fat-tree:8,groups=40,members=5,lmc=1,slow-links=2,sms=2");
   const Fabric fabric = rig.Sweep({.guid_tables = true});
@@ -225,10 +210,18 @@ TEST(SweepKeys, EachPortGetsItsOwnFromOpenSmsFiles) {
   EXPECT_EQ(Portrait(rig.Sweep()), Portrait(truth));
   EXPECT_EQ(rig.simulator->stats().m_key_violations, 0U);
 
+  ManagementKeys mixed(/*common=*/7);
+  ASSERT_TRUE(mixed.AddGuidToMkey("guid2mkey", "0x1 0x2 # the only one").ok());
+  EXPECT_EQ(mixed.Of(Guid(1)), 2U);
+  EXPECT_EQ(mixed.Of(Guid(3)), 7U);
+
   EXPECT_EQ(keys.AddGuidToMkey("keys", "\n0x1 0xsecret\n").message(),
             "keys:2: expected \"0xGUID 0xKEY\"");
   EXPECT_FALSE(keys.AddGuidToMkey("swapped", neighbors).ok());
   EXPECT_FALSE(keys.AddNeighbors("swapped", guid2mkey).ok());
+  for (const char* line : {"0x1:255 0x2:1", "0x1:1 2:1", "0x1:1", "0x1:1 0x2:1 0x3:1"}) {
+    EXPECT_EQ(keys.AddNeighbors("n", line).message(), "n:1: expected \"0xGUID:PORT 0xGUID:PORT\"");
+  }
 }
 
 }  // namespace

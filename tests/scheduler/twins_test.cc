@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tests/scheduler/sweep_rig.h"
@@ -53,6 +55,13 @@ TEST(Twins, CabledToEachOtherByTheSamePortAreNoLoopbackPlug) {
   }
 }
 
+TEST(Twins, OfDifferentSizes) {
+  TestFabric net;
+  net.Switch("big", 8).Switch("small", 4).Host("h", "big", 1).Cable("big", 2, "small", 2);
+  MakeTwin(net, "small", "big");
+  ExpectTrueCablingInAnyOrder(Servable(net, "h"));
+}
+
 TEST(Twins, OfTheLocalHostAndOfATwoPortHost) {
   TestFabric net;
   net.Switch("s").Host("local", "s", 1).Host("clone", "s", 2);
@@ -61,6 +70,110 @@ TEST(Twins, OfTheLocalHostAndOfATwoPortHost) {
   MakeTwin(net, "clone", "local");
   MakeTwin(net, "b", "a");
   ExpectTrueCablingInAnyOrder(Servable(net, "local"));
+}
+
+TEST(Twins, InPairsThatAreCabledAlikeStayUnread) {
+  TestFabric net;
+  net.Switch("a").Switch("b").Switch("a2").Host("h", "a", 1);
+  net.Cable("a", 2, "b", 2).Cable("b", 3, "a2", 3).Switch("b2").Cable("a2", 2, "b2", 2);
+  MakeTwin(net, "a2", "a");
+  MakeTwin(net, "b2", "b");
+  SweepRig rig(Servable(net, "h"));
+  const Fabric fabric = rig.Sweep();
+  EXPECT_EQ(fabric.counts().switches, 3);
+  EXPECT_EQ(CountPorts(fabric, Unread::kMalformed), 1);
+}
+
+TEST(Twins, AMirrorThatCannotBeTestedStaysUnread) {
+  TestFabric net;
+  net.Switch("s").Host("h", "s", 1).Cable("s", 5, "s", 5);
+  SweepRig rig(Servable(net, "h"));
+  rig.tamper = [](const Mad& request, std::vector<uint8_t>&) { return request[7] < 3; };
+  const Fabric fabric = rig.Sweep();
+  EXPECT_EQ(fabric.counts().switches, 1);
+  EXPECT_EQ(fabric.port({Named(fabric, "s"), PortNum(5)}).peer_unread, Unread::kNoReply);
+}
+
+TEST(Twins, APlugNeedsNoTestOnALoneSwitchAndGetsNoneAtTheHopLimit) {
+  SweepRig lone(Servable(TestFabric().Switch("s").Cable("s", 5, "s", 5), "s"));
+  EXPECT_EQ(Portrait(lone.Sweep()), Portrait(lone.truth()));
+
+  FabricData data = BuildSimFabric("chain:62").value().data();
+  const PortRef plug{Named(Fabric(data), "sw61"), PortNum(2)};
+  data.Connect(plug, plug);
+  const Fabric fabric = SweepRig(Fabric(data)).Sweep();
+  ASSERT_EQ(fabric.counts().switches, 62);
+  EXPECT_EQ(fabric.port(plug).peer_unread, Unread::kNoReply);
+}
+
+TEST(Twins, ASightingThatAStopLeavesOpenIsNoNewSwitch) {
+  const Fabric truth =
+      Servable(TestFabric().Switch("s", 60).Host("h", "s", 1).Cable("s", 8, "s", 8), "h");
+  int cut_short = 0;
+  for (int calls = 2; calls < 10; ++calls) {
+    SweepRig rig(truth, {}, "", {.interrupted = [left = calls]() mutable { return --left < 0; }});
+    const Fabric fabric = rig.Sweep();
+    ASSERT_EQ(fabric.counts().switches, 1) << calls;
+    const Port& plug = fabric.port({fabric.switches()[0], PortNum(8)});
+    EXPECT_TRUE(plug.peer || plug.peer_unread != Unread::kNo) << calls;
+    cut_short += plug.peer_unread == Unread::kStopped;
+  }
+  EXPECT_GT(cut_short, 0);
+}
+
+TEST(Twins, ASwitchThatIsNoLongerAtTheEndOfItsRouteIsRemarkedOn) {
+  // The plug makes the sweep ask b who it is a second time.
+  TestFabric net;
+  net.Switch("a").Switch("b").Host("h", "a", 1).Cable("a", 2, "b", 2).Cable("b", 5, "b", 5);
+  SweepRig rig(Servable(net, "h"));
+  int asked = 0;
+  rig.tamper = [&](const Mad& request, std::vector<uint8_t>& reply) {
+    if (AttributeOfSmp(request) == SmpAttribute::kNodeInfo && request[7] == 2 && asked++ > 0) {
+      reply[64 + 12] ^= 1;
+    }
+    return true;
+  };
+  const Fabric fabric = rig.Sweep();
+  EXPECT_TRUE(HasRemark(fabric, Remark::Kind::kUnread, "may be from the wrong switch"));
+  EXPECT_EQ(fabric.port({Named(fabric, "b"), PortNum(5)}).peer_unread, Unread::kChanged);
+}
+
+// Two cables between two switches.
+Fabric DoubleCabled() {
+  TestFabric net;
+  net.Switch("a").Switch("b").Host("h", "a", 1).Cable("a", 2, "b", 2).Cable("a", 3, "b", 3);
+  return Servable(net, "h");
+}
+
+TEST(Twins, OneSidesWordIsTakenOnlyIfTheOtherNeverProbed) {
+  const Fabric truth = DoubleCabled();
+  for (const SmpAttribute lost : {SmpAttribute::kPortInfo, SmpAttribute::kNodeInfo}) {
+    SweepRig rig(truth);
+    // What is asked of b's ports, or sent out of them.
+    const int hops = lost == SmpAttribute::kPortInfo ? 2 : 3;
+    rig.tamper = [&](const Mad& request, std::vector<uint8_t>&) {
+      return AttributeOfSmp(request) != lost || request[7] != hops;
+    };
+    const Fabric fabric = rig.Sweep();
+    EXPECT_EQ(fabric.counts().switches, 2);
+    EXPECT_EQ(fabric.counts().links, lost == SmpAttribute::kPortInfo ? 3 : 2);
+  }
+}
+
+TEST(Twins, ACableThatNeverHoldsStillIsUnread) {
+  SweepRig rig(DoubleCabled());
+  int looks = 0;
+  rig.tamper = [&](const Mad& request, std::vector<uint8_t>& reply) {
+    if (AttributeOfSmp(request) == SmpAttribute::kNodeInfo && request[7] == 2 &&
+        request[130] == 3) {
+      reply[64 + 36] = 4 + ++looks % 2;
+    }
+    return true;
+  };
+  const Fabric fabric = rig.Sweep();
+  EXPECT_EQ(fabric.counts().switches, 2);
+  EXPECT_EQ(fabric.port({Named(fabric, "a"), PortNum(3)}).peer_unread, Unread::kChanged);
+  EXPECT_TRUE(HasRemark(fabric, Remark::Kind::kChanged, "cables changed"));
 }
 
 TEST(Twins, AreNeverMadeUpWhenCablesMove) {

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tools/sim/paths.h"
+#include "tools/sim/simulator.h"
 
 namespace ibaudit {
 namespace {
@@ -120,6 +121,12 @@ TEST(SimSpec, BadSpecsSayWhatIsWrong) {
       {"ring:4,loops", "loops needs a number"},
       {"ring:4,loss=101%", "loss needs a percentage"},
       {"ring:4,loss=nan", "loss needs a percentage"},
+      {"ring:4,rmpp=maybe", "rmpp needs yes or no"},
+      {"ring:4,m-key=0xZ", "m-key needs a number of up to 64 bits"},
+      {"chain:1", "from 2"},
+      {"ring:4,members=2", "members needs groups=N"},
+      {IBAUDIT_SOURCE_DIR "/tests/data/cases/forwarding-loop,lmc=1",
+       "lmc does not apply to a file"},
       {"ring:4,hop-time=5", "with its unit"},
       {"ring:4,loops=5", "has room for 4"},
       {"ring:4,pulled-cables=2", "has room for 1"},
@@ -131,6 +138,11 @@ TEST(SimSpec, BadSpecsSayWhatIsWrong) {
     const absl::Status status = BuildSimFabric(spec).status();
     EXPECT_TRUE(absl::StrContains(status.message(), expected)) << spec << ": " << status;
   }
+}
+
+TEST(SimSpec, SilenceSparesTheLocalNodeAndItsNeighbour) {
+  EXPECT_EQ(OpenSimulator("ring:4,mute-switches=4").status().message(),
+            "--sim: mute-switches asks for 4, and this fabric has room for 3");
 }
 
 TEST(SimSpec, KeysStayOutOfTheOrigin) {
