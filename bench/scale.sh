@@ -8,11 +8,13 @@ plot=$(realpath "${1:-scale.svg}")
 cd "$(dirname "$0")/.."
 
 tools/packages.sh bench
-runs=3
+runs=7
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# The runs are shuffled, so that a busy spell slows both sides of a ratio.
 build/ibaudit_benchmarks --benchmark_filter='^(PlainPassOverTables|AuditFatTree/[^r])' \
+  --benchmark_enable_random_interleaving \
   --benchmark_repetitions=$runs --benchmark_min_time=0.3 --benchmark_format=json |
   jq '[.benchmarks[] | select(.aggregate_name == "median")
        | {key: (.run_name | sub("/real_time"; "")), value: .}] | from_entries' >"$work/medians.json"
@@ -29,7 +31,9 @@ for ((run = 0; run < runs; ++run)); do
   measure diff build/ibaudit diff --threads 2 "$work/1.ibsnap" "$work/2.ibsnap"
 done
 
-jq -r --argjson check "$(median check 1)" --argjson peak "$(median check 2)" \
+random=$(build/ibaudit_benchmarks --benchmark_filter=random_entries --benchmark_format=json | jq '.benchmarks[0]')
+
+jq -r --argjson random "$random" --argjson check "$(median check 1)" --argjson peak "$(median check 2)" \
   --argjson diff "$(median diff 1)" '
   def two: . * 100 | round / 100;
   def ms: "\(if . < 10 then two else round end) ms";
@@ -44,6 +48,7 @@ jq -r --argjson check "$(median check 1)" --argjson peak "$(median check 2)" \
         .["PlainPassOverTables/ports:56"].real_time),
     row("Audit, one thread"; audit("healthy"; 56; 1).real_time; "two threads"; $full),
     row("A fault in 1% of destinations"; audit("faults_in_1_percent"; 56; 2).real_time; "healthy"; $full),
+    row("Every entry random, \($random.findings) findings, one run"; $random.real_time; "healthy"; $full),
     "| Time for an entry, slowest size from 3,456 hosts up | \($entry | max | two) ns | fastest size"
       + " | \($entry | min | two) ns | \(($entry | max) / ($entry | min) | two)x |",
     row("1,024 groups of all 3,456 hosts"; audit("groups_1024"; 24; 2).real_time; "256 groups";

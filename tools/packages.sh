@@ -32,6 +32,12 @@ for package in "${packages[@]}"; do
 done
 ((${#missing[@]} > 0)) || exit 0
 
+if [[ " ${missing[*]} " == *" opensm "* ]] && compgen -G '/sys/class/infiniband/*' >/dev/null; then
+  echo "This host has an RDMA device, and installing opensm would start a subnet manager on it." >&2
+  echo "Run the tests elsewhere, or install opensm yourself first." >&2
+  exit 2
+fi
+
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
 echo "Installing ${missing[*]}"

@@ -13,12 +13,14 @@
 #include "audit/kinds.h"
 #include "audit/multicast/trees.h"
 #include "audit/unicast/routes.h"
+#include "audit/unicast/tile.h"
 #include "hwy/targets.h"
 #include "tbb/task_arena.h"
 #include "tests/support/full_count.h"
 #include "tests/support/naive_flood.h"
 #include "tests/support/naive_walker.h"
 #include "tests/support/random_fabric.h"
+#include "tools/sim/spec.h"
 
 namespace ibaudit {
 namespace {
@@ -140,6 +142,16 @@ TEST(RoutesProperty, EveryInstructionSetAgreesWithANaiveWalk) {
 
 TEST(RoutesProperty, RoutesLongerThanTheFastPathFollowsAreExact) {
   ExpectNaiveRoutes(TestFabric::Ring(75).RouteShortestPaths().Build());
+}
+
+TEST(RoutesProperty, TablesThatAreRandomThroughoutGiveExactTotals) {
+  const Fabric fabric = BuildSimFabric("fat-tree:6,lmc=3,random-entries").value();
+  ASSERT_GT(fabric.top_lid().value, kTileLids);
+  const AuditResult result = Audit(fabric);
+  EXPECT_TRUE(result.unicast == CountNaively(fabric));
+  uint64_t blamed = 0;
+  for (const Finding& finding : result.findings) blamed += finding.pairs;
+  EXPECT_EQ(blamed, result.unicast.host_pairs.broken());
 }
 
 TEST(RoutesProperty, PairsOfFindingsAddUpToTheTotals) {

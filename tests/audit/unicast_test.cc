@@ -60,6 +60,16 @@ TEST(Unicast, AHostLinkInInitIsOneCauseForBothDirections) {
   EXPECT_EQ(hole.places.at(0).name, "leaf1");
 }
 
+TEST(Unicast, ARouteOutOfAPortWithoutAPeerNamesItsState) {
+  TestFabric net = RoutedLeaves().Entry("leaf0", "h2-0", 2);
+  net.data.Disconnect(net.Ref("leaf0", 2));
+  EXPECT_EQ(UnicastFinding(net, kinds::kBlackHole).message,
+            "leaf0 port 2 is down, yet is the route to h2-0 (LID 10)");
+  net.PortOf("leaf0", 2).state = PortState::kInit;
+  EXPECT_EQ(UnicastFinding(net, kinds::kBlackHole).message,
+            "leaf0 port 2 is not Active, yet is the route to h2-0 (LID 10)");
+}
+
 TEST(Unicast, SeverityFollowsTheEndsOfThePairs) {
   TestFabric net = RoutedLeaves().Entry("spine1", "spine0", 255);
   EXPECT_EQ(UnicastFinding(net, kinds::kUnroutedSwitchPairs).severity, Severity::kNote);
