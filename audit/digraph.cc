@@ -1,6 +1,7 @@
 #include "audit/digraph.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "absl/container/flat_hash_map.h"
 
@@ -51,6 +52,18 @@ std::vector<int> StrongComponents(const Digraph& graph) {
     }
   }
   return component;
+}
+
+std::vector<int> DownstreamFirst(absl::Span<const int> component) {
+  // A counting sort: a sound multicast tree is one component, and must cost no more than its size.
+  std::vector<int> ends(component.size());
+  for (const int number : component) ++ends[number];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<int> vertices(component.size());
+  for (int vertex = 0; vertex < std::ssize(component); ++vertex) {
+    vertices[--ends[component[vertex]]] = vertex;
+  }
+  return vertices;
 }
 
 std::vector<std::vector<int>> CyclicComponents(const Digraph& graph) {

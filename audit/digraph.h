@@ -35,6 +35,9 @@ class Digraph {
 // The number of each vertex's strongly connected component. No edge leads to a higher number.
 std::vector<int> StrongComponents(const Digraph& graph);
 
+// The vertices in the order of those numbers.
+std::vector<int> DownstreamFirst(absl::Span<const int> component);
+
 // The components that hold a cycle, each ascending, in order of their lowest vertex.
 std::vector<std::vector<int>> CyclicComponents(const Digraph& graph);
 

@@ -1,37 +1,15 @@
 #include "audit/multicast/flood.h"
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "audit/digraph.h"
+#include "audit/multicast/rings.h"
 
 namespace ibaudit {
 namespace {
 
-// Whether the cables in use, taken in either direction, form no ring. If so, no packet can loop or
-// be copied twice, which settles nearly every group.
-bool UsesNoRing(const GroupGraph& group) {
-  std::vector<int> leader(group.stops.size());
-  std::iota(leader.begin(), leader.end(), 0);
-  const auto find = [&](int stop) {
-    while (leader[stop] != stop) stop = leader[stop] = leader[leader[stop]];
-    return stop;
-  };
-  for (const GroupGraph::Branch& branch : group.branches) {
-    const bool mirrored = group.stops[branch.to].mask.contains(branch.far_port);
-    if (mirrored && branch.to < branch.from) continue;
-    const int a = find(branch.from);
-    const int b = find(branch.to);
-    if (a == b) return false;
-    leader[a] = b;
-  }
-  return true;
-}
-
 // Calls `send` with each branch that carries on a packet that came to `stop` by `in`.
-template <typename Send>
-void ForEachOnwardBranch(const GroupGraph& group, int stop, PortNum in, Send send) {
+void ForEachOnwardBranch(const GroupGraph& group, int stop, PortNum in, auto send) {
   const GroupGraph::Stop& here = group.stops[stop];
   for (int branch = here.first_branch; branch < here.first_branch + here.branch_count; ++branch) {
     if (group.branches[branch].port != in) send(branch);
@@ -77,13 +55,9 @@ Digraph BranchSuccessors(const GroupGraph& group) {
 // The stops whose own members' packets end up in a cycle.
 std::vector<bool> LoopingStops(const GroupGraph& group, const Digraph& successors) {
   const std::vector<int> component = StrongComponents(successors);
-  std::vector<int> downstream_first(successors.size());
-  std::iota(downstream_first.begin(), downstream_first.end(), 0);
-  std::sort(downstream_first.begin(), downstream_first.end(),
-            [&](int a, int b) { return component[a] < component[b]; });
   std::vector<bool> branch_loops(successors.size());
   std::vector<bool> stop_loops(group.stops.size());
-  for (const int branch : downstream_first) {
+  for (const int branch : DownstreamFirst(component)) {
     for (const int next : successors.successors(branch)) {
       if (component[next] != component[branch] && !branch_loops[next]) continue;
       branch_loops[branch] = stop_loops[group.branches[branch].from] = true;
@@ -122,25 +96,30 @@ std::optional<Flood::Arrival> FindSecondCopyFrom(const GroupGraph& group, int se
     served[arrival.stop] = receivers[arrival.stop];
     served[arrival.stop].erase(arrival.in);
     ForEachOnwardBranch(group, arrival.stop, arrival.in, [&, merged = merge](int branch) {
-      if (++copies_on_branch[branch] <= 2)
-        copies.emplace_back(ArrivalBy(group, branch, sender), merged);
+      if (++copies_on_branch[branch] > 2) return;
+      copies.emplace_back(ArrivalBy(group, branch, sender), merged);
     });
   }
   return {};
 }
 
-std::optional<Flood::Arrival> FindSecondCopy(const GroupGraph& group) {
+std::optional<Flood::Arrival> FindSecondCopy(const GroupGraph& group,
+                                             const std::vector<int>& ring_stops) {
   std::vector<PortSet> receivers(group.stops.size());
   for (const GroupGraph::Member& member : group.members) {
     if (member.stop == GroupGraph::kNoStop || !member.receives) continue;
-    if (group.stops[member.stop].mask.contains(member.entry))
+    if (group.stops[member.stop].mask.contains(member.entry)) {
       receivers[member.stop].insert(member.entry);
+    }
   }
-  // Senders at one switch differ only in the port that they skip, so two stand for all.
-  std::vector<int> senders_tried(group.stops.size());
+  // Without a loop no copy returns to a switch, so copies can part and meet again only among the
+  // rings, and one sender stands for all whose packets come to the rings at the same stop.
+  std::vector<bool> tried(group.stops.size());
   for (int sender = 0; sender < std::ssize(group.members); ++sender) {
     const int stop = group.members[sender].stop;
-    if (stop == GroupGraph::kNoStop || ++senders_tried[stop] > 2) continue;
+    const int way_in = stop == GroupGraph::kNoStop ? stop : ring_stops[stop];
+    if (way_in == GroupGraph::kNoStop || tried[way_in]) continue;
+    tried[way_in] = true;
     if (const auto second_copy = FindSecondCopyFrom(group, sender, receivers)) return second_copy;
   }
   return {};
@@ -150,11 +129,13 @@ std::optional<Flood::Arrival> FindSecondCopy(const GroupGraph& group) {
 
 Flood FloodGroup(const GroupGraph& group) {
   Flood flood{.arrivals = SpreadFromMembers(group, std::vector<bool>(group.stops.size()))};
-  if (UsesNoRing(group)) return flood;
+  const std::vector<int> ring_stops = FirstStopsAmongRings(group);
+  // With no ring no packet can loop or be copied twice, which settles nearly every group.
+  if (ring_stops.empty()) return flood;
   const Digraph successors = BranchSuccessors(group);
   flood.loop = FindFedLoop(successors, flood.arrivals);
   if (flood.loop.empty()) {
-    flood.second_copy = FindSecondCopy(group);
+    flood.second_copy = FindSecondCopy(group, ring_stops);
   } else {
     flood.arrivals = SpreadFromMembers(group, LoopingStops(group, successors));
   }

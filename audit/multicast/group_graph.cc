@@ -107,8 +107,9 @@ GroupGraph::GroupGraph(const SwitchGraph& switch_graph, Lid group,
   for (const SwitchIndex at : switches) builder.StopAt(at);
   for (int stop = 0; stop < std::ssize(switches); ++stop) builder.FollowMask(stop);
   if (!members_named) return;
-  for (const MulticastGroup::Member& member : *named->second.members)
+  for (const MulticastGroup::Member& member : *named->second.members) {
     builder.AddNamedMember(member);
+  }
 }
 
 }  // namespace ibaudit

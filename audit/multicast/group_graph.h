@@ -50,6 +50,9 @@ struct GroupGraph {
     return absl::MakeSpan(branches).subspan(stops[stop].first_branch, stops[stop].branch_count);
   }
   PortRef port_at(int stop, PortNum port) const { return {graph.id(stops[stop].at), port}; }
+  PortRef exit_of(int branch) const {
+    return port_at(branches[branch].from, branches[branch].port);
+  }
 
   const SwitchGraph& graph;
   Lid mlid;

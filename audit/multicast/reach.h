@@ -18,7 +18,8 @@ struct MulticastGap {
 
   Kind kind;
   PortRef port;
-  // Each of the senders misses each of the receivers. Empty means all other members.
+  // Each of the senders misses each of the receivers. No senders means all other members,
+  // and the fault is at the last hop to the one receiver.
   std::vector<NodeId> senders;
   std::vector<NodeId> receivers;
 };

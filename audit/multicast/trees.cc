@@ -1,6 +1,7 @@
 #include "audit/multicast/trees.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -48,8 +49,7 @@ std::vector<PortRef> FindDeadEnds(const GroupGraph& group, const Flood& flood) {
     if (arrival.branch == Flood::kFromMember || stop.meets_unread) continue;
     PortSet onward = stop.mask;
     onward.erase(arrival.in);
-    const GroupGraph::Branch& branch = group.branches[arrival.branch];
-    if (onward.empty()) ends.push_back(group.port_at(branch.from, branch.port));
+    if (onward.empty()) ends.push_back(group.exit_of(arrival.branch));
   }
   return ends;
 }
@@ -73,16 +73,14 @@ void JudgeGroup(const SwitchGraph& graph, GroupVerdict& verdict, TurnSet& turns)
   verdict.members_named = group.members_named;
 
   std::vector<TreeFault>& faults = verdict.faults;
-  const auto exit_of = [&](int branch) {
-    return group.port_at(group.branches[branch].from, group.branches[branch].port);
-  };
   if (!flood.loop.empty()) {
     faults.push_back({kinds::kMulticastLoop, Severity::kError});
-    for (const int branch : flood.loop) faults.back().ports.push_back(exit_of(branch));
+    for (const int branch : flood.loop) faults.back().ports.push_back(group.exit_of(branch));
   }
   if (flood.second_copy) {
-    faults.push_back(
-        {kinds::kMulticastDuplicate, Severity::kWarning, {exit_of(flood.second_copy->branch)}});
+    faults.push_back({kinds::kMulticastDuplicate,
+                      Severity::kWarning,
+                      {group.exit_of(flood.second_copy->branch)}});
   }
   const Severity unreached = group.members_named ? Severity::kError : Severity::kWarning;
   for (const MulticastGap& gap : reach.gaps) {
@@ -123,6 +121,21 @@ struct TreeCause {
   std::vector<Lid> mlids;
 };
 
+ReadPlan TreeEvidence(const SwitchGraph& graph, const TreeCause& cause) {
+  const TreeFault& fault = *cause.fault;
+  const int block = Mft::BlockOf(cause.group->mlid);
+  ReadPlan evidence{.mft_blocks = {{fault.ports.front().node, block}}};
+  if (fault.kind == kinds::kMulticastBlackHole) {
+    AddLinkEvidence(graph.fabric(), fault.ports.front(), evidence);
+    // A member's last hop rests on no other switch, and a group may have as many such as members.
+    if (fault.gap.senders.empty()) return evidence;
+  }
+  for (const SwitchIndex at : *cause.group->switches) {
+    evidence.mft_blocks.push_back({graph.id(at), block});
+  }
+  return evidence;
+}
+
 Finding TreeFinding(const SwitchGraph& graph, const TreeCause& cause, HostLister& lister) {
   const Fabric& fabric = graph.fabric();
   const TreeFault& fault = *cause.fault;
@@ -140,16 +153,7 @@ Finding TreeFinding(const SwitchGraph& graph, const TreeCause& cause, HostLister
   if (fault.kind == kinds::kMulticastLoop) {
     for (const Place& place : places) finding.cycle.push_back({.at = place, .dest_lid = mlid});
   }
-  if (fault.severity != Severity::kError) return finding;
-
-  finding.evidence.mft_blocks.push_back({fault.ports.front().node, Mft::BlockOf(mlid)});
-  for (const SwitchIndex at : *cause.group->switches) {
-    finding.evidence.mft_blocks.push_back({graph.id(at), Mft::BlockOf(mlid)});
-  }
-  if (fault.kind == kinds::kMulticastBlackHole) {
-    finding.evidence.group_members.push_back(mlid);
-    AddLinkEvidence(fabric, fault.ports.front(), finding.evidence);
-  }
+  if (fault.severity == Severity::kError) finding.evidence = TreeEvidence(graph, cause);
   return finding;
 }
 
@@ -163,8 +167,9 @@ std::vector<Finding> TreeFindings(const SwitchGraph& graph,
         cause.fault = &fault;
         cause.group = &verdict;
       }
-      if (cause.mlids.empty() || cause.mlids.back() != verdict.mlid)
+      if (cause.mlids.empty() || cause.mlids.back() != verdict.mlid) {
         cause.mlids.push_back(verdict.mlid);
+      }
     }
   }
   HostLister lister(graph.fabric());
@@ -184,8 +189,7 @@ MulticastSummary Summarise(const std::vector<GroupVerdict>& verdicts) {
   MulticastSummary summary;
   for (const GroupVerdict& verdict : verdicts) {
     const auto has = [&](absl::string_view kind) {
-      return std::any_of(verdict.faults.begin(), verdict.faults.end(),
-                         [&](const TreeFault& fault) { return fault.kind == kind; });
+      return std::ranges::count(verdict.faults, kind, &TreeFault::kind) > 0;
     };
     summary.groups += !verdict.switches->empty();
     summary.with_named_members += !verdict.switches->empty() && verdict.members_named;

@@ -1,4 +1,5 @@
-// Checks every multicast tree, in time proportional to the mask bits.
+// Checks every multicast tree, in time proportional to the mask bits. Where a group's cables form
+// rings but no loop, the search for second copies is made once for each switch on the rings.
 
 #pragma once
 

@@ -1,8 +1,17 @@
 #include <gtest/gtest.h>
 
+#include <random>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
 #include "audit/audit.h"
 #include "audit/kinds.h"
+#include "audit/multicast/rings.h"
+#include "audit/multicast/trees.h"
 #include "tests/support/findings.h"
+#include "tests/support/naive_flood.h"
 #include "tests/support/test_fabric.h"
 
 namespace ibaudit {
@@ -106,6 +115,75 @@ TEST(Multicast, MasksStandInWhereTheSaNamesNobodyInTheFabric) {
     EXPECT_EQ(result.not_checked.back(),
               "members of 1 multicast group: the SA names none in this fabric");
   }
+}
+
+TEST(Multicast, OnlyASplitRestsOnTheMasksOfOtherSwitches) {
+  TestFabric net = RingWithTree();
+  NameAllMembers(net);
+  TestFabric split = net;
+  net.EditMft("s1").Remove(Lid(kMlid), PortNum(1));
+  EXPECT_EQ(MulticastFinding(net, kinds::kMulticastBlackHole).evidence.mft_blocks,
+            (std::vector<BlockRef>{{net.Id("s1"), 0}}));
+  split.EditMft("s1").Remove(Lid(kMlid), PortNum(2));
+  const ReadPlan evidence = MulticastFinding(split, kinds::kMulticastBlackHole).evidence;
+  EXPECT_EQ(std::set(evidence.mft_blocks.begin(), evidence.mft_blocks.end()).size(), 3);
+}
+
+TEST(Multicast, AStrayBitLeavesAFewWaysIntoItsRing) {
+  TestFabric net = TestFabric::LeafSpine(6, 2, 1);
+  net.Multicast("spine0", kMlid, {1, 2, 3, 4, 5, 6});
+  for (int leaf = 0; leaf < 5; ++leaf) net.Multicast(absl::StrCat("leaf", leaf), kMlid, {1, 2});
+  net.Multicast("leaf5", kMlid, {1});
+  const auto ways_in = [&] {
+    const SwitchGraph graph(net.Build());
+    const GroupGraph group(graph, Lid(kMlid), ListGroups(graph).at(Lid(kMlid)));
+    std::vector<std::string> names;
+    for (const int stop : FirstStopsAmongRings(group)) {
+      names.push_back(stop == GroupGraph::kNoStop ? ""
+                                                  : graph.node(group.stops[stop].at).description);
+    }
+    return std::multiset(names.begin(), names.end());
+  };
+  EXPECT_TRUE(ways_in().empty());
+  net.Multicast("leaf0", kMlid, {3}).Multicast("leaf1", kMlid, {3});
+  EXPECT_EQ(ways_in(), (std::multiset<std::string>{"", "leaf0", "leaf1", "spine0", "spine0",
+                                                   "spine0", "spine0", "spine1"}));
+}
+
+// Damaged trees seldom have many components, or rings that are no loop. Random bits do.
+TestFabric WithRandomMasks(uint64_t seed) {
+  std::mt19937_64 random(seed);
+  TestFabric net = seed % 2 == 0 ? TestFabric::LeafSpine(4, 2, 1) : TestFabric::LeafSpine(3, 3, 2);
+  const uint64_t percent = 35 + random() % 50;
+  std::vector<MulticastGroup::Member> members;
+  for (const Node& node : std::vector(net.data.nodes)) {
+    if (!node.is_switch()) {
+      members.push_back({node.ports[1].guid, static_cast<uint8_t>(random() % 2 == 0 ? 1 : 4)});
+      continue;
+    }
+    net.Multicast(node.description, kMlid, {});
+    for (int port = 1; port <= node.port_count(); ++port) {
+      if (random() % 100 < percent) net.Multicast(node.description, kMlid, {port});
+    }
+  }
+  if (seed % 3 != 0) net.data.groups[Lid(kMlid)].members = members;
+  if (seed % 7 == 0) net.PortOf("h1-0", 1).state = PortState::kInit;
+  if (seed % 5 == 0) net.PortOf("spine1", 1).info_unread = Unread::kNoReply;
+  return net;
+}
+
+TEST(Multicast, RandomMasksGetTheVerdictsOfANaiveFlood) {
+  int duplicates = 0;
+  int all_reached = 0;
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    const Fabric fabric = WithRandomMasks(seed).Build();
+    const MulticastSummary summary = CheckTrees(SwitchGraph(fabric)).summary;
+    ASSERT_TRUE(summary == FloodAllNaively(fabric).summary) << "seed " << seed;
+    duplicates += summary.with_duplicates;
+    all_reached += summary.with_unreached_members + summary.unknown == 0;
+  }
+  EXPECT_GT(duplicates, 0);
+  EXPECT_GT(all_reached, 0);
 }
 
 }  // namespace
