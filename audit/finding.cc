@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <tuple>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -100,6 +102,12 @@ void OrderFindings(std::vector<Finding>& findings) {
     return std::pair(finding.severity, finding.id == IdOfTheRest(finding.kind));
   });
   findings = std::move(kept);
+}
+
+void AddFindings(std::vector<Finding> more, std::vector<Finding>& findings) {
+  if (more.empty()) return;
+  std::ranges::move(more, std::back_inserter(findings));
+  OrderFindings(findings);
 }
 
 Verdict Judge(const std::vector<Finding>& findings, Severity fail_on) {

@@ -114,6 +114,9 @@ inline constexpr int kMaxFindingsOfAKind = 1000;
 // folds those past the limit.
 void OrderFindings(std::vector<Finding>& findings);
 
+// Keeps `findings` in report order.
+void AddFindings(std::vector<Finding> more, std::vector<Finding>& findings);
+
 // The one that stands for `count` findings past the limit. The caller adds their pairs.
 Finding FindingForTheRest(absl::string_view kind, Severity severity, uint64_t count);
 

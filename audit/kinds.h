@@ -51,4 +51,13 @@ inline constexpr absl::string_view kLongRoutes = "long-routes";
 inline constexpr absl::string_view kHostLost = "host-lost";
 inline constexpr absl::string_view kHostCutOff = "host-cut-off";
 
+inline bool IsRouteFault(absl::string_view kind) {
+  return kind == kBlackHole || kind == kForwardingLoop || kind == kMisdelivery;
+}
+
+inline bool IsTreeFault(absl::string_view kind) {
+  return kind == kMulticastLoop || kind == kMulticastBlackHole || kind == kMulticastDuplicate ||
+         kind == kMulticastDeadEnd;
+}
+
 }  // namespace ibaudit::kinds

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
 #include "audit/kinds.h"
+#include "audit/unseen.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
@@ -24,14 +25,13 @@ bool HasReturned(const Fabric& fabric, const AbsentPort& absent) {
          NodeName(fabric, fabric.port(*facing).peer->node) == absent.at.name;
 }
 
-// A remark does not say what it is about, but a cut file or sweep that cost cables leaves ports
-// unread. A damaged table leaves none, and hides no node.
+// A cut file or sweep that cost cables leaves ports unread. A damaged table leaves none, and hides
+// no node.
 bool IsTopologyCutShort(const Fabric& fabric) {
   const auto has_gap = [](const Node& node) {
     return std::ranges::any_of(node.ports, IsCablingUnread);
   };
-  return std::ranges::count(fabric.data().remarks, Remark::Kind::kUnread, &Remark::kind) > 0 &&
-         std::ranges::any_of(fabric.nodes(), has_gap);
+  return HasUnreadRemark(fabric) && std::ranges::any_of(fabric.nodes(), has_gap);
 }
 
 // Spreads from the unread ports of `fabric` through the absent switches.

@@ -32,9 +32,4 @@ class Counterparts {
 // The port that a place from another run names, or port 0 for a whole node.
 std::optional<PortRef> FindPlace(const Fabric& fabric, const Place& place);
 
-// Whether a port that shows no cable may have one.
-inline bool IsCablingUnread(const Port& port) {
-  return !port.peer && (port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo);
-}
-
 }  // namespace ibaudit

@@ -1,27 +1,13 @@
 #include "audit/change/diff.h"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
-#include "audit/kinds.h"
+#include "audit/change/absence.h"
+#include "audit/change/old_values.h"
+#include "audit/load/balance.h"
 
 namespace ibaudit {
-
-void AddFindings(std::vector<Finding> more, std::vector<Finding>& findings) {
-  if (more.empty()) return;
-  std::ranges::move(more, std::back_inserter(findings));
-  OrderFindings(findings);
-}
-
-std::vector<absl::string_view> UnjudgedBalanceKinds(const AuditResult& audit, bool measured) {
-  if (measured && audit.unicast.host_pairs[Outcome::kUnknown] == 0) return {};
-  return {kinds::kUnbalancedLinks, kinds::kIdleCables, kinds::kLongRoutes};
-}
-
-void AddBalanceNotes(const Balance& balance, AuditResult& audit) {
-  if (UnjudgedBalanceKinds(audit, true).empty()) AddFindings(balance.findings, audit.findings);
-}
 
 Diff DiffFabrics(Audited before, Audited after) {
   FabricChanges changes = CompareFabrics(before.fabric, after.fabric);
@@ -29,9 +15,9 @@ Diff DiffFabrics(Audited before, Audited after) {
   AddBalanceNotes(changes.balance_after, after.audit);
   const std::vector<AbsentPort> absent = FindAbsent(before.fabric, {}, after.fabric);
   AddFindings(LostHostFindings(absent), after.audit.findings);
-  FindingChanges findings =
-      CompareFindings(before.audit.findings,
-                      {after.fabric, after.audit, absent, UnjudgedBalanceKinds(after.audit, true)});
+  FindingChanges findings = CompareFindings(
+      before.audit.findings,
+      {after.fabric, after.audit, absent, UnjudgedBalanceKinds(after.audit, /*measured=*/true)});
 
   std::vector<Finding> new_findings;
   for (Finding& finding : after.audit.findings) {
@@ -40,8 +26,9 @@ Diff DiffFabrics(Audited before, Audited after) {
     new_findings.push_back(finding);
   }
   Verdict verdict = Verdict::kPass;
-  if (std::ranges::any_of(after.audit.findings, &Finding::undecided))
+  if (std::ranges::any_of(after.audit.findings, &Finding::undecided)) {
     verdict = Verdict::kIncomplete;
+  }
   // An old black hole keeps its id when it swallows more.
   if (Judge(new_findings) == Verdict::kFail || changes.pairs.broken > 0) verdict = Verdict::kFail;
   return {std::move(before),   std::move(after),        std::move(changes),

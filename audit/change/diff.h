@@ -30,13 +30,4 @@ struct Diff {
 
 Diff DiffFabrics(Audited before, Audited after);
 
-// Keeps `findings` in report order.
-void AddFindings(std::vector<Finding> more, std::vector<Finding>& findings);
-
-// The notes on balance, unless unknown routes leave the loads in doubt.
-void AddBalanceNotes(const Balance& balance, AuditResult& audit);
-
-// The kinds that AddBalanceNotes() leaves out for this audit: all or none.
-std::vector<absl::string_view> UnjudgedBalanceKinds(const AuditResult& audit, bool measured);
-
 }  // namespace ibaudit

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "audit/change/absence.h"
 #include "audit/change/counterparts.h"
+#include "audit/unseen.h"
 #include "tbb/parallel_invoke.h"
 
 namespace ibaudit {
@@ -36,8 +37,9 @@ Surplus FindSurplus(const Fabric& fabric, const Fabric& other) {
     }
     for (int number = 1; number <= node.port_count(); ++number) {
       PortRef near{id, PortNum(number)};
-      PortRef far = fabric.port(near).peer.value_or(PortRef());
-      if (!fabric.port(near).peer || far < near || in_other.SameCable(near)) continue;
+      if (!fabric.port(near).peer) continue;
+      PortRef far = *fabric.port(near).peer;
+      if (far < near || in_other.SameCable(near)) continue;
       if (out_of_sight(near) || out_of_sight(far)) continue;
       if (!node.is_switch()) std::swap(near, far);
       surplus.cables.emplace_back(At(fabric, near), At(fabric, far));

@@ -6,19 +6,25 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
 #include "audit/health/health.h"
 #include "audit/kinds.h"
-#include "fabric/names.h"
 
 namespace ibaudit {
 namespace {
 
-constexpr size_t kOldEntriesShown = 3;
+// A port whose LID is unread makes no pair at all, not even an unknown one.
+bool HasUnreadLid(const Node& node) {
+  if (node.is_switch()) return node.ports[0].info_unread != Unread::kNo;
+  return std::ranges::any_of(
+      node.ports, [](const Port& port) { return port.peer && port.info_unread != Unread::kNo; });
+}
 
-bool IsRouteFault(absl::string_view kind) {
-  return kind == kinds::kBlackHole || kind == kinds::kForwardingLoop || kind == kinds::kMisdelivery;
+bool MayHaveUnseenRoutes(const Observation& now) {
+  return now.audit.unicast.host_pairs[Outcome::kUnknown] > 0 ||
+         now.audit.unicast.host_switch_pairs[Outcome::kUnknown] > 0 ||
+         std::ranges::any_of(now.absent, &AbsentPort::hidden) ||
+         std::ranges::any_of(now.fabric.nodes(), HasUnreadLid);
 }
 
 // Tells whether a run that no longer shows a finding was able to.
@@ -27,9 +33,7 @@ class BlindSpots {
   explicit BlindSpots(const Observation& now)
       : now_(now),
         any_undecided_(std::ranges::any_of(now.audit.findings, &Finding::undecided)),
-        any_unknown_pair_(now.audit.unicast.host_pairs[Outcome::kUnknown] +
-                              now.audit.unicast.host_switch_pairs[Outcome::kUnknown] >
-                          0) {
+        routes_unseen_(MayHaveUnseenRoutes(now)) {
     for (const AbsentPort& port : now.absent) {
       if (port.hidden) hidden_.insert(port.at.guid);
     }
@@ -37,6 +41,7 @@ class BlindSpots {
 
   bool Hide(const Finding& finding) const {
     if (std::ranges::count(now_.unchecked_kinds, finding.kind) > 0) return true;
+    if (LacksManagers(finding)) return true;
     std::vector<Place> places = finding.places;
     for (const CycleStep& step : finding.cycle) places.push_back(step.at);
     if (places.empty()) return any_undecided_ && !finding.undecided;
@@ -44,14 +49,38 @@ class BlindSpots {
     if (std::ranges::any_of(places, unseen)) return true;
 
     // The fault may be as it was, with the routes that lead to it out of sight.
-    const bool routes_unseen = any_unknown_pair_ || !hidden_.empty();
-    if (IsRouteFault(finding.kind)) return routes_unseen && EntryRemains(finding);
-    if (finding.kind == kinds::kCreditLoop || finding.kind == kinds::kLaneDrop)
-      return routes_unseen;
-    return absl::StartsWith(finding.kind, "multicast-") && now_.audit.multicast.unknown > 0;
+    if (kinds::IsRouteFault(finding.kind)) return routes_unseen_ && EntryRemains(finding);
+    if (finding.kind == kinds::kCreditLoop || finding.kind == kinds::kLaneDrop) {
+      return routes_unseen_;
+    }
+    return kinds::IsTreeFault(finding.kind) && now_.audit.multicast.unknown > 0;
   }
 
  private:
+  // Dump files do not tell which SMs run, and a silent SM may still be master.
+  bool LacksManagers(const Finding& finding) const {
+    const auto& managers = now_.fabric.data().managers;
+    if (finding.kind == kinds::kNoMasterSm) return !managers;
+    if (finding.kind != kinds::kSeveralMasterSms) return false;
+    return !managers || std::ranges::any_of(*managers, [](const SubnetManager& manager) {
+      return manager.unread != Unread::kNo;
+    });
+  }
+
+  // Only the SA's list shows a member that the mask of its own switch leaves out.
+  bool LacksMembers(const Finding& finding, const Node& node, PortNum port) const {
+    const auto& peer = node.port(port).peer;
+    const bool faces_end_port =
+        peer ? !now_.fabric.node(peer->node).is_switch() : port == PortNum(0);
+    if (finding.kind != kinds::kMulticastBlackHole || finding.severity != Severity::kError ||
+        !faces_end_port || now_.audit.multicast.with_named_members > 0) {
+      return false;
+    }
+    return std::ranges::any_of(finding.lids, [&](Lid mlid) {
+      return IsMulticast(mlid) && !node.mft->Ports(mlid).contains(port);
+    });
+  }
+
   bool IsUnseen(const Finding& finding, const Place& place) const {
     if (hidden_.contains(place.guid)) return true;
     const std::optional<PortRef> found = FindPlace(now_.fabric, place);
@@ -59,6 +88,9 @@ class BlindSpots {
     const Node& node = now_.fabric.node(found->node);
     const Port& port = node.port(found->port);
     if (port.info_unread != Unread::kNo || port.peer_unread != Unread::kNo) return true;
+    // Most files do not tell which rates a port allows.
+    if (finding.kind == kinds::kSlowLink)
+      return port.peer && port.widths_enabled == 0 && port.speeds_enabled == 0;
     if (finding.kind == kinds::kDuplicateGuid &&
         absl::StartsWith(finding.message, kAliasGuidWords)) {
       const auto& tables = now_.fabric.data().guid_tables;
@@ -67,11 +99,12 @@ class BlindSpots {
     }
     if (!node.is_switch()) return false;
     if (node.switch_info_unread != Unread::kNo) return true;
-    if (absl::StartsWith(finding.kind, "multicast-") || finding.scope == Scope::kMulticast) {
-      return !node.mft || node.mft->unread() != Unread::kNo;
+    if (kinds::IsTreeFault(finding.kind) || finding.scope == Scope::kMulticast) {
+      return !node.mft || node.mft->unread() != Unread::kNo ||
+             LacksMembers(finding, node, found->port);
     }
     const bool needs_lft =
-        IsRouteFault(finding.kind) || !finding.cycle.empty() || !finding.lids.empty();
+        kinds::IsRouteFault(finding.kind) || !finding.cycle.empty() || !finding.lids.empty();
     return needs_lft && (!node.lft || node.lft->unread() != Unread::kNo);
   }
 
@@ -88,26 +121,9 @@ class BlindSpots {
 
   const Observation& now_;
   bool any_undecided_;
-  bool any_unknown_pair_;
+  bool routes_unseen_;
   absl::flat_hash_set<Guid> hidden_;
 };
-
-// The LID that the owner of `lid` had before.
-std::optional<Lid> LidBefore(const Fabric& before, const Fabric& after, Lid lid) {
-  if (after.Owners(lid).size() != 1) return {};
-  const PortRef owner = after.Owners(lid)[0];
-  const std::optional<PortRef> old_owner = FindPlace(before, At(after, owner));
-  if (!old_owner || !before.port(*old_owner).has_lid()) return {};
-  const int offset = lid.value - after.port(owner).lid.value;
-  if (offset >= before.port(*old_owner).lid_count()) return {};
-  return Lid(before.port(*old_owner).lid.value + offset);
-}
-
-std::optional<PortNum> EntryAt(const Fabric& fabric, Guid guid, std::optional<Lid> lid) {
-  const std::optional<NodeId> id = fabric.FindNode(guid);
-  if (!id || !lid || !fabric.node(*id).lft) return {};
-  return fabric.node(*id).lft->Lookup(*lid);
-}
 
 }  // namespace
 
@@ -127,32 +143,6 @@ FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observat
     }
   }
   return changes;
-}
-
-void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& finding) {
-  const auto tell = [&](std::string text) {
-    finding.details.push_back({std::string(kBeforeLabel), std::move(text)});
-  };
-  if (finding.places.empty() || finding.kind == kinds::kHostLost) return;
-  const Place& blamed = finding.places[0];
-  const std::optional<PortRef> is = FindPlace(after, blamed);
-  const std::optional<PortRef> was = FindPlace(before, blamed);
-  if (is && was && !after.port(*is).peer && before.port(*was).peer) {
-    tell(absl::StrCat(PortName(after, *is), " led to ", PortName(before, *before.port(*was).peer)));
-  }
-
-  std::vector<Suspect> entries = finding.suspects;
-  if (entries.empty() && IsRouteFault(finding.kind)) {
-    for (Lid lid : finding.lids) entries.push_back({blamed, lid});
-  }
-  size_t shown = 0;
-  for (const Suspect& entry : entries) {
-    const auto old_exit = EntryAt(before, entry.at.guid, LidBefore(before, after, entry.lid));
-    if (!old_exit || old_exit == EntryAt(after, entry.at.guid, entry.lid)) continue;
-    tell(absl::StrCat(entry.at.name, " entry ", entry.lid.value, " was ",
-                      old_exit == kNoRoute ? "unset" : absl::StrCat("port ", old_exit->value)));
-    if (++shown == kOldEntriesShown) break;
-  }
 }
 
 }  // namespace ibaudit

@@ -39,11 +39,4 @@ struct FindingChanges {
 
 FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observation& now);
 
-// The label of the details that ExplainFromBefore() adds.
-inline constexpr absl::string_view kBeforeLabel = "before";
-
-// Adds to `finding`, which is of `after`, what only `before` can tell: the far end of a cable that
-// is now down, and the old value of a suspect entry.
-void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& finding);
-
 }  // namespace ibaudit

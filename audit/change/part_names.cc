@@ -28,9 +28,10 @@ NamedNodes FindNamedNodes(const Fabric& fabric, absl::string_view name) {
     }
     if (!node.is_switch() && HostName(node) == name) machine.nodes.push_back(id);
   }
-  if (const auto port = fabric.FindPort(guid); is_guid && port && exact.nodes.empty())
-    return {{port->node}};
-  return exact.nodes.empty() || name.empty() ? machine : exact;
+  // An empty name would match every node that has no description.
+  if (!exact.nodes.empty() && !name.empty()) return exact;
+  const std::optional<PortRef> port = is_guid ? fabric.FindPort(guid) : std::nullopt;
+  return port ? NamedNodes{{port->node}} : machine;
 }
 
 }  // namespace
@@ -63,8 +64,9 @@ absl::StatusOr<std::vector<Part>> FindParts(const Fabric& fabric, absl::string_v
   }
   std::vector<Part> parts;
   parts.reserve(named.nodes.size());
-  for (NodeId id : named.nodes)
+  for (NodeId id : named.nodes) {
     parts.push_back({id, port ? std::optional(PortNum(*port)) : std::nullopt});
+  }
   return parts;
 }
 

@@ -5,15 +5,14 @@
 #include <bit>
 
 #include "audit/change/alignment.h"
+#include "audit/load/leaf_distances.h"
 #include "audit/load/tile_walker.h"
+#include "audit/load/tiles.h"
 #include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
 
 namespace ibaudit {
 namespace {
-
-// A bit for each column of a tile.
-using Columns = uint64_t;
 
 Columns DifferingColumns(const TileRow& a, const TileRow& b) {
   static_assert(std::endian::native == std::endian::little);
@@ -69,10 +68,9 @@ struct TileSide {
           followed, [&](int i) { return tile.destinations[i]->owner == entrance.other_host; });
     }
     if (entrance.kind == Entrance::Kind::kLeaf) {
-      const Columns failed = walker.undelivered(entrance.leaf);
-      outcomes.delivered = followed & ~failed;
-      outcomes.unknown |= ColumnsWhere(
-          failed, [&](int i) { return walker.fates(entrance.leaf)[i].value == Fate::kUnknown; });
+      const TileWalker::Failures failures = walker.failures(entrance.leaf);
+      outcomes.delivered = followed & ~failures.undelivered;
+      outcomes.unknown |= failures.unknown;
     }
     return outcomes;
   }
@@ -111,9 +109,7 @@ class TileComparer {
       CompareEntries(at);
       diverges_anywhere_ |= diverges_[at];
     }
-    for (const TileWalker::Transit transit : before_.walker.transits()) {
-      diverges_[transit.at] |= Columns{DivergesLater(transit.at, transit.column)} << transit.column;
-    }
+    if (diverges_anywhere_ != 0) SpreadDivergenceUpstream();
     CountPairs();
   }
 
@@ -157,6 +153,12 @@ class TileComparer {
   bool DivergesLater(SwitchIndex at, int column) const {
     const SwitchIndex next = alignment_.before.next(at, PortNum(before_.tile.exits[at][column]));
     return next != kNoSwitch && (diverges_[next] >> column & 1) != 0;
+  }
+
+  void SpreadDivergenceUpstream() {
+    for (const TileWalker::Transit transit : before_.walker.transits()) {
+      diverges_[transit.at] |= Columns{DivergesLater(transit.at, transit.column)} << transit.column;
+    }
   }
 
   // Of `delivered`, which is delivered in both.

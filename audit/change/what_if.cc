@@ -23,10 +23,12 @@ std::vector<int> NumberIslands(const FabricData& data) {
     for (std::vector<NodeId> stack = {NodeId(first)}; !stack.empty();) {
       const Node& node = data.node(stack.back());
       stack.pop_back();
+      if (!node.is_switch()) continue;
       for (const Port& port : node.ports) {
-        if (!node.is_switch() || !port.peer || !data.node(port.peer->node).is_switch()) continue;
-        if (std::exchange(islands[port.peer->node.value], first) < 0)
+        if (!port.peer || !data.node(port.peer->node).is_switch()) continue;
+        if (std::exchange(islands[port.peer->node.value], first) < 0) {
           stack.push_back(port.peer->node);
+        }
       }
     }
   }

@@ -19,6 +19,7 @@ namespace {
 constexpr double kUnbalancedRatio = 1.5;
 constexpr size_t kIdleCablesNamed = 3;
 
+// Takes the links with the most pairs first.
 void AddToTier(const LoadedLink& link, TierLoad& tier) {
   if (tier.links++ == 0) {
     tier.busiest = link;
@@ -71,6 +72,10 @@ Finding LongRoutesNote(const SwitchGraph& graph, const LongRoutes& routes) {
                              EndPortName(fabric, fabric.Owners(routes.worst.lid)[0]), ", by ",
                              CountOf(routes.worst.extra_hops, "hop"))}};
   return note;
+}
+
+bool AreLoadsInDoubt(const AuditResult& audit) {
+  return audit.unicast.host_pairs[Outcome::kUnknown] > 0;
 }
 
 }  // namespace
@@ -127,6 +132,15 @@ Balance JudgeBalance(const SwitchGraph& graph, const Traffic& traffic) {
     balance.findings.push_back(LongRoutesNote(graph, traffic.long_routes));
   }
   return balance;
+}
+
+std::vector<absl::string_view> UnjudgedBalanceKinds(const AuditResult& audit, bool measured) {
+  if (measured && !AreLoadsInDoubt(audit)) return {};
+  return {kinds::kUnbalancedLinks, kinds::kIdleCables, kinds::kLongRoutes};
+}
+
+void AddBalanceNotes(const Balance& balance, AuditResult& audit) {
+  if (!AreLoadsInDoubt(audit)) AddFindings(balance.findings, audit.findings);
 }
 
 }  // namespace ibaudit

@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
+#include "audit/audit.h"
 #include "audit/finding.h"
 #include "audit/load/traffic.h"
 
@@ -51,6 +53,12 @@ struct Balance {
 };
 
 Balance JudgeBalance(const SwitchGraph& graph, const Traffic& traffic);
+
+// Adds the notes on balance, unless unknown routes leave the loads in doubt.
+void AddBalanceNotes(const Balance& balance, AuditResult& audit);
+
+// The kinds of those notes, if they were not `measured` or AddBalanceNotes() leaves them out.
+std::vector<absl::string_view> UnjudgedBalanceKinds(const AuditResult& audit, bool measured);
 
 // "leaf1 port 5 -> spine2".
 std::string LinkName(const Fabric& fabric, const LoadedLink& link);

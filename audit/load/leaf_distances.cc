@@ -25,7 +25,8 @@ LeafDistances::LeafDistances(const SwitchGraph& graph)
     : graph_(graph),
       leaves_(ListLeaves(graph)),
       rank_(graph.size(), -1),
-      distances_(leaves_.size() * leaves_.size()) {
+      distances_(leaves_.size() * leaves_.size()),
+      sums_(leaves_.size()) {
   for (int i = 0; i < std::ssize(leaves_); ++i) rank_[leaves_[i]] = i;
   tbb::parallel_for(size_t{0}, leaves_.size(), kSearchesAtOnce,
                     [&](size_t first) { SearchFrom(first); });
@@ -58,7 +59,9 @@ void LeafDistances::SearchFrom(size_t first_leaf) {
       level.emplace_back(at, std::exchange(arriving[at], 0));
       if (rank_[at] < 0) continue;
       for (uint64_t rest = level.back().second; rest != 0; rest &= rest - 1) {
-        distances_[(first_leaf + std::countr_zero(rest)) * leaves_.size() + rank_[at]] = distance;
+        const size_t origin = first_leaf + std::countr_zero(rest);
+        distances_[origin * leaves_.size() + rank_[at]] = distance;
+        sums_[origin] += distance * graph_.hosts(at).size();
       }
     }
   }

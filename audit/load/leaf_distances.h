@@ -19,6 +19,8 @@ class LeafDistances {
 
   // In the order of ListLeaves(). Meaningless for a leaf that no path reaches.
   const uint16_t* From(SwitchIndex leaf) const { return &distances_[rank_[leaf] * leaves_.size()]; }
+  // The sum of those, each taken once for every host of its leaf.
+  uint64_t SumOverHosts(SwitchIndex leaf) const { return sums_[rank_[leaf]]; }
 
  private:
   void SearchFrom(size_t first_leaf);
@@ -27,6 +29,7 @@ class LeafDistances {
   std::vector<SwitchIndex> leaves_;
   std::vector<int> rank_;  // by switch: its place in leaves_, or -1
   std::vector<uint16_t> distances_;
+  std::vector<uint64_t> sums_;
 };
 
 }  // namespace ibaudit

@@ -3,22 +3,21 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "audit/load/leaf_distances.h"
 #include "audit/load/tile_walker.h"
+#include "audit/load/tiles.h"
 #include "fabric/names.h"
 #include "tbb/enumerable_thread_specific.h"
 
 namespace ibaudit {
 
 std::vector<char> FindTroubledLids(const SwitchGraph& graph) {
-  const std::vector<const Destination*> destinations = HostDestinations(graph);
-  const std::vector<SwitchIndex> leaves = ListLeaves(graph);
   std::vector<char> troubled(graph.fabric().top_lid().value + 1);
   tbb::enumerable_thread_specific<TileWalker> walkers([&] { return TileWalker(graph, nullptr); });
-  ForEachTile(graph, destinations, [&](const CopiedTile& tile) {
+  ForEachHostTile(graph, [&](const CopiedTile& tile) {
     TileWalker& walker = walkers.local();
     walker.Follow(tile);
-    uint64_t undelivered = 0;
-    for (SwitchIndex leaf : leaves) undelivered |= walker.undelivered(leaf);
+    Columns undelivered = walker.undelivered_from_some_leaf();
     for (const Destination* destination : tile.destinations) {
       troubled[destination->lid.value] = destination->duplicate || (undelivered & 1) != 0 ? 1 : 0;
       undelivered >>= 1;

@@ -12,8 +12,7 @@ TileWalker::TileWalker(const SwitchGraph& graph, const LeafDistances* distances)
     : graph_(graph),
       distances_(distances),
       leaves_(ListLeaves(graph)),
-      fates_(graph.size()),
-      undelivered_(graph.size()),
+      failures_(graph.size()),
       cells_(graph.size()),
       first_hop_lids_(graph.channel_count()),
       transit_loads_(graph.channel_count()) {}
@@ -28,9 +27,11 @@ void TileWalker::Follow(const CopiedTile& tile) {
     }
   }
   transits_.clear();
+  undelivered_ = 0;
   for (SwitchIndex leaf : leaves_) FollowFromLeaf(leaf);
   PassOnTransits();
   if (distances_ != nullptr) CountLongRoutes();
+  for (const Transit transit : transits_) cells_[transit.at][transit.column] = {};
 }
 
 void TileWalker::FollowFromLeaf(SwitchIndex leaf) {
@@ -40,30 +41,30 @@ void TileWalker::FollowFromLeaf(SwitchIndex leaf) {
   const auto hosts = static_cast<uint16_t>(graph_.hosts(leaf).size());
   // In locals, as the compiler must assume that Walk() moves the members.
   uint16_t* const lids_by_port = &first_hop_lids_[port0];
-  Fate* const fates = fates_[leaf].data();
   auto* const cells = cells_.data();
-  uint64_t undelivered = 0;
+  Failures failures;
+  const auto note = [&](Fate fate, size_t column) {
+    failures.undelivered |= Columns{!fate.delivered()} << column;
+    failures.unknown |= Columns{fate.value == Fate::kUnknown} << column;
+  };
   for (const size_t column : columns_) {
     const int port = exits[column];
     const SwitchIndex next = port <= ports ? graph_.next(port0 + port) : kNoSwitch;
     if (next == kNoSwitch) [[unlikely]] {
-      fates[column] = End(leaf, column);
-      undelivered |= uint64_t{!fates[column].delivered()} << column;
+      note(End(leaf, column), column);
       continue;
     }
     Cell& cell = cells[next][column];
     if (cell.fate.value == Fate::kUnvisited) Walk(next, column);
-    Fate fate = cell.fate;
-    if (fate.delivered()) [[likely]] {
-      ++fate.value;
+    if (cell.fate.delivered()) [[likely]] {
       cell.sources += hosts;
       ++lids_by_port[port];
     } else {
-      undelivered |= uint64_t{1} << column;
+      note(cell.fate, column);
     }
-    fates[column] = fate;
   }
-  undelivered_[leaf] = undelivered;
+  failures_[leaf] = failures;
+  undelivered_ |= failures.undelivered;
 }
 
 void TileWalker::Walk(SwitchIndex start, int column) {
@@ -92,18 +93,20 @@ void TileWalker::Walk(SwitchIndex start, int column) {
   }
 }
 
-Fate TileWalker::End(SwitchIndex at, int column) const {
+TileWalker::Fate TileWalker::End(SwitchIndex at, int column) const {
   const Outcome outcome = OutcomeOf(
       WhyRouteEnds(graph_, *tile_.destinations[column], at, PortNum(tile_.exits[at][column])));
   if (outcome == Outcome::kDelivered) return {0};
   return {outcome == Outcome::kUnknown ? Fate::kUnknown : Fate::kBroken};
 }
 
-// Upstream first, so that a cell has all its sources before it hands them on. It is then cleared.
+// Upstream first, so that a cell has all its sources before it hands them on.
 void TileWalker::PassOnTransits() {
+  links_crossed_.fill(0);
   for (const Transit transit : std::views::reverse(transits_)) {
     const SwitchIndex at = transit.at;
-    const Cell cell = std::exchange(cells_[at][transit.column], {});
+    const Cell cell = cells_[at][transit.column];
+    links_crossed_[transit.column] += cell.sources;
     if (!cell.fate.delivered() || cell.fate.value == 0) continue;
     const Channel exit = graph_.channel(at, PortNum(tile_.exits[at][transit.column]));
     transit_loads_[exit].pairs += cell.sources;
@@ -113,22 +116,29 @@ void TileWalker::PassOnTransits() {
 }
 
 void TileWalker::CountLongRoutes() {
-  // A few columns at a time, so that their rows of distances are read as streams.
-  constexpr size_t kStreams = 32;
-  std::vector<std::pair<size_t, const uint16_t*>> shortest;
+  // No route is shorter than the shortest, so if the sums agree, every route is a shortest one.
+  std::vector<std::pair<size_t, const uint16_t*>> in_doubt;
   for (const size_t column : columns_) {
     const SwitchIndex home = tile_.destinations[column]->home;
-    if (home != kNoSwitch) shortest.emplace_back(column, distances_->From(home));
+    if (home == kNoSwitch) continue;
+    if ((undelivered_ >> column & 1) != 0 ||
+        links_crossed_[column] != distances_->SumOverHosts(home)) {
+      in_doubt.emplace_back(column, distances_->From(home));
+    }
   }
-  for (size_t first = 0; first < shortest.size(); first += kStreams) {
-    const auto streams = absl::MakeConstSpan(shortest).subspan(first, kStreams);
+  // A few columns at a time, so that their rows of distances are read as streams.
+  constexpr size_t kStreams = 32;
+  for (size_t first = 0; first < in_doubt.size(); first += kStreams) {
+    const auto streams = absl::MakeConstSpan(in_doubt).subspan(first, kStreams);
     for (size_t rank = 0; rank < leaves_.size(); ++rank) {
       const SwitchIndex leaf = leaves_[rank];
-      const Fate* const fates = fates_[leaf].data();
       for (const auto& [column, distances] : streams) {
-        if (fates[column].value == distances[rank] || !fates[column].delivered()) continue;
-        long_routes_.Add(graph_.hosts(leaf).size(), {fates[column].value - distances[rank],
-                                                     tile_.destinations[column]->lid, leaf});
+        const SwitchIndex next = graph_.next(leaf, PortNum(tile_.exits[leaf][column]));
+        if (next == kNoSwitch || !cells_[next][column].fate.delivered()) continue;
+        const int extra_hops = cells_[next][column].fate.value + 1 - distances[rank];
+        if (extra_hops == 0) continue;
+        long_routes_.Add(graph_.hosts(leaf).size(),
+                         {extra_hops, tile_.destinations[column]->lid, leaf});
       }
     }
   }

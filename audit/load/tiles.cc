@@ -8,12 +8,12 @@ namespace ibaudit {
 namespace {
 
 // A batch takes this many bytes a switch. With scattered LIDs, each batch reads every table whole.
-constexpr size_t kBatchWidth = 64 * kTileWidth;
+constexpr size_t kBatchWidth = 128 * kTileWidth;
 
 struct TileLids {
   std::array<uint16_t, kTileWidth> by_column{};
   uint16_t highest = 0;
-  uint64_t empty_columns = ~uint64_t{0};
+  Columns empty_columns = ~Columns{0};
 };
 
 void CopyRow(absl::Span<const uint8_t> table, const TileLids& lids, TileRow& row) {
@@ -39,7 +39,7 @@ void TileBatch::Copy(absl::Span<const Destination* const> destinations) {
     TileLids& of_tile = lids[i / kTileWidth];
     of_tile.by_column[i % kTileWidth] = destinations[i]->lid.value;
     of_tile.highest = std::max(of_tile.highest, destinations[i]->lid.value);
-    of_tile.empty_columns &= ~(uint64_t{1} << (i % kTileWidth));
+    of_tile.empty_columns &= ~(Columns{1} << (i % kTileWidth));
   }
   const size_t switches = graph_.size();
   rows_.resize(lids.size() * switches);
@@ -62,21 +62,21 @@ void ForEachBatch(size_t total, absl::FunctionRef<void(size_t first, size_t coun
   }
 }
 
-void ForEachTile(const SwitchGraph& graph, absl::Span<const Destination* const> destinations,
-                 absl::FunctionRef<void(const CopiedTile&)> visit) {
-  TileBatch batch(graph);
-  ForEachBatch(destinations.size(), [&](size_t first, size_t count) {
-    batch.Copy(destinations.subspan(first, count));
-    tbb::parallel_for(0, batch.size(), [&](int i) { visit(batch.tile(i)); });
-  });
-}
-
 std::vector<const Destination*> HostDestinations(const SwitchGraph& graph) {
   std::vector<const Destination*> hosts;
   for (const Destination& destination : graph.destinations()) {
     if (destination.is_host) hosts.push_back(&destination);
   }
   return hosts;
+}
+
+void ForEachHostTile(const SwitchGraph& graph, absl::FunctionRef<void(const CopiedTile&)> visit) {
+  const std::vector<const Destination*> destinations = HostDestinations(graph);
+  TileBatch batch(graph);
+  ForEachBatch(destinations.size(), [&](size_t first, size_t count) {
+    batch.Copy({&destinations[first], count});
+    tbb::parallel_for(0, batch.size(), [&](int i) { visit(batch.tile(i)); });
+  });
 }
 
 }  // namespace ibaudit

@@ -4,8 +4,7 @@
 // A batch reads each table once for thousands of destinations, whatever their LIDs, so two fabrics
 // whose LIDs differ can be laid out in the same order.
 //
-//   ForEachTile(graph, HostDestinations(graph), [&](const CopiedTile& tile) {
-//   Use(tile.exits[leaf]); });
+//   ForEachHostTile(graph, [&](const CopiedTile& tile) { Use(tile.exits[leaf][column]); });
 
 #pragma once
 
@@ -20,6 +19,9 @@
 namespace ibaudit {
 
 inline constexpr int kTileWidth = 64;
+
+// A bit for each column of a tile.
+using Columns = uint64_t;
 
 // A switch's exit port for each column. kNoRoute where unread, and in columns without destination.
 struct alignas(kTileWidth) TileRow : std::array<uint8_t, kTileWidth> {};
@@ -50,11 +52,10 @@ class TileBatch {
 // Cuts `total` destinations into runs that are worth a pass over the tables.
 void ForEachBatch(size_t total, absl::FunctionRef<void(size_t first, size_t count)> visit);
 
-// Calls `visit` from several threads at once.
-void ForEachTile(const SwitchGraph& graph, absl::Span<const Destination* const> destinations,
-                 absl::FunctionRef<void(const CopiedTile&)> visit);
-
 // Those that host pairs can have, by LID.
 std::vector<const Destination*> HostDestinations(const SwitchGraph& graph);
+
+// Calls `visit`, from several threads at once, with the tiles of HostDestinations().
+void ForEachHostTile(const SwitchGraph& graph, absl::FunctionRef<void(const CopiedTile&)> visit);
 
 }  // namespace ibaudit

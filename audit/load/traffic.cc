@@ -19,10 +19,9 @@ void LongRoutes::Add(uint64_t more_pairs, const Example& example) {
 
 Traffic MeasureTraffic(const SwitchGraph& graph) {
   const LeafDistances distances(graph);
-  const std::vector<const Destination*> destinations = HostDestinations(graph);
   tbb::enumerable_thread_specific<TileWalker> walkers(
       [&] { return TileWalker(graph, &distances); });
-  ForEachTile(graph, destinations, [&](const CopiedTile& tile) { walkers.local().Follow(tile); });
+  ForEachHostTile(graph, [&](const CopiedTile& tile) { walkers.local().Follow(tile); });
   Traffic traffic(graph);
   for (const TileWalker& walker : walkers) walker.AddTo(traffic);
   return traffic;

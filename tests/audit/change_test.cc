@@ -7,7 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "audit/change/diff.h"
+#include "audit/change/old_values.h"
+#include "audit/change/part_names.h"
 #include "audit/change/what_if.h"
 #include "audit/kinds.h"
 #include "tests/support/findings.h"
@@ -114,11 +117,11 @@ TEST(CompareFabrics, AFabricDoesNotDifferFromItself) {
 }
 
 TEST(CompareFabrics, ReassignedLidsMoveNothing) {
-  const Fabric before = BuildSimFabric("fat-tree:10,lmc=5").value();  // two batches
+  const Fabric before = BuildSimFabric("fat-tree:8,lmc=7").value();  // several batches
   const FabricChanges changes = CompareFabrics(before, WithShuffledLids(before, 1));
-  EXPECT_EQ(changes.pairs, PairChanges{.compared = 250 * 249 * 32});
+  EXPECT_EQ(changes.pairs, PairChanges{.compared = 128 * 127 * 128});
   EXPECT_EQ(changes.entries, 0);
-  EXPECT_GT(changes.lids.size(), 350);
+  EXPECT_GT(changes.lids.size(), 190);
 }
 
 TEST(CompareFabrics, TellsTreesThatCameWentAndChanged) {
@@ -200,12 +203,129 @@ TEST(Diff, WhatLiesBehindASilentSwitchIsNeitherLostNorFixed) {
   EXPECT_TRUE(FindingsOfKind(diff.findings.fixed, kinds::kBlackHole).empty());
 }
 
+TEST(Diff, ASilentSwitchHidesTheSwitchesBehindIt) {
+  TestFabric before;
+  before.Switch("a").Switch("b").Switch("c").Cable("a", 8, "b", 7).Cable("b", 8, "c", 7);
+  before.Host("a1", "a", 1).Host("a2", "a", 2).Host("c1", "c", 1).RouteShortestPaths();
+  const Diff diff = DiffOfNets(before, WithSilentSwitch(before, "b"));
+  EXPECT_EQ(diff.verdict, Verdict::kIncomplete);
+  EXPECT_EQ(diff.changes.removed.hidden_nodes, 3);
+}
+
+TEST(Diff, AHostIsKnownByItsPortGuidWhereTheNodeGuidDiffers) {
+  const TestFabric before = RoutedLeafSpine();
+  TestFabric after = before;
+  after.NodeOf("h1-0").guid = after.PortOf("h1-0", 1).guid;
+  const FabricChanges changes = DiffOfNets(before, after).changes;
+  EXPECT_TRUE(changes.added.hosts.empty() && changes.removed.cables.empty());
+  EXPECT_EQ(changes.pairs, PairChanges{.compared = 6 * 5});
+}
+
+TEST(Diff, GivesAFewOldValuesAndNoneThatItCannotKnow) {
+  TestFabric after = RoutedLeafSpine();
+  TestFabric before = after;
+  const auto told = [&](const std::vector<Lid>& lids) {
+    Finding finding =
+        NewFinding(kinds::kBlackHole, Severity::kError, {At(after.Build(), after.Id("spine0"))});
+    finding.lids = lids;
+    ExplainFromBefore(before.Build(), after.Build(), finding);
+    return finding.details;
+  };
+  before.EditLft("spine0") = Lft(Lid(63));
+  EXPECT_EQ(told({Lid(4)}).at(0).text, "spine0 entry 4 was unset");
+  EXPECT_EQ(told({Lid(4), Lid(5), Lid(7), Lid(8)}).size(), 3);
+  before.PortOf("h0-0", 1).lid = Lid(0);
+  after.PortOf("h0-1", 1).lid = Lid(64);
+  after.PortOf("h0-1", 1).lmc = 1;
+  after.EditLft("spine0") = Lft(Lid(100));
+  for (const int lid : {4, 40, 65}) after.EditLft("spine0").Set(Lid(lid), PortNum(1));
+  EXPECT_EQ(told({Lid(4), Lid(40), Lid(65)}).size(), 0);
+}
+
 TEST(Diff, ARepairCountsThoughAnotherSwitchIsUnread) {
   TestFabric after = RoutedLeafSpine();
   TestFabric before = after;
   before.Entry("leaf1", "h2-0", 255);
   after.EditLft("leaf0").MarkUnread(Lid(1), Lid(63), Unread::kNoReply);
   EXPECT_EQ(FindingsOfKind(DiffOfNets(before, after).findings.fixed, kinds::kBlackHole).size(), 1);
+}
+
+TEST(Diff, AFaultIsFixedOnlyIfTheLaterInputCouldShowIt) {
+  using Edit = void (*)(TestFabric&);
+  constexpr auto kMaster = SubnetManager::State::kMaster;
+  const Edit two_masters = [](TestFabric& n) {
+    n.data.managers = {{{n.GuidOf("leaf0"), kMaster}, {n.GuidOf("leaf1"), kMaster}}};
+  };
+  const Edit drop_managers = [](TestFabric& n) { n.data.managers.reset(); };
+  const Edit one_master = [](TestFabric& n) { n.data.managers = {{{n.GuidOf("leaf0"), kMaster}}}; };
+  const Edit unread_lft = [](TestFabric& n) { n.NodeOf("leaf1").lft = nullptr; };
+  const Edit drop_route = [](TestFabric& n) { n.Entry("leaf1", "h2-0", 255); };
+  const Edit reroute = [](TestFabric& n) { n.RouteShortestPaths(); };
+  const struct {
+    absl::string_view kind;
+    Edit fault, blind, repair;
+  } cases[] = {
+      {kinds::kSeveralMasterSms, two_masters, drop_managers, one_master},
+      {kinds::kSeveralMasterSms, two_masters,
+       [](TestFabric& n) { n.data.managers->back().unread = Unread::kNoReply; }, one_master},
+      {kinds::kNoMasterSm, [](TestFabric& n) { n.data.managers.emplace(); }, drop_managers,
+       one_master},
+      {kinds::kBlackHole, drop_route, unread_lft, reroute},
+      {kinds::kBlackHole, drop_route,
+       [](TestFabric& n) { n.PortOf("h2-0", 1).info_unread = Unread::kNoReply; }, reroute},
+      {kinds::kPortWithoutLid, [](TestFabric& n) { n.PortOf("h0-0", 1).lid = Lid(0); },
+       [](TestFabric& n) { n.PortOf("h0-0", 1).info_unread = Unread::kNoReply; },
+       [](TestFabric& n) { n.PortOf("h0-0", 1).lid = Lid(4); }},
+      {kinds::kPortStateChange,
+       [](TestFabric& n) { n.NodeOf("leaf0").switch_info.port_state_change = true; },
+       [](TestFabric& n) {
+         n.NodeOf("leaf0").switch_info = {};
+         n.NodeOf("leaf0").switch_info_unread = Unread::kNoReply;
+       },
+       [](TestFabric& n) { n.NodeOf("leaf0").switch_info = {}; }},
+      {kinds::kSlowLink,
+       [](TestFabric& n) {
+         for (Port* end : {&n.PortOf("h0-0", 1), &n.PortOf("leaf0", 1)}) {
+           end->width = Width::k1x;
+           end->widths_enabled = 3;
+         }
+       },
+       [](TestFabric& n) { n.PortOf("h0-0", 1).widths_enabled = 0; },
+       [](TestFabric& n) { n.PortOf("h0-0", 1).width = n.PortOf("leaf0", 1).width = Width::k4x; }},
+      {kinds::kMulticastBlackHole,
+       [](TestFabric& n) {
+         n.Multicast("leaf0", 0xC000, {1}).data.groups[Lid(0xC000)].members = {
+             {{n.PortOf("h0-0", 1).guid}, {n.PortOf("h0-1", 1).guid}}};
+       },
+       [](TestFabric& n) { n.data.groups.clear(); },
+       [](TestFabric& n) { n.Multicast("leaf0", 0xC000, {2}).data.groups.clear(); }},
+      {kinds::kMulticastDeadEnd,
+       [](TestFabric& n) {
+         n.Multicast("leaf0", 0xC000, {1, 3});
+       },
+       [](TestFabric& n) {
+         n.EditMft("spine0").MarkUnread(Lid(0xC000), Lid(0xC000), Unread::kNoReply);
+       },
+       [](TestFabric& n) { n.EditMft("leaf0").Remove(Lid(0xC000), PortNum(3)); }},
+      {kinds::kDuplicateGuid,
+       [](TestFabric& n) {
+         n.data.guid_tables[n.GuidOf("leaf0")].entries = {Guid(), Guid(7)};
+         n.data.guid_tables[n.GuidOf("leaf1")].entries = {Guid(), Guid(7)};
+       },
+       [](TestFabric& n) { n.data.guid_tables.clear(); },
+       [](TestFabric& n) { n.data.guid_tables[n.GuidOf("leaf1")].entries.pop_back(); }},
+  };
+  for (const auto& [kind, fault, blind, repair] : cases) {
+    TestFabric before = RoutedLeafSpine();
+    fault(before);
+    for (const Edit edit : {blind, repair}) {
+      TestFabric after = before;
+      edit(after);
+      const FindingChanges changes = DiffOfNets(before, after).findings;
+      EXPECT_EQ(FindingsOfKind(changes.unconfirmed, kind).size(), edit == blind ? 1 : 0) << kind;
+      EXPECT_EQ(FindingsOfKind(changes.fixed, kind).size(), edit == blind ? 0 : 1) << kind;
+    }
+  }
 }
 
 TEST(WhatIf, AnUplinkBreaksPairsButCutsOffNobody) {
@@ -239,6 +359,34 @@ TEST(WhatIf, AHostWithTwoPortsJoinsNoIslands) {
   const WhatIf what_if = RemoveParts(net.Build(), {{net.Id("a"), PortNum(8)}});
   EXPECT_EQ(what_if.cut_off_hosts, "b1, both");
   EXPECT_EQ(what_if.fabric.counts().host_ports, 3);
+}
+
+TEST(WhatIf, PartsAreNamedByNameGuidOrMachine) {
+  TestFabric net;
+  net.Switch("sw:1").Host("n mlx5_0", "sw:1", 1).Host("n mlx5_1", "sw:1", 2);
+  net.Switch("twin").Switch("other").NodeOf("other").description = "twin";
+  const std::pair<const char*, const char*> cases[] = {
+      {"sw:1", "0"},
+      {"sw:1:2", "0:2"},
+      {"n", "12"},
+      {"0x2000", "1"},
+      {"0X3001:1", "2:1"},
+      {"", "no node has the name or GUID \"\""},
+      {"0x7:1", "no node has the name or GUID \"0x7\""},
+      {"twin", "\"twin\" names 2 nodes; give a GUID, such as 0x0000000000004000"},
+      {"n:1", "\"n\" names 2 nodes; give a GUID, such as 0x0000000000002000"},
+      {"sw:1:0", "sw:1 has no cable at port 0"},
+      {"sw:1:3", "sw:1 has no cable at port 3"},
+      {"sw:1:257", "sw:1 has no cable at port 257"}};
+  for (const auto& [name, expected] : cases) {
+    const absl::StatusOr<std::vector<Part>> parts = FindParts(net.Build(), name);
+    std::string found(parts.status().message());
+    for (const Part& part : parts.value_or(std::vector<Part>())) {
+      absl::StrAppend(&found, part.node.value,
+                      part.port ? absl::StrCat(":", part.port->value) : "");
+    }
+    EXPECT_EQ(found, expected) << name;
+  }
 }
 
 }  // namespace

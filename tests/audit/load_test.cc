@@ -56,15 +56,15 @@ TEST(Balance, LoadsAndLongRoutesEqualTheNaiveWalkers) {
 }
 
 TEST(Balance, ABalancedTreeDrawsNoRemark) {
-  // Over 4,096 LIDs and 64 leaves, so it takes several batches and searches.
-  const Balance balance = BalanceOf(BuildSimFabric("fat-tree:12,lmc=4").value());
+  // Over 8,192 LIDs and 64 leaves, so it takes several batches and searches.
+  const Balance balance = BalanceOf(BuildSimFabric("fat-tree:12,lmc=5").value());
   EXPECT_TRUE(balance.findings.empty()) << balance.findings[0].message;
   EXPECT_TRUE(balance.idle_cables.empty());
   ASSERT_EQ(balance.tiers.size(), 4);
-  // A leaf's 6 hosts send to 426 others, of 16 LIDs each, over 6 uplinks.
+  // A leaf's 6 hosts send to 426 others, of 32 LIDs each, over 6 uplinks.
   EXPECT_EQ(balance.tiers[0].name(), "tier 0 up to 1");
-  EXPECT_EQ(balance.tiers[0].fewest_pairs, 426 * 16);
-  EXPECT_EQ(balance.tiers[0].busiest.load.pairs, 426 * 16);
+  EXPECT_EQ(balance.tiers[0].fewest_pairs, 426 * 32);
+  EXPECT_EQ(balance.tiers[0].busiest.load.pairs, 426 * 32);
 }
 
 TEST(Balance, NamesTheSpineThatCarriesEverything) {
@@ -138,6 +138,32 @@ TEST(Reachability, CellsHoldTheNaiveWalkersCounts) {
       ASSERT_EQ(found.unknown, counts[Outcome::kUnknown]) << "seed " << seed;
     }
   }
+}
+
+TEST(HostPairs, StopWhenAsked) {
+  int runs = 0;
+  ForEachHostPair(SwitchGraph(TestFabric::Ring(3).Build()), PairFilter::kAll,
+                  [&](const PairRun&) { return ++runs < 2; });
+  EXPECT_EQ(runs, 2);
+}
+
+TEST(HostPairs, EachEndHasItsWords) {
+  const SwitchGraph graph(TestFabric::Ring(3).Build());
+  const std::pair<Reason, const char*> words[] = {
+      {Reason::kDelivered, ""},
+      {Reason::kNoEntry, "s1 has no entry"},
+      {Reason::kAboveTop, "s1 has a table that ends below the LID"},
+      {Reason::kNoSuchPort, "s1 port 99 does not exist"},
+      {Reason::kLinkNotActive, "s1 port 99 is not Active"},
+      {Reason::kWrongSwitch, "s1 keeps the packet for itself"},
+      {Reason::kWrongHost, "s1 port 99 leads to the wrong host"},
+      {Reason::kLoop, "loop through s1 port 99"},
+      {Reason::kEntryUnread, "s1 has an entry that could not be read"},
+      {Reason::kLinkUnread, "s1 port 99 could not be read"},
+      {Reason::kDuplicateLid, "several ports have the LID"}};
+  for (const auto& [reason, text] : words)
+    EXPECT_EQ(DescribeEnd(graph, {reason, 1, PortNum(99)}), text);
+  EXPECT_EQ(DescribeEnd(graph, {Reason::kLinkNotActive}), "the source's link is not Active");
 }
 
 }  // namespace

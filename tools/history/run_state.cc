@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "audit/change/finding_changes.h"
+#include "audit/change/old_values.h"
 #include "fabric/names.h"
 #include "tools/report/findings_json.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "audit/change/diff.h"
+#include "audit/change/old_values.h"
 #include "audit/kinds.h"
 
 namespace ibaudit {

@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "audit/change/diff.h"
+#include "audit/change/old_values.h"
 #include "audit/change/part_names.h"
 #include "audit/kinds.h"
+#include "audit/load/balance.h"
 #include "audit/match/kinds.h"
 #include "fabric/formats/load.h"
 #include "fabric/status_macros.h"

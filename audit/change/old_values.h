@@ -1,0 +1,18 @@
+// What only an earlier fabric can tell of a finding: the far end of a cable that is now down, and
+// the old value of a suspect entry.
+
+#pragma once
+
+#include "absl/strings/string_view.h"
+#include "audit/finding.h"
+#include "fabric/fabric.h"
+
+namespace ibaudit {
+
+// The label of the details that ExplainFromBefore() adds.
+inline constexpr absl::string_view kBeforeLabel = "before";
+
+// `finding` is of `after`.
+void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& finding);
+
+}  // namespace ibaudit
