@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/health/checks.h"
 #include "audit/health/health.h"
+#include "audit/health/port_findings.h"
 #include "audit/kinds.h"
 #include "fabric/names.h"
 

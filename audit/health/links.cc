@@ -5,8 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/health/checks.h"
+#include "audit/health/port_findings.h"
 #include "audit/kinds.h"
 #include "audit/tiers.h"
+#include "audit/unseen.h"
 #include "fabric/names.h"
 
 namespace ibaudit::health {
@@ -35,11 +37,8 @@ struct UplinkCount {
 UplinkCount CountUplinks(const Fabric& fabric, const Tiers& tiers, NodeId id) {
   UplinkCount count{.node = id};
   for (const Port& port : fabric.node(id).ports) {
-    if (port.peer) {
-      count.known += tiers.of(port.peer->node) > tiers.of(id);
-    } else {
-      count.unread += port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo;
-    }
+    count.known += port.peer && tiers.of(port.peer->node) > tiers.of(id);
+    count.unread += IsCablingUnread(port);
   }
   return count;
 }

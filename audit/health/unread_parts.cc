@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "audit/health/checks.h"
+#include "audit/health/port_findings.h"
 #include "audit/kinds.h"
 #include "fabric/names.h"
 

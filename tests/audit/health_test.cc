@@ -1,8 +1,11 @@
+#include "audit/health/health.h"
+
 #include <gmock/gmock.h>
 
 #include <functional>
 
 #include "audit/audit.h"
+#include "audit/health/port_findings.h"
 #include "audit/kinds.h"
 #include "audit/tiers.h"
 #include "tests/support/findings.h"
@@ -184,6 +187,61 @@ TEST_F(Health, ListsWhatWasNotChecked) {
   net_.data.origin.tables_are_intent = true;
   EXPECT_THAT(listed(), HasSubstr("adaptive routing"));
   EXPECT_THAT(listed(), HasSubstr("meant to load"));
+}
+
+TEST_F(Health, ManyClaimantsAndManyStuckLinksAreListed) {
+  net_.PortOf("h1-0", 1).lid = net_.PortOf("h2-0", 1).lid = net_.LidOf("h0-0");
+  const Finding conflict = Only(kinds::kDuplicateLid);
+  EXPECT_EQ(conflict.message, "LID 4 is claimed 3 times");
+  EXPECT_EQ(conflict.details.at(2).text, "h2-0 (on leaf2 port 1)");
+  for (const char* host : {"h0-0", "h0-1", "h1-0", "h1-1", "h2-0", "h2-1"}) {
+    net_.PortOf(host, 1).state = PortState::kInit;
+  }
+  const Finding stuck = Only(kinds::kPortNotActive);
+  EXPECT_EQ(stuck.message, "6 links are stuck in Init or Armed and carry no data");
+  EXPECT_EQ(stuck.details.at(5).text, "h2-1 port 1 to leaf2 port 2 (Init)");
+}
+
+TEST_F(Health, APortIsNamedThoughItsCableIsUnknown) {
+  net_.data.Disconnect(net_.Ref("leaf0", 1));
+  net_.PortOf("leaf0", 1).state = PortState::kInit;
+  EXPECT_EQ(Only(kinds::kPortNotActive).message,
+            "leaf0 port 1 is stuck in Init and carries no data");
+  net_.Switch("spare").PortOf("spare", 0).lid = Lid(0);
+  EXPECT_EQ(Only(kinds::kPortWithoutLid).message, "spare has no LID, so nothing can reach it");
+}
+
+TEST_F(Health, AnUnknownRouteThatNothingExplainsIsStillIncomplete) {
+  AuditResult result;
+  result.unicast.host_pairs[Outcome::kUnknown] = 1;
+  AddHealth(net_.Build(), {}, result);
+  EXPECT_EQ(OnlyFinding(result.findings, kinds::kUnread).message,
+            "some routes need a table or a link that was not read");
+  EXPECT_EQ(Judge(result.findings), Verdict::kIncomplete);
+}
+
+TEST_F(Health, TheIdOfAFindingCoversThePortsPastItsPlaces) {
+  std::vector<PortRef> ports(1001, net_.Ref("leaf0", 1));
+  const auto finding = [&] {
+    return health::FindingFor(kinds::kUnread, Severity::kWarning, net_.Build(), ports);
+  };
+  const Finding first = finding();
+  ports.back() = net_.Ref("leaf0", 2);
+  EXPECT_EQ(first.places.size(), 1000);
+  EXPECT_NE(finding().id, first.id);
+}
+
+TEST(OrderFindings, OneMoreCarriesThePairsAndDoubtsPastTheLimit) {
+  Finding finding = NewFinding(kinds::kSlowLink, Severity::kWarning, {});
+  finding.pairs = 5;
+  std::vector<Finding> findings(kMaxFindingsOfAKind + 2, finding);
+  findings.back().undecided = true;
+  OrderFindings(findings);
+  ASSERT_EQ(findings.size(), kMaxFindingsOfAKind + 1);
+  EXPECT_EQ(findings[1].id, finding.id + "-2");
+  EXPECT_EQ(findings.back().message, "2 more slow-link findings, too many to list");
+  EXPECT_EQ(findings.back().pairs, 10);
+  EXPECT_EQ(Judge(findings), Verdict::kIncomplete);
 }
 
 }  // namespace
