@@ -13,7 +13,8 @@
 namespace ibaudit::cabling {
 namespace {
 
-constexpr absl::string_view kReseatBoards = "reseat the two boards; there is no cable to move";
+constexpr absl::string_view kCheckSlots =
+    "check the chassis's definition, and the slots of its boards";
 
 NamedCable NamesOf(const Comparison& comparison, const OddCable& cable) {
   return comparison.CableAt(cable.side, cable.ends[0].node, cable.ends[0].port);
@@ -55,7 +56,7 @@ CablingFault SwapFault(const Comparison& comparison, const std::array<MisplacedC
   const std::string ends =
       absl::StrCat(fault.found[0].to.Name(), " and ", fault.found[1].to.Name());
   if (swap[0].planned.internal && swap[1].planned.internal) {
-    fault.fix = "check the chassis's definition, and the slots of its boards";
+    fault.fix = std::string(kCheckSlots);
     return Describe(kinds::kChassisLink, Severity::kError,
                     absl::StrCat("the internal links at ", ends, " are crossed"), std::move(fault));
   }
@@ -69,7 +70,7 @@ CablingFault MisplacedFault(const Comparison& comparison, const MisplacedCable& 
   const NamedCable planned = fault.planned[0];
   const NamedCable found = fault.found[0];
   if (cable.planned.internal) {
-    fault.fix = "check the chassis's definition, and the slots of its boards";
+    fault.fix = std::string(kCheckSlots);
     return Describe(kinds::kChassisLink, Severity::kError,
                     absl::StrCat("the internal link at ", planned.from.Name(), " leads elsewhere"),
                     std::move(fault));
@@ -122,7 +123,8 @@ CablingFault UnmatchedFault(const Comparison& comparison, const OddCable& cable)
   absl::string_view kind = missing ? kinds::kMissingCable : kinds::kExtraCable;
   if (cable.internal) {
     kind = kinds::kChassisLink;
-    fault.fix = std::string(missing ? kReseatBoards : "check the chassis's definition");
+    fault.fix = missing ? "reseat the two boards; there is no cable to move"
+                        : "check the chassis's definition";
   }
   return Describe(kind, missing ? Severity::kError : Severity::kWarning,
                   absl::StrCat(cable.internal ? "the internal link at " : "the cable at ",

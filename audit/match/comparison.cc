@@ -42,8 +42,9 @@ Comparison::Comparison(const Plan& plan, const Fabric& fabric, Wiring wiring, Pa
       pairing_(std::move(pairing)),
       presences_(PresencesOf(wiring_, pairing_)) {
   for (int node = 0; node < size(kPlanned); ++node) {
-    if (wiring_[kPlanned][node].any_port && pairing_.paired(kPlanned, node))
+    if (wiring_[kPlanned][node].any_port && pairing_.paired(kPlanned, node)) {
       NumberAdapterPorts(node);
+    }
   }
 }
 
@@ -51,16 +52,17 @@ Comparison::Comparison(const Plan& plan, const Fabric& fabric, Wiring wiring, Pa
 void Comparison::NumberAdapterPorts(int planned) {
   const WiredNode& adapter = wiring_[kPlanned][planned];
   const WiredNode& found = wiring_[kFound][partner(kPlanned, planned)];
+  enum Likeness { kEmpty, kUnread, kToAnotherNode, kToAnotherPort, kAsPlanned };
   const auto likeness = [&](FarEnd wanted, FarEnd there) {
-    if (!there.cabled()) return there.unread ? 1 : 0;
-    if (!wanted.cabled() || partner(kPlanned, wanted.node) != there.node) return 2;
-    return wanted.port == there.port ? 4 : 3;
+    if (!there.cabled()) return there.unread ? kUnread : kEmpty;
+    if (!wanted.cabled() || partner(kPlanned, wanted.node) != there.node) return kToAnotherNode;
+    return wanted.port == there.port ? kAsPlanned : kToAnotherPort;
   };
   const size_t port_end = std::max(adapter.ports.size(), found.ports.size());
   std::vector<int>& numbers = found_ports_[planned];
   numbers.resize(adapter.ports.size());
   std::vector<bool> taken(port_end);
-  for (int least = 4; least >= 0; --least) {
+  for (int least = kAsPlanned; least >= kEmpty; --least) {
     for (size_t port = 1; port < numbers.size(); ++port) {
       for (size_t number = 1; number < port_end && numbers[port] == 0; ++number) {
         if (taken[number] || likeness(adapter.ports[port], found.At(number)) < least) continue;

@@ -28,7 +28,9 @@ enum class GuidVerdict : uint8_t { kSame, kOther, kUnknown };
 // Goes only by GUIDs that both sources gave, and compares like with like.
 GuidVerdict CompareGuids(const PlanNode& wanted, const Node& node) {
   if (wanted.guid == Guid() || HasCountedGuids(node)) return GuidVerdict::kUnknown;
-  if (HasGuid(node, wanted.guid)) return GuidVerdict::kSame;
+  if (node.guid == wanted.guid || std::ranges::count(node.ports, wanted.guid, &Port::guid) > 0) {
+    return GuidVerdict::kSame;
+  }
   bool comparable = !wanted.borrows_port_guid && !BorrowsPortGuid(node);
   for (size_t port = 1; port < std::min(wanted.ports.size(), node.ports.size()); ++port) {
     if (wanted.ports[port].guid == Guid() || node.ports[port].guid == Guid()) continue;
@@ -94,8 +96,9 @@ CablingFault ReplacedNode(const Comparison& comparison, int planned, GuidVerdict
   CablingFault fault = AboutNodes(comparison, {planned});
   const WiredNode& wired = comparison.nodes(kPlanned)[planned];
   for (int port = 1; port < std::ssize(wired.ports) && !node.is_switch(); ++port) {
-    if (wired.ports[port].cabled())
+    if (wired.ports[port].cabled()) {
       fault.planned.push_back(comparison.CableAt(kPlanned, planned, port));
+    }
   }
   if (guids == GuidVerdict::kUnknown) {
     fault.fix = "correct the node's name or the plan, or cable the planned node there";

@@ -67,8 +67,9 @@ void OrderFaults(std::vector<CablingFault>& faults) {
   });
   absl::flat_hash_map<std::string, int> uses;
   for (CablingFault& fault : faults) {
-    if (const int nth = ++uses[fault.finding.id]; nth > 1)
+    if (const int nth = ++uses[fault.finding.id]; nth > 1) {
       absl::StrAppend(&fault.finding.id, "-", nth);
+    }
   }
 }
 

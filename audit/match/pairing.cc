@@ -89,7 +89,7 @@ Map GroupNodes(const Wiring& wiring, std::string WiredNode::*key, auto wanted) {
   return groups;
 }
 
-// The same for its name or, where its system has no other node, the system's.
+// As ClaimsByGuid(), for its name or, where its system has no other node, the system's.
 std::vector<int> ClaimsByName(const Wiring& wiring) {
   std::vector<int> claims(wiring[kFound].size(), kNoNode);
   for (const auto key : {&WiredNode::system, &WiredNode::name}) {
@@ -130,7 +130,7 @@ class NodePairer {
     PairLastAdapters();
     PairByPosition(wiring_, Reach::kAllHosts, pairing_);
     pairing_.ties = TiesByPosition(wiring_, pairing_);
-    NoteTiedAdapters();
+    for (Tie& host : FreeAdapters()) pairing_.ties.push_back(std::move(host));
     for (size_t found = 0; found < by_guid_.size(); ++found) {
       pairing_.identity[found] = by_guid_[found] != kNoNode ? by_guid_[found] : by_name_[found];
     }
@@ -194,10 +194,6 @@ class NodePairer {
     }
   }
 
-  void NoteTiedAdapters() {
-    for (Tie& host : FreeAdapters()) pairing_.ties.push_back(std::move(host));
-  }
-
   const Wiring& wiring_;
   Pairing& pairing_;
   std::vector<int> by_guid_;  // both by found node
@@ -211,12 +207,11 @@ Pairing::Pairing(const Wiring& wiring)
   for (const Side side : kBothSides) partner[side].assign(wiring[side].size(), kNoNode);
 }
 
-bool Pairing::Pair(int planned, int found, PairedBy how) {
-  if (paired(kPlanned, planned) || paired(kFound, found)) return false;
+void Pairing::Pair(int planned, int found, PairedBy how) {
+  if (paired(kPlanned, planned) || paired(kFound, found)) return;
   partner[kPlanned][planned] = found;
   partner[kFound][found] = planned;
   by[planned] = how;
-  return true;
 }
 
 void Pairing::Release(Side side, int node) {
@@ -232,11 +227,6 @@ absl::StatusOr<Pairing> PairNodes(const Plan& plan, const Fabric& fabric, const 
   }
   NodePairer(plan, fabric, wiring, pairing).Run();
   return pairing;
-}
-
-bool HasGuid(const Node& node, Guid guid) {
-  return node.guid == guid ||
-         std::ranges::any_of(node.ports, [&](const Port& port) { return port.guid == guid; });
 }
 
 }  // namespace ibaudit::cabling

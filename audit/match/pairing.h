@@ -23,8 +23,8 @@ struct Pairing {
   explicit Pairing(const Wiring& wiring);
 
   bool paired(Side side, int node) const { return partner[side][node] != kNoNode; }
-  // Does nothing, and returns false, unless both are free.
-  bool Pair(int planned, int found, PairedBy how);
+  // Does nothing unless both are free.
+  void Pair(int planned, int found, PairedBy how);
   void Release(Side side, int node);
 
   std::array<std::vector<int>, 2> partner;  // by Side, then node
@@ -36,8 +36,5 @@ struct Pairing {
 
 absl::StatusOr<Pairing> PairNodes(const Plan& plan, const Fabric& fabric, const Wiring& wiring,
                                   absl::Span<const Anchor> anchors);
-
-// Whether `guid` is that of the node or of one of its ports.
-bool HasGuid(const Node& node, Guid guid);
 
 }  // namespace ibaudit::cabling

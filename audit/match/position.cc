@@ -199,7 +199,8 @@ bool IsOutvoted(const Wiring& wiring, const Pairing& pairing, Side side, int nod
   const int partner = pairing.partner[side][node];
   const auto [planned, found] = PlannedAndFound(side, node, partner);
   if (!wiring[kFound][found].is_switch() || pairing.by[planned] == PairedBy::kAnchor) return false;
-  const Readings best = Ballot(wiring, pairing, Reach::kSwitches).Best(side, node, false);
+  const Readings best =
+      Ballot(wiring, pairing, Reach::kSwitches).Best(side, node, /*only_free=*/false);
   if (best.size() == 1 && best[0].node == partner) return false;
   if (pairing.by[planned] == PairedBy::kPosition) return true;
   const int cables = wiring[side][node].cables;
@@ -265,11 +266,6 @@ int VotesFor(const Wiring& wiring, const Pairing& pairing, int planned, int foun
   const Readings readings = Ballot(wiring, pairing, Reach::kAllHosts).Tally(kPlanned, planned);
   const auto* const reading = std::ranges::find(readings, found, &Reading::node);
   return reading == readings.end() ? 0 : reading->votes;
-}
-
-bool RolesAgree(const WiredNode& planned, const WiredNode& found) {
-  return found.role != WiredNode::Role::kSharp &&
-         (planned.role == WiredNode::Role::kUnknown || planned.role == found.role);
 }
 
 }  // namespace ibaudit::cabling

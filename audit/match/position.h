@@ -36,9 +36,7 @@ void PairSwitchesByPosition(const Wiring& wiring, Pairing& pairing);
 // The free nodes that have votes, and so were left free for a tie.
 std::vector<Tie> TiesByPosition(const Wiring& wiring, const Pairing& pairing);
 
+// How well the paired neighbours of `planned` support its being `found`.
 int VotesFor(const Wiring& wiring, const Pairing& pairing, int planned, int found);
-
-// False for a switch and a host, and for any SHARP node.
-bool RolesAgree(const WiredNode& planned, const WiredNode& found);
 
 }  // namespace ibaudit::cabling

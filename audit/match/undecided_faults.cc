@@ -148,8 +148,9 @@ void AddPlanGaps(const Comparison& comparison, std::vector<CablingFault>& faults
 }  // namespace
 
 void AddUndecidedFaults(const Comparison& comparison, MatchResult& result) {
-  for (const Tie& tie : comparison.pairing().ties)
+  for (const Tie& tie : comparison.pairing().ties) {
     result.faults.push_back(TieFault(comparison, tie));
+  }
   UnreadFinder(comparison, result.faults).AddFaults();
   AddPlanGaps(comparison, result.faults);
   for (const std::string& remark : comparison.plan().remarks) {

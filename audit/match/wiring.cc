@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "audit/unseen.h"
 #include "fabric/names.h"
 #include "fabric/plan/node_identity.h"
 #include "fabric/plan/node_names.h"
@@ -139,8 +140,7 @@ std::vector<WiredNode> WireFabric(const Fabric& fabric, const std::vector<WiredN
   }
   std::vector<std::string> chassis(fabric.nodes().size());
   std::ranges::transform(fabric.nodes(), chassis.begin(), ChassisKey);
-  const bool damaged =
-      std::ranges::count(fabric.data().remarks, Remark::Kind::kUnread, &Remark::kind) > 0;
+  const bool damaged = HasUnreadRemark(fabric);
   std::vector<WiredNode> nodes(fabric.nodes().size());
   for (int i = 0; i < std::ssize(nodes); ++i) {
     const Node& found = fabric.nodes()[i];
@@ -152,8 +152,7 @@ std::vector<WiredNode> WireFabric(const Fabric& fabric, const std::vector<WiredN
     for (size_t number = 1; number < found.ports.size(); ++number) {
       const Port& port = found.ports[number];
       if (!port.peer) {
-        node.ports[number].unread =
-            port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo;
+        node.ports[number].unread = IsCablingUnread(port);
         continue;
       }
       const int far = static_cast<int>(port.peer->node.value);
@@ -175,6 +174,11 @@ Wiring WiringOf(const Plan& plan, const Fabric& fabric) {
   wiring[kPlanned] = WirePlan(plan);
   wiring[kFound] = WireFabric(fabric, wiring[kPlanned]);
   return wiring;
+}
+
+bool RolesAgree(const WiredNode& planned, const WiredNode& found) {
+  return found.role != Role::kSharp &&
+         (planned.role == Role::kUnknown || planned.role == found.role);
 }
 
 bool NamesAgree(const WiredNode& planned, const WiredNode& found) {

@@ -56,6 +56,8 @@ using Wiring = std::array<std::vector<WiredNode>, 2>;  // by Side
 
 Wiring WiringOf(const Plan& plan, const Fabric& fabric);
 
+// False for a switch and a host, and for any SHARP node.
+bool RolesAgree(const WiredNode& planned, const WiredNode& found);
 // Whether the names are equal, or one is the system in which the other lies.
 bool NamesAgree(const WiredNode& planned, const WiredNode& found);
 // Whether both have a name that someone chose, and these point to different things.
