@@ -24,8 +24,9 @@ std::vector<LaneGraph::Doubt> LaneGraph::Add(const Passages& passages) {
     if (from.second == kDropVl || to.second == kDropVl) continue;
     // An MLID is above every unicast LID, so a host flow is the witness wherever there is one.
     Flow& kept = edges_.try_emplace({from, to}, flow).first->second;
-    if (std::tie(flow.destination, flow.source) < std::tie(kept.destination, kept.source))
+    if (std::tie(flow.destination, flow.source) < std::tie(kept.destination, kept.source)) {
       kept = flow;
+    }
   }
   return doubts;
 }
@@ -41,7 +42,7 @@ std::vector<std::vector<WitnessedStep>> LaneGraph::Cycles() const {
     if (dependencies.size() == 0 || vertices[dependencies.size() - 1] != edge.first) {
       dependencies.AddVertex();
     }
-    const auto to = std::lower_bound(vertices.begin(), vertices.end(), edge.second);
+    const auto to = std::ranges::lower_bound(vertices, edge.second);
     if (to != vertices.end() && *to == edge.second) dependencies.AddEdge(to - vertices.begin());
   }
 

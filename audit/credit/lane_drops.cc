@@ -1,9 +1,9 @@
 #include "audit/credit/lane_drops.h"
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -35,10 +35,10 @@ class LaneDropCheck {
   void Add(const Passages& passages) {
     for (const auto& [passage, flow] : passages) {
       const PortRef exit = graph_.port_of(passage.exit);
-      bool decided = Judge({exit.node, passage.in, exit.port}, passage.sl, flow);
+      bool decided = CheckTurn({exit.node, passage.in, exit.port}, passage.sl, flow);
       const auto& sender = fabric_.port({exit.node, passage.in}).peer;
       if (sender && graph_.index(sender->node) == kNoSwitch) {
-        decided &= Judge({sender->node, PortNum(0), sender->port}, passage.sl, flow);
+        decided &= CheckTurn({sender->node, PortNum(0), sender->port}, passage.sl, flow);
       }
       if (!decided) in_doubt_.part[passage.exit] = 0;
     }
@@ -47,14 +47,14 @@ class LaneDropCheck {
   bool Finish(const GroupSwitches& groups, AuditResult& result) const {
     maps_.AddMissingTo(result.wanted);
     if (maps_.assumed()) return false;
-    Report(dropped_[0], "vl15", "VL 15, which drops it", result);
-    Report(dropped_[1], "not operational", "a lane that is not operational", result);
+    Report(on_drop_vl_, "vl15", "VL 15, which drops it", result);
+    Report(on_idle_vl_, "not operational", "a lane that is not operational", result);
     if (!maps_unread_ && !sls_needed_) return true;
 
     // SLs cost many more queries than maps, so they are asked for only where a map drops some.
     if (sls_needed_) {
       std::vector<PathQuery> paths = PathsToAsk(graph_, in_doubt_);
-      std::move(paths.begin(), paths.end(), std::back_inserter(result.wanted.paths));
+      std::ranges::move(paths, std::back_inserter(result.wanted.paths));
       result.wanted.group_sls = GroupSlsToAsk(graph_, groups);
     }
     Finding& finding =
@@ -72,18 +72,18 @@ class LaneDropCheck {
   }
 
   // Returns false if it takes the flow's SL to tell.
-  bool Judge(Turn turn, uint8_t sl, Flow flow) {
+  bool CheckTurn(Turn turn, uint8_t sl, Flow flow) {
     const std::optional<SlToVl> map = maps_.Find(turn);
     maps_unread_ |= !map;
     if (!map) return true;
     if (sl == Passage::kUnknownSl) {
       const bool drops_some =
-          std::any_of(map->begin(), map->end(), [&](uint8_t vl) { return Drops(turn, vl); });
+          std::ranges::any_of(*map, [&](uint8_t vl) { return Drops(turn, vl); });
       sls_needed_ |= drops_some;
       return !drops_some;
     }
     if (Drops(turn, (*map)[sl])) {
-      DroppedTraffic& dropped = dropped_[(*map)[sl] == kDropVl ? 0 : 1];
+      DroppedTraffic& dropped = (*map)[sl] == kDropVl ? on_drop_vl_ : on_idle_vl_;
       dropped.sls.insert(sl);
       auto& kept = dropped.by_exit.try_emplace({turn.node, turn.out}, turn, flow).first->second;
       kept = std::min(kept, {turn, flow});
@@ -115,7 +115,8 @@ class LaneDropCheck {
   const Fabric& fabric_;
   LaneMaps maps_;
   Region in_doubt_;
-  std::array<DroppedTraffic, 2> dropped_;  // on VL 15, and on lanes that are not operational
+  DroppedTraffic on_drop_vl_;
+  DroppedTraffic on_idle_vl_;  // one that is not operational
   bool maps_unread_ = false;
   bool sls_needed_ = false;
 };

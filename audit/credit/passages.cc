@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
 
 #include "audit/multicast/flood.h"
 #include "audit/route_tree.h"
@@ -18,7 +19,7 @@ constexpr uint64_t kMaxPathsToAsk = 150'000'000;
 
 bool HasSa(const Fabric& fabric) {
   const auto& managers = fabric.data().managers;
-  return managers && std::any_of(managers->begin(), managers->end(), [](const SubnetManager& sm) {
+  return managers && std::ranges::any_of(*managers, [](const SubnetManager& sm) {
            return sm.state == SubnetManager::State::kMaster || sm.unread != Unread::kNo;
          });
 }
@@ -36,7 +37,6 @@ class RegionRoutes {
 
   void Reset(const Destination& destination) {
     tree_.Reset(destination);
-    if (!destination.is_host || destination.duplicate) return;
     for (SwitchIndex at = 0; at < graph_.size(); ++at) {
       if (graph_.SourceCount(at, destination) > 0) tree_.Follow(at);
     }
@@ -66,14 +66,18 @@ class RegionRoutes {
   std::vector<bool> meets_;
 };
 
-// Calls `visit` on many threads, with the routes to each destination.
-template <typename Visit>
-void ForEachRegionRoutes(const SwitchGraph& graph, const Region& region, Visit visit) {
+// Calls `visit` on many threads, with the routes to each destination of host traffic. If it returns
+// false, the rest of that thread's run of destinations is skipped.
+void ForEachRegionRoutes(const SwitchGraph& graph, const Region& region, auto visit) {
   tbb::enumerable_thread_specific<RegionRoutes> all_routes(std::cref(graph), std::cref(region));
   tbb::parallel_for(tbb::blocked_range<size_t>(0, graph.destinations().size(), 64),
                     [&](const auto& range) {
+                      RegionRoutes& routes = all_routes.local();
                       for (size_t i = range.begin(); i < range.end(); ++i) {
-                        if (!visit(all_routes.local(), graph.destinations()[i])) return;
+                        const Destination& destination = graph.destinations()[i];
+                        if (!destination.is_host || destination.duplicate) continue;
+                        routes.Reset(destination);
+                        if (!visit(routes, destination)) return;
                       }
                     });
 }
@@ -145,22 +149,22 @@ Passages HostPassages(const SwitchGraph& graph, const Region& region, const Audi
     std::vector<std::array<Lid, kServiceLevels + 1>> earlier;
   };
   tbb::enumerable_thread_specific<Share> shares;
-  ForEachRegionRoutes(graph, region, [&](RegionRoutes& routes, const Destination& destination) {
-    Share& share = shares.local();
-    share.earlier.resize(graph.size());
-    routes.Reset(destination);
-    for (const SwitchIndex at : routes.tree().visited()) {
-      if (!routes.Meets(at)) continue;
-      for (const PortRef host : graph.hosts(at)) {
-        if (host == destination.owner) continue;
-        const uint8_t sl =
-            options.sl ? *options.sl : PathSlsOf(graph.fabric(), host).Entry(destination.lid);
-        AddFlowPassages(graph, region, routes, host, std::min(sl, Passage::kUnknownSl),
-                        share.earlier, share.passages);
-      }
-    }
-    return true;
-  });
+  ForEachRegionRoutes(
+      graph, region, [&](const RegionRoutes& routes, const Destination& destination) {
+        Share& share = shares.local();
+        share.earlier.resize(graph.size());
+        for (const SwitchIndex at : routes.tree().visited()) {
+          if (!routes.Meets(at)) continue;
+          for (const PortRef host : graph.hosts(at)) {
+            if (host == destination.owner) continue;
+            const uint8_t sl =
+                options.sl ? *options.sl : PathSlsOf(graph.fabric(), host).Entry(destination.lid);
+            AddFlowPassages(graph, region, routes, host, std::min(sl, Passage::kUnknownSl),
+                            share.earlier, share.passages);
+          }
+        }
+        return true;
+      });
   Passages all;
   for (const Share& share : shares) {
     for (const auto& [passage, flow] : share.passages) KeepLowestFlow(all, passage, flow);
@@ -182,25 +186,26 @@ std::vector<PathQuery> PathsToAsk(const SwitchGraph& graph, const Region& region
   if (!HasSa(graph.fabric())) return {};
   std::atomic<uint64_t> paths = 0;
   tbb::enumerable_thread_specific<std::vector<std::vector<Lid>>> lids_by_switch(graph.size());
-  ForEachRegionRoutes(graph, region, [&](RegionRoutes& routes, const Destination& destination) {
-    std::vector<std::vector<Lid>>& lids = lids_by_switch.local();
-    routes.Reset(destination);
-    uint64_t sources = 0;
-    for (const SwitchIndex at : routes.tree().visited()) {
-      if (!routes.Meets(at) || graph.hosts(at).empty()) continue;
-      lids[at].push_back(destination.lid);
-      sources += graph.hosts(at).size();
-    }
-    return (paths += sources) <= kMaxPathsToAsk;
-  });
+  ForEachRegionRoutes(graph, region,
+                      [&](const RegionRoutes& routes, const Destination& destination) {
+                        std::vector<std::vector<Lid>>& lids = lids_by_switch.local();
+                        uint64_t sources = 0;
+                        for (const SwitchIndex at : routes.tree().visited()) {
+                          if (!routes.Meets(at) || graph.hosts(at).empty()) continue;
+                          lids[at].push_back(destination.lid);
+                          sources += graph.hosts(at).size();
+                        }
+                        return (paths += sources) <= kMaxPathsToAsk;
+                      });
   if (paths > kMaxPathsToAsk) return {};
 
   std::vector<PathQuery> queries;
   for (SwitchIndex at = 0; at < graph.size(); ++at) {
     std::vector<Lid> lids;
-    for (const auto& share : lids_by_switch)
+    for (const auto& share : lids_by_switch) {
       lids.insert(lids.end(), share[at].begin(), share[at].end());
-    std::sort(lids.begin(), lids.end());
+    }
+    std::ranges::sort(lids);
     for (const PortRef host : graph.hosts(at)) {
       const PathSls& known = PathSlsOf(graph.fabric(), host);
       PathQuery query{host, lids};

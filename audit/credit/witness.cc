@@ -10,10 +10,11 @@ std::vector<WitnessedStep> WitnessFinder::Witness(absl::Span<const Channel> cycl
     const Channel from = cycle[i];
     const Channel to = cycle[(i + 1) % cycle.size()];
     std::optional<Flow> flow;
-    if (routes_.host_turns.contains(from, graph_.port_of(to).port))
-      flow = FindUnicast(from, to, true);
+    if (routes_.host_turns.contains(from, graph_.port_of(to).port)) {
+      flow = FindUnicast(from, to, /*between_hosts=*/true);
+    }
     if (!flow) flow = FindMulticast(from, to);
-    if (!flow) flow = FindUnicast(from, to, false);
+    if (!flow) flow = FindUnicast(from, to, /*between_hosts=*/false);
     steps.push_back({from, vl, flow.value()});
   }
   return steps;

@@ -11,10 +11,6 @@
 namespace ibaudit {
 namespace {
 
-PortNum EntryFor(const Node& node, Lid lid) {
-  return node.lft ? node.lft->Lookup(lid).value_or(kNoRoute) : kNoRoute;
-}
-
 std::string WrongHostText(const Fabric& fabric, PortRef host, Lid lid) {
   return absl::StrCat("LID ", lid.value, " arrives at ", EndPortName(fabric, host),
                       ", which does not own it");
@@ -52,6 +48,7 @@ std::string SwitchEndText(const Fabric& fabric, PortRef exit, Lid lid, Reason re
   }
 }
 
+// Unlike a RouteTree, it keeps every cable, and goes on for a LID with two owners or none.
 Trace FollowTables(const SwitchGraph& graph, PortRef source, const Destination& destination) {
   const Fabric& fabric = graph.fabric();
   const Lid lid = destination.lid;
@@ -65,7 +62,7 @@ Trace FollowTables(const SwitchGraph& graph, PortRef source, const Destination& 
       return EndTrace(trace, Outcome::kLoop, LoopText(fabric, trace, lid));
     }
     const SwitchIndex at = graph.index(id);
-    const PortRef exit{id, EntryFor(fabric.node(id), lid)};
+    const PortRef exit{id, graph.entry(at, lid)};
     if (exit == destination.owner) return trace;
     if (graph.next(at, exit.port) == kNoSwitch) {
       const Reason reason = WhyRouteEnds(graph, destination, at, exit.port);
@@ -87,7 +84,7 @@ std::vector<PortRef> HostsUpstream(const SwitchGraph& graph, SwitchIndex target,
   // A switch has one exit for a LID, so only the target can come up twice.
   for (size_t i = 0; i < upstream.size(); ++i) {
     for (const SwitchGraph::Link& link : graph.links(upstream[i])) {
-      if (link.to != target && EntryFor(graph.node(link.to), destination.lid) == link.far_port) {
+      if (link.to != target && graph.entry(link.to, destination.lid) == link.far_port) {
         upstream.push_back(link.to);
       }
     }
@@ -122,7 +119,7 @@ void ForEachFlowLeaving(
     std::vector<PortRef> sources;
     if (at == kNoSwitch) {
       if (exit != destination.owner && graph.fabric().port(exit).has_lid()) sources = {exit};
-    } else if (EntryFor(graph.node(at), destination.lid) == exit.port) {
+    } else if (graph.entry(at, destination.lid) == exit.port) {
       sources = HostsUpstream(graph, at, destination);
     }
     if (sources.empty()) continue;

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "absl/strings/str_cat.h"
@@ -158,6 +159,32 @@ TEST(Lanes, TheMapsThatWereReadAreEvidenceForALoop) {
   GiveAllMaps(net, {});
   // Each step's flow crosses three switches.
   EXPECT_EQ(turns().size(), 3 * kLaneRingSize);
+}
+
+TEST(Lanes, DropsAreNotJudgedWithoutTheMaps) {
+  TestFabric net = TestFabric::LeafSpine(2, 1, 1).RouteShortestPaths();
+  const auto audit = [&] { return Audit(net.Build(), {.sl = 0, .check_lanes = true}); };
+  EXPECT_EQ(std::ranges::count(audit().not_checked, "SL-to-VL drops (--lanes)"), 1);
+  GiveAllMaps(net, {});
+  EXPECT_EQ(std::ranges::count(audit().not_checked, "SL-to-VL drops (--lanes)"), 0);
+  net.NodeOf("spine0").sl_to_vl = nullptr;
+  EXPECT_EQ(OnlyFinding(audit().findings, kinds::kUnread).message,
+            "some SL2VL tables in use could not be read");
+  // A switch that cannot map has VL 0 alone, and no table to read.
+  net.PortOf("spine0", 0).capability_mask = 2;
+  EXPECT_EQ(Judge(audit().findings), Verdict::kPass);
+}
+
+TEST(Lanes, TheSlOfAGroupCanBeDropped) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  GiveAllMaps(net, {0, 1, 2});
+  GiveMap(net.NodeOf("s1"), {0, 1, kDropVl});
+  net.Multicast("s0", 0xC000, {1, 2}).Multicast("s1", 0xC000, {1, 3});
+  net.data.groups[Lid(0xC000)].sl = 2;
+  EXPECT_EQ(
+      OnlyFinding(Audit(net.Build(), {.check_lanes = true}).findings, kinds::kLaneDrop).message,
+      "traffic on SL 2 is mapped to VL 15, which drops it, at s1 port 1 and 1 more port");
 }
 
 }  // namespace

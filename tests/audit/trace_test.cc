@@ -103,5 +103,45 @@ TEST(TraceMulticast, EndsInALoopAndIsUnknownBehindAnUnreadMask) {
   EXPECT_EQ(to("h2").outcome, Outcome::kDelivered);
 }
 
+TEST(TraceCables, SaysWhichEndOrLinkIsAtFault) {
+  TestFabric net = TestFabric::Ring(3);
+  const auto shortest = [&](const char* from, int from_port, const char* to, int to_port) {
+    return TraceShortest(SwitchGraph(net.Build()), net.Ref(from, from_port), net.Ref(to, to_port));
+  };
+  EXPECT_EQ(shortest("h0", 1, "h0", 1).hops.size(), 0);
+  EXPECT_EQ(shortest("h0", 1, "s0", 0).hops.size(), 1);
+  net.PortOf("s1", 1).state = PortState::kArmed;
+  EXPECT_EQ(shortest("h0", 1, "h1", 1).cause,
+            "h1 port 1 has a link to s1 port 1 that is not Active");
+  EXPECT_EQ(shortest("h1", 1, "h0", 1).outcome, Outcome::kBlackHole);
+  net.data.Disconnect(net.Ref("s0", 2));
+  net.PortOf("s0", 3).info_unread = Unread::kNoReply;
+  EXPECT_EQ(shortest("h0", 1, "h2", 1).outcome, Outcome::kUnknown);
+
+  const auto directed = [&](const char* from, int from_port, int exit) {
+    return TraceDirected(net.Build(), net.Ref(from, from_port), {PortNum(exit)}).cause;
+  };
+  EXPECT_EQ(directed("h0", 1, 2), "h0 sends from port 1, not 2");
+  EXPECT_EQ(directed("s0", 0, 2), "s0 port 2 is down");
+  net.PortOf("s0", 2).state = PortState::kInit;
+  EXPECT_EQ(directed("s0", 0, 2), "s0 port 2 is not Active");
+}
+
+TEST(TraceMulticast, StopsAtADeadLinkAndIsUnknownAtAnUnreadOne) {
+  TestFabric net = TestFabric::Ring(3).Multicast("s0", 0xC001, {2}).Multicast("s1", 0xC001, {1});
+  const auto cause = [&] {
+    return TraceMulticast(SwitchGraph(net.Build()), net.Ref("h0", 1), net.Ref("h1", 1), Lid(0xC001))
+        .cause;
+  };
+  net.PortOf("s1", 3).info_unread = Unread::kNoReply;
+  EXPECT_EQ(cause(), "s0 port 2 has a link that could not be read");
+  net.PortOf("s0", 2).state = PortState::kInit;
+  EXPECT_EQ(cause(), "MLID 0xc001 comes no nearer to h1 than s0");
+  net.data.Disconnect(net.Ref("h1", 1));
+  EXPECT_EQ(cause(), "MLID 0xc001 comes no nearer to h1 than s0");
+  net.data.Disconnect(net.Ref("h0", 1));
+  EXPECT_EQ(cause(), "h0 port 1 is down");
+}
+
 }  // namespace
 }  // namespace ibaudit
