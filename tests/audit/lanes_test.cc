@@ -170,8 +170,8 @@ TEST(Lanes, DropsAreNotJudgedWithoutTheMaps) {
   net.NodeOf("spine0").sl_to_vl = nullptr;
   EXPECT_EQ(OnlyFinding(audit().findings, kinds::kUnread).message,
             "some SL2VL tables in use could not be read");
-  // A switch that cannot map has VL 0 alone, and no table to read.
-  net.PortOf("spine0", 0).capability_mask = 2;
+  // Ports with one lane that do not claim to map have no table to read.
+  for (Port& port : net.NodeOf("spine0").ports) port.operational_vls = 1;
   EXPECT_EQ(Judge(audit().findings), Verdict::kPass);
 }
 
