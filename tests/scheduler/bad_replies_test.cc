@@ -58,6 +58,26 @@ TEST(BadReplies, NoCableEndsAtPort0) {
   EXPECT_EQ(CountPorts(rig.Sweep(), Unread::kMalformed), 1);
 }
 
+TEST(BadReplies, AReplyShorterThanAHeaderIsAsGoodAsLost) {
+  SweepRig rig("chain:2");
+  int replies = 0;
+  rig.tamper = [&](const Mad&, std::vector<uint8_t>& reply) {
+    if (++replies == 5) reply.resize(kMadHeaderSize - 1);
+    return true;
+  };
+  EXPECT_EQ(Portrait(rig.Sweep()), Portrait(rig.truth()));
+  EXPECT_EQ(rig.sweeper.stats().smps.retries, 1U);
+}
+
+TEST(BadReplies, ABasePort0NeedsNoState) {
+  SweepRig rig("chain:2");
+  rig.tamper = [](const Mad& request, std::vector<uint8_t>& reply) {
+    if (AttributeOfSmp(request) == SmpAttribute::kPortInfo && request[23] == 0) reply[64 + 32] = 0;
+    return true;
+  };
+  EXPECT_EQ(Portrait(rig.Sweep()), Portrait(rig.truth()));
+}
+
 TEST(BadReplies, WithoutPort0TheCablesAreReadButNoSpeedIsGuessed) {
   FabricData data = BuildSimFabric("chain:3").value().data();
   const NodeId id = Named(Fabric(data), "sw1");

@@ -85,6 +85,22 @@ TEST(ReadPlan, ASecondReadWithoutTheTableSizesConfirmsNothing) {
   }
 }
 
+TEST(ReadPlan, ATableThatWasUnreadIsReadWholeAndSilenceSpoilsOnlyWhatWasAsked) {
+  SweepRig rig("chain:2,lmc=7,groups=1");
+  rig.Overwrite(SmpAttribute::kSwitchInfo, 5, /*bad modifier*/ 0x1C);
+  const Fabric first = rig.Sweep();
+  const NodeId id = Named(first, "sw1");
+  rig.tamper = nullptr;
+  const Fabric second = rig.Read(first, {.lft_blocks = {{id, 0}}});
+  EXPECT_EQ(*second.node(id).lft, *rig.truth().node(id).lft);
+
+  rig.tamper = [](const Mad&, std::vector<uint8_t>&) { return false; };
+  const Fabric third = rig.Read(second, {.ports = {{id, PortNum(1)}}});
+  EXPECT_EQ(third.port({id, PortNum(1)}).info_unread, Unread::kNoReply);
+  EXPECT_EQ(third.node(id).lft, second.node(id).lft);
+  EXPECT_EQ(third.node(id).mft, second.node(id).mft);
+}
+
 TEST(ReadPlan, ALinkThatCameUpSinceTheSweepLeadsNobodyKnowsWhere) {
   const Fabric truth = BuildSimFabric("chain:3").value();
   const PortRef spare{Named(truth, "sw0"), PortNum(3)};

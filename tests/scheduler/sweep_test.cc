@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -156,6 +157,17 @@ TEST(Sweep, ADeadlineOrAnInterruptLeavesAPartialFabric) {
   int asked = 0;
   SweepRig interrupted("fat-tree:8", {.interrupted = [&] { return ++asked > 10; }});
   EXPECT_TRUE(HasRemark(interrupted.Sweep(), Remark::Kind::kUnread, "interrupted"));
+}
+
+TEST(Sweep, TellsOfItsProgress) {
+  std::vector<SweepProgress> told;
+  SweepRig rig("fat-tree:4", {.on_progress = [&](const SweepProgress& p) { told.push_back(p); }});
+  const Fabric fabric = rig.Sweep();
+  ASSERT_GT(told.size(), 2U);
+  EXPECT_EQ(told[0].nodes, 0U);
+  EXPECT_EQ(told[0].waiting, 1U) << "the local NodeInfo";
+  EXPECT_EQ(told.back().nodes, fabric.nodes().size());
+  EXPECT_NEAR(told.back().answered, rig.simulator->stats().smps, 16);
 }
 
 TEST(Sweep, FallsBackWhenAnAgentRefusesExtendedSpeeds) {
