@@ -49,6 +49,9 @@ TEST(ReadFiles, AsPeopleSaveThem) {
       [](const std::string& text) {
         return absl::StrReplaceAll(text, {{"\n", " \r\r\n\n"}});
       },
+      [](const std::string& text) {
+        return absl::StrReplaceAll(text, {{"\n", "\r"}});
+      },
       [](const std::string& text) { return "\xEF\xBB\xBF" + text; },
       [](const std::string& text) {
         return absl::StrReplaceAll(text, {{"\t", "    "}});
@@ -201,8 +204,6 @@ TEST(RefuseFiles, ThatHoldNoFabric) {
   EXPECT_THAT(LoadError(Samples({"opensm.fdbs"})), HasSubstr("no topology goes with opensm.fdbs"));
   EXPECT_THAT(LoadError({{"wide", std::string("\xFF\xFE#\0\n\0", 6)}}), HasSubstr("UTF-16"));
   EXPECT_THAT(LoadError({{"a.gz", std::string("\x1F\x8B\x08\0", 4)}}), HasSubstr("unpack"));
-  EXPECT_THAT(LoadError({{"mac", absl::StrReplaceAll(Sample("net"), {{"\n", "\r"}})}}),
-              HasSubstr("mac ends its lines with CR alone"));
   const TempDir empty;
   EXPECT_EQ(RunIbaudit({"check", empty.path()}).exit_code, 2);
   EXPECT_EQ(RunIbaudit({"check", "-"}).exit_code, 2);

@@ -89,10 +89,16 @@ struct Piece {
   absl::Span<const LftRows> rows;
 };
 
+bool EndsLinesWithCr(absl::string_view head) {
+  head = absl::StripTrailingAsciiWhitespace(head);
+  return !absl::StrContains(head, '\n') && absl::StrContains(head, '\r');
+}
+
 // Cuts an input into pieces at newlines.
 class PieceCutter {
  public:
-  explicit PieceCutter(Input& input) : input_(input) {}
+  explicit PieceCutter(Input& input)
+      : input_(input), ends_lines_with_cr_(EndsLinesWithCr(input.head())) {}
 
   // False at the end and after an error.
   bool Fill(Piece& piece) {
@@ -100,7 +106,9 @@ class PieceCutter {
     const absl::StatusOr<size_t> got = input_.Read(piece.buffer.get() + kept, kPieceBytes - kept);
     status_ = got.status();
     if (!got.ok()) return false;
-    const absl::string_view text(piece.buffer.get(), kept + *got);
+    char* const start = piece.buffer.get();
+    if (ends_lines_with_cr_) std::replace(start + kept, start + kept + *got, '\r', '\n');
+    const absl::string_view text(start, kept + *got);
     // A line that is too long stays in the piece, where the line reader refuses it.
     const size_t whole = text.rfind('\n') + 1;
     const bool more_to_come = text.size() == kPieceBytes && text.size() - whole <= kMaxLineBytes;
@@ -112,17 +120,10 @@ class PieceCutter {
 
  private:
   Input& input_;
+  bool ends_lines_with_cr_;
   std::string rest_;
   absl::Status status_;
 };
-
-// A dump that is all one line would pass for one that is cut.
-absl::Status RequireNewlines(const Input& input) {
-  const absl::string_view head = absl::StripAsciiWhitespace(input.head());
-  if (absl::StrContains(head, '\n') || !absl::StrContains(head, '\r')) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(input.name(), " ends its lines with CR alone: convert it with tr '\\r' '\\n'"));
-}
 
 absl::Status ScanText(Input& input, FileContents& file) {
   PieceCutter cutter(input);
@@ -174,7 +175,6 @@ absl::StatusOr<FileContents> Scan(Input& input) {
     return file;
   }
   RETURN_IF_ERROR(RequireText(input));
-  RETURN_IF_ERROR(RequireNewlines(input));
   RETURN_IF_ERROR(ScanText(input, file));
   return file;
 }
