@@ -1,6 +1,8 @@
-// Runs the ibaudit commands that the README and docs/ show, on a fabric in ibsim.
+// Runs the commands that the README and docs/ show, on a fabric in ibsim. It leaves out those that
+// build, install or benchmark.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <set>
@@ -23,6 +25,13 @@ struct ShownCommand {
   std::vector<std::string> output;
 };
 
+bool IsLabCommand(absl::string_view line) { return absl::StartsWith(line, "tools/lab.sh "); }
+
+bool IsFabricCommand(absl::string_view line) {
+  const std::set<absl::string_view> programs = {"ibaudit", "ibroute", "ibtracert", "smpquery"};
+  return programs.contains(line.substr(0, line.find(' '))) || absl::StrContains(line, "| ibaudit ");
+}
+
 std::vector<ShownCommand> CommandsShownIn(const std::string& page) {
   std::vector<ShownCommand> commands;
   bool in_block = false;
@@ -36,7 +45,7 @@ std::vector<ShownCommand> CommandsShownIn(const std::string& page) {
     const bool prompted = absl::ConsumePrefix(&line, "$ ");
     absl::ConsumePrefix(&line, "sudo ");
     absl::ConsumePrefix(&line, "build/");
-    if (in_block && (absl::StartsWith(line, "ibaudit ") || absl::StrContains(line, "| ibaudit "))) {
+    if (in_block && (IsFabricCommand(line) || IsLabCommand(line))) {
       commands.push_back({std::string(line)});
       in_output = prompted;
     } else if (in_output && line != "...") {
@@ -48,13 +57,21 @@ std::vector<ShownCommand> CommandsShownIn(const std::string& page) {
 
 RunResult RunShownLine(const Lab& lab, const std::string& line) {
   const std::string folder = std::filesystem::path(IBAUDIT_BINARY).parent_path();
-  return lab.Run({"bash", "-o", "pipefail", "-c",
-                  absl::StrCat("PATH=$0:$PATH; ", absl::StrReplaceAll(line, {{" /var/", " var/"}})),
-                  folder});
+  const std::string script = absl::StrReplaceAll(
+      line, {{" /var/", " var/"}, {"/tmp/", "tmp-"}, {"build/", ""}, {"tools/", "\"$1\"/tools/"}});
+  const std::vector<std::string> command = {
+      "bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + script, folder, IBAUDIT_SOURCE_DIR};
+  if (!IsLabCommand(line)) return lab.Run(command);
+  // A lab of its own, which must outlive this line's shell.
+  return RunProgram(
+      command, {.env = {{"LAB_OWNER", absl::StrCat(getpid())}}, .directory = lab.dir().path()});
 }
 
 TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
   Lab lab(LabNet("fat-tree:4"));
+  // The LIDs of the cross-check in production.md.
+  lab.Console(
+      {R"(Baselid "leaf0-0"[0] 20)", R"(Baselid "h0-0-0"[1] 7)", R"(Baselid "h3-1-1"[1] 134)"});
   lab.Route({"-R", "ftree"});
   const RunResult files = RunShownLine(lab, R"(set -e
       mkdir -p var && cp -r dumps var/log && cp -r dumps bundle
@@ -76,7 +93,8 @@ TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
       const RunResult run = RunShownLine(lab, command.line);
       // The lab's fabric is sound; only a simulated one is given faults.
       const bool may_fail = absl::StrContains(command.line, "--sim");
-      EXPECT_TRUE(run.exit_code == 0 || (may_fail && run.exit_code == 1)) << run;
+      const int expected = absl::StrContains(command.line, "# fails") ? 1 : 0;
+      EXPECT_TRUE(run.exit_code == expected || (may_fail && run.exit_code == 1)) << run;
       size_t from = 0;
       for (const std::string& line : command.output) {
         from = run.out.find(line + "\n", from);

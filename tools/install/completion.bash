@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completes ibaudit's commands and flags from its own --help, and anything else as a file name.
+# Completes ibaudit's commands, flags and formats from its own --help, and anything else as a file name.
 
 _ibaudit() {
   local program=${1/#\~/$HOME} word=$2 previous=$3 command=${COMP_WORDS[1]} words=
@@ -11,7 +11,7 @@ _ibaudit() {
   elif [[ $previous == --fail-on ]]; then
     words="error warning"
   elif [[ $previous == dump ]]; then
-    words="lfts mfts fdbs mcfdbs subnet-lst topology lid-matrix guids sl2vl ibsim plan"
+    words=$("$program" dump --help 2>/dev/null | sed -n '/^WHAT is/,/^$/s/^  \([^ ]\+\) .*/\1/p')
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }
