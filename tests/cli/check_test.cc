@@ -1,8 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <filesystem>
-
-#include "absl/strings/str_split.h"
 #include "tests/support/run.h"
 
 namespace ibaudit {
@@ -11,11 +8,6 @@ namespace {
 using ::testing::HasSubstr;
 
 constexpr const char* kFaultySim = "fat-tree:4,loops=1,black-holes=1,groups=2,slow-links=1";
-
-// Runs `script` in bash, with the binary as $0.
-RunResult RunCheckScript(const std::string& script, const TempDir& dir) {
-  return RunProgram({"bash", "-c", script, IBAUDIT_BINARY}, {.directory = dir.path()});
-}
 
 TEST(Check, ExitsWithItsVerdict) {
   const auto code = [](const char* sim, std::vector<std::string> flags = {}) {
@@ -64,61 +56,10 @@ TEST(Check, KeepsTheJsonOfSchemaOne) {
   }
 }
 
-TEST(Check, AClosedPipeKeepsTheVerdict) {
-  const TempDir dir;
-  const RunResult run = RunCheckScript(
-      R"(mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; "$0" check --sim fat-tree:4,loops=1 >&4)", dir);
-  EXPECT_EQ(run.exit_code, 1) << run;
-  EXPECT_EQ(run.err, "");
-}
-
-TEST(Check, AFailedWriteIsAnErrorAndLosesNothing) {
-  const TempDir dir;
-  EXPECT_EQ(RunCheckScript(R"("$0" --help >/dev/full)", dir).exit_code, 2);
-  const RunResult full = RunCheckScript(R"("$0" check --sim fat-tree:4 >/dev/full)", dir);
-  EXPECT_EQ(full.exit_code, 2);
-  EXPECT_THAT(full.err, HasSubstr("No space left"));
-
-  dir.Write("saved", "earlier");
-  const RunResult limited =
-      RunCheckScript(R"(ulimit -f 2; "$0" check --sim fat-tree:8 --save saved)", dir);
-  EXPECT_EQ(limited.exit_code, 2) << limited;
-  EXPECT_THAT(limited.out, HasSubstr("PASS"));
-  EXPECT_EQ(ReadFile(dir.Path("saved")), "earlier");
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(dir.path()), {}), 1);
-  EXPECT_THAT(RunCheckScript(R"("$0" check saved --json ./saved)", dir).err,
-              HasSubstr("also an input"));
-}
-
 TEST(Check, ErrorsArePrintable) {
   const RunResult run = RunIbaudit({"check", "\x1b[2J"});
   EXPECT_EQ(run.exit_code, 2);
   EXPECT_THAT(run.err, HasSubstr("\\x1b[2J"));
-}
-
-TEST(Outputs, NeverOverwriteAnInput) {
-  const TempDir dir;
-  dir.Write("own", "mine");
-  ASSERT_EQ(RunProgram({"mkdir", dir.Path("dumps"), dir.Path("saved")}).exit_code, 0);
-  const auto run = [&](const std::string& line) {
-    return RunIbaudit(absl::StrSplit(line, ' '), {.directory = dir.path()});
-  };
-  ASSERT_EQ(run("dump topology --sim fat-tree:4 -o dumps/net").exit_code, 0);
-  ASSERT_EQ(run("check --sim fat-tree:4 --save saved/a.ibsnap").exit_code, 0);
-  for (const char* line :
-       {"check dumps --json dumps/net", "check saved --json saved/a.ibsnap",
-        "dump lfts -i dumps -o dumps/net", "diff saved dumps --json dumps/net",
-        "match dumps -i saved --csv dumps/net", "check dumps --node-name-map own --json own",
-        "check dumps --path-sl own --json own", "check dumps --waivers own --json own",
-        "check dumps --plan own --json own", "check --sim fat-tree:4 --guid2mkey own --json own",
-        "dump lfts --sim fat-tree:4 --guid2mkey k --neighbors own -o own",
-        "bench --sim fat-tree:4 --guid2mkey own --json own"}) {
-    EXPECT_THAT(run(line).err, HasSubstr("also an input")) << line;
-  }
-  EXPECT_EQ(ReadFile(dir.Path("own")), "mine");
-  for (int night = 0; night < 2; ++night) {
-    EXPECT_EQ(run("check dumps --json dumps/r.json --save dumps/s.ibsnap").err, "");
-  }
 }
 
 TEST(WhatIfWithoutTables, CountsUnknownAndCutOffPairs) {
@@ -135,21 +76,39 @@ TEST(Check, AFaultThatWasReadOutlivesTheDeadline) {
   EXPECT_THAT(run.out, HasSubstr("--deadline"));
 }
 
+TEST(Check, ACablingFaultOutlivesASecondSweepThatIsCutShort) {
+  const TempDir dir;
+  std::string plan = RunIbaudit({"dump", "plan", "--sim", "fat-tree:4"}).out;
+  plan += "leaf3-1,9,leaf3-0,9\n";
+  // The first sweep meets a rewrite and is whole. The second would take as long again.
+  const RunResult run =
+      RunIbaudit({"check", "--sim", "fat-tree:4,rewrites=6,seed=3", "--plan",
+                  dir.Write("plan.csv", plan), "--window", "1", "--deadline", "24ms"});
+  EXPECT_THAT(run.out, HasSubstr("still changing"));
+  EXPECT_THAT(run.out, HasSubstr("48 of 49 planned cables match"));
+  EXPECT_EQ(run.exit_code, 1) << run;
+}
+
+TEST(Check, AWaivedCreditLoopIsStillCounted) {
+  const TempDir dir;
+  const nlohmann::json loop =
+      RunIbaudit({"check", "--sim", "ring:6", "--json", "-"}).Json()["findings"][0];
+  const std::string waivers = dir.Write("waivers", loop["id"].get<std::string>() + " never known");
+  EXPECT_THAT(RunIbaudit({"check", "--sim", "ring:6", "--waivers", waivers}).out,
+              HasSubstr("Credit loops  2 in host traffic (1 waived)\n"));
+}
+
+TEST(DiffCommand, DoesNotRuleOutCreditLoopsInUnreadRoutes) {
+  const RunResult run = RunIbaudit({"diff", "sim:fat-tree:4", "sim:fat-tree:4,mute-lfts=1"});
+  EXPECT_EQ(run.exit_code, 3);
+  EXPECT_THAT(run.out, HasSubstr("   none in the known routes\n"));
+}
+
 TEST(Check, WaitsForSlowAgentsAndASlowSa) {
   for (const char* sim : {"ring:6,dateline,sa-time=3s", "fat-tree:4,agent-time=300ms"}) {
     const RunResult run = RunIbaudit({"check", "--sim", sim});
     EXPECT_EQ(run.exit_code, 0) << run;
   }
-}
-
-TEST(Check, AnInterruptAfterTheReadingSparesTheOutput) {
-  // The dump is more than a pipe holds, so it is still being written when the signal comes.
-  const RunResult run = RunCheckScript(R"(mkfifo pipe
-      env --default-signal=INT "$0" dump lfts --sim fat-tree:8 > pipe &
-      { read -r; kill -INT $!; cat > /dev/null; } < pipe
-      wait $!)",
-                                       TempDir());
-  EXPECT_EQ(run.exit_code, 0) << run;
 }
 
 TEST(Check, TakesBothSpellingsOfKeysAndEchoesNone) {

@@ -49,6 +49,7 @@ TEST(Install, EveryCommandAndFlagIsInTheManualAndCompletes) {
     EXPECT_EQ(Completions("ibaudit " + command.substr(0, 3)), command + "\n");
     const std::string help = RunIbaudit({command, "--help"}).out;
     EXPECT_THAT(help, HasSubstr("\n  ibaudit " + command)) << "has no example";
+    EXPECT_THAT(help, HasSubstr("\nExit status: "));
     const size_t start = manual.find(".B ibaudit " + command);
     ASSERT_NE(start, std::string::npos) << command;
     const std::string section = manual.substr(start, manual.find("\n.SH", start) - start);
@@ -59,6 +60,11 @@ TEST(Install, EveryCommandAndFlagIsInTheManualAndCompletes) {
       EXPECT_THAT(offered, HasSubstr(absl::StrReplaceAll(flags, {{",", "\n"}}) + "\n"));
     }
   }
+}
+
+TEST(Install, CompletesTheValuesThatAreWords) {
+  EXPECT_EQ(Completions("ibaudit dump l"), "lfts\nlid-matrix\n");
+  EXPECT_EQ(Completions("ibaudit check --fail-on w"), "warning\n");
 }
 
 TEST(Install, TellsItsVersion) {

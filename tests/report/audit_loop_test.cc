@@ -21,7 +21,7 @@ class ScriptedSource : public Source {
       : at_read_(std::move(at_read)) {}
 
   bool live() const override { return true; }
-  absl::StatusOr<Fabric> Read(const ReadScope& /*scope*/) override {
+  absl::StatusOr<Fabric> Read(const SweepScope& /*scope*/) override {
     if (++sweeps > sweeps_that_work) return absl::UnavailableError("the port went down");
     return Next();
   }

@@ -22,7 +22,8 @@ class SimCheck {
 
   Fabric ReadOnce() { return source_->Read({}).value(); }
 
-  absl::StatusOr<AuditedFabric> Run(const AuditOptions& options = {}, const ReadScope& scope = {}) {
+  absl::StatusOr<AuditedFabric> Run(const AuditOptions& options = {},
+                                    const SweepScope& scope = {}) {
     absl::StatusOr<Fabric> fabric = source_->Read(scope);
     if (!fabric.ok()) return fabric.status();
     return AuditUntilSettled(*source_, *std::move(fabric), scope, options);

@@ -123,6 +123,10 @@ absl::StatusOr<HistoryFolder> HistoryFolder::Open(const std::string& path,
   return history;
 }
 
+std::vector<std::string> HistoryFolder::FilesOfLastRun(const fs::path& path) {
+  return {path / kLatestLink / kSnapshotFile, path / kLatestLink / kStateFile};
+}
+
 absl::StatusOr<std::optional<StoredRun>> HistoryFolder::LastRun() const {
   ASSIGN_OR_RETURN(const auto runs, ListRuns(path_));
   if (runs.empty()) return std::nullopt;

@@ -15,6 +15,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "fabric/fabric.h"
@@ -38,6 +39,9 @@ class HistoryFolder {
   // Makes the folder if need be, and locks it for as long as the object lives. While another run
   // has the lock it waits, for at most `patience`.
   static absl::StatusOr<HistoryFolder> Open(const std::string& path, absl::Duration patience);
+
+  // The files that LastRun() would read in the folder `path`, by way of its link `latest`.
+  static std::vector<std::string> FilesOfLastRun(const std::filesystem::path& path);
 
   // Nullopt before the first run.
   absl::StatusOr<std::optional<StoredRun>> LastRun() const;

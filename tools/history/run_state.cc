@@ -17,12 +17,6 @@ namespace {
 constexpr const char* kStateFormat = "ibaudit-run";
 constexpr int kStateVersion = 1;
 
-Json StoredPlaces(const std::vector<Place>& places) {
-  Json json = Json::array();
-  for (const Place& place : places) json.push_back(ToJson(place));
-  return json;
-}
-
 Json StoredFinding(const OpenFinding& open) {
   const Finding& finding = open.finding;
   Json json = {{"id", finding.id},
@@ -33,7 +27,7 @@ Json StoredFinding(const OpenFinding& open) {
                {"pairs", finding.pairs},
                {"first_seen", FormatUtc(open.first_seen)},
                {"waived", open.waived},
-               {"places", StoredPlaces(finding.places)}};
+               {"places", PlacesJson(finding.places)}};
   for (const char* list : {"cycle", "lids", "before"}) json[list] = Json::array();
   for (const CycleStep& step : finding.cycle) json["cycle"].push_back(ToJson(step.at));
   for (Lid lid : finding.lids) json["lids"].push_back(lid.value);
@@ -104,10 +98,6 @@ AbsentPort RestoreAbsent(const nlohmann::json& json) {
 
 }  // namespace
 
-std::string FormatUtc(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
-}
-
 std::string FormatRunState(const RunState& state) {
   Json json = {{"format", kStateFormat},
                {"version", kStateVersion},
@@ -124,7 +114,7 @@ std::string FormatRunState(const RunState& state) {
   for (const auto& [id, limit] : state.waiver_limits) {
     json["waiver_limits"].push_back({{"id", id}, {"terms", limit.terms}, {"pairs", limit.pairs}});
   }
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
+  return JsonText(json) + "\n";
 }
 
 absl::StatusOr<RunState> ParseRunState(absl::string_view text) {

@@ -32,7 +32,4 @@ std::string FormatRunState(const RunState& state);
 // Errors do not name the file.
 absl::StatusOr<RunState> ParseRunState(absl::string_view text);
 
-// "2026-12-25T03:00:00Z".
-std::string FormatUtc(absl::Time time);
-
 }  // namespace ibaudit

@@ -14,6 +14,12 @@ absl::Time Tracking::FirstSeen(const Finding& finding) const {
   return last == last_findings.end() ? time : last->second.first_seen;
 }
 
+StatusCounts Tracking::CountByStatus(absl::Span<const Finding> open) const {
+  const size_t fresh =
+      std::ranges::count_if(open, [&](const Finding& finding) { return findings.IsNew(finding); });
+  return {fresh, open.size() - fresh + findings.unconfirmed.size(), findings.fixed.size()};
+}
+
 bool Tracking::IsNews(const Finding& finding) const {
   const auto last = last_findings.find(finding.id);
   if (findings.IsNew(finding) || last->second.waived) return true;

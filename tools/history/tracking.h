@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "audit/audit.h"
 #include "audit/change/fabric_changes.h"
 #include "audit/change/finding_changes.h"
@@ -20,6 +21,12 @@
 #include "tools/history/waivers.h"
 
 namespace ibaudit {
+
+struct StatusCounts {
+  size_t fresh = 0;
+  size_t ongoing = 0;  // the unconfirmed included
+  size_t fixed = 0;
+};
 
 struct Tracking {
   absl::Time time;
@@ -32,6 +39,8 @@ struct Tracking {
   std::vector<AbsentPort> absent;
 
   absl::Time FirstSeen(const Finding& finding) const;
+  // `open` are the findings of this run that are not waived.
+  StatusCounts CountByStatus(absl::Span<const Finding> open) const;
   // Whether a finding that is not waived is worth a message tonight: it is new, its waiver has
   // ended, or it breaks pairs that were delivered last time.
   bool IsNews(const Finding& finding) const;

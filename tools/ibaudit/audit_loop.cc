@@ -1,6 +1,7 @@
 #include "tools/ibaudit/audit_loop.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -24,15 +25,11 @@ bool AskTheSame(const ReadPlan& a, const ReadPlan& b) {
          std::ranges::equal(a.paths, b.paths, same_query);
 }
 
-bool WasCutShort(const Fabric& fabric) {
-  return std::ranges::any_of(fabric.nodes(), [](const Node& node) {
-    const auto stopped = [](const Port& port) {
-      return port.peer_unread == Unread::kStopped || port.info_unread == Unread::kStopped;
-    };
-    return node.switch_info_unread == Unread::kStopped ||
-           (node.lft && node.lft->unread() == Unread::kStopped) ||
-           std::ranges::any_of(node.ports, stopped);
-  });
+Fabric WithChangeRemark(const Fabric& fabric, std::string text) {
+  FabricData data = fabric.data();
+  std::erase_if(data.remarks, [](const Remark& r) { return r.kind == Remark::Kind::kChanged; });
+  data.remarks.push_back({Remark::Kind::kChanged, std::move(text)});
+  return Fabric(std::move(data));
 }
 
 class AuditLoop {
@@ -40,23 +37,16 @@ class AuditLoop {
   AuditLoop(Source& source, Fabric fabric, const AuditOptions& options)
       : source_(source), options_(options), audited_{.fabric = std::move(fabric)} {}
 
-  absl::StatusOr<AuditedFabric> Run(const ReadScope& scope) && {
+  absl::StatusOr<AuditedFabric> Run(const SweepScope& scope) && {
     Adopt(audited_.fabric);
     for (int sweep = 1; source_.live(); ++sweep) {
       RETURN_IF_ERROR(ReadWanted());
       ASSIGN_OR_RETURN(const bool changed, ConfirmErrors());
-      if (!changed) break;
-      if (sweep < kMaxSweeps) {
-        // A sweep that fails or is cut short tells less than the one in hand.
-        const absl::StatusOr<Fabric> again = source_.Read(scope);
-        if (again.ok() && !WasCutShort(*again)) {
-          AdoptWithRemark(*again, "the fabric changed during the sweep, and was read again");
-          continue;
-        }
-      }
-      AdoptWithRemark(audited_.fabric,
-                      "the fabric was still changing in the last sweep; what changed is unread");
-      break;
+      if (!changed || sweep == kMaxSweeps) break;
+      // A sweep that fails tells less than the one in hand.
+      const absl::StatusOr<Fabric> again = source_.Read(scope);
+      if (!again.ok()) break;
+      Adopt(WithChangeRemark(*again, "the fabric changed during the sweep, and was read again"));
     }
     return std::move(audited_);
   }
@@ -67,13 +57,6 @@ class AuditLoop {
     audited_.fabric = std::move(fabric);
     audited_.result = Audit(audited_.fabric, options_);
     audited_.audit_seconds += absl::ToDoubleSeconds(absl::Now() - start);
-  }
-
-  void AdoptWithRemark(const Fabric& fabric, std::string text) {
-    FabricData data = fabric.data();
-    std::erase_if(data.remarks, [](const Remark& r) { return r.kind == Remark::Kind::kChanged; });
-    data.remarks.push_back({Remark::Kind::kChanged, std::move(text)});
-    Adopt(Fabric(std::move(data)));
   }
 
   absl::Status ReadWanted() {
@@ -101,7 +84,14 @@ class AuditLoop {
                        source_.ReadMore(ForgetTurns(audited_.fabric, plan), plan));
       SecondReading second = CompareReadings(audited_.fabric, again, plan);
       changed |= second.changed;
-      if (second.without_unconfirmed) Adopt(*std::move(second.without_unconfirmed));
+      if (!second.without_unconfirmed) continue;
+      Fabric kept = *std::move(second.without_unconfirmed);
+      // Seen only if no further sweep takes this fabric's place.
+      if (second.changed) {
+        kept = WithChangeRemark(
+            kept, "the fabric was still changing in the last sweep; what changed is unread");
+      }
+      Adopt(std::move(kept));
     }
   }
 
@@ -113,7 +103,7 @@ class AuditLoop {
 }  // namespace
 
 absl::StatusOr<AuditedFabric> AuditUntilSettled(Source& source, Fabric fabric,
-                                                const ReadScope& scope,
+                                                const SweepScope& scope,
                                                 const AuditOptions& options) {
   return AuditLoop(source, std::move(fabric), options).Run(scope);
 }

@@ -25,7 +25,7 @@ struct AuditedFabric {
 // `fabric` came from source.Read(scope), which is called again if the fabric turns out to have
 // changed. What never reads the same twice is marked unread, so that no error rests on it.
 absl::StatusOr<AuditedFabric> AuditUntilSettled(Source& source, Fabric fabric,
-                                                const ReadScope& scope,
+                                                const SweepScope& scope,
                                                 const AuditOptions& options);
 
 // Whether the sweep asked the SA for multicast members. A snapshot shows it, so a replay needs no

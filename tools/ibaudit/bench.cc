@@ -1,9 +1,10 @@
-#include "tools/ibaudit/bench.h"
+// `ibaudit bench`: how fast a fabric can be swept, and which window is safe.
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -14,9 +15,11 @@
 #include "fabric/formats/load.h"
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/bench_meter.h"
+#include "tools/ibaudit/command.h"
 #include "tools/ibaudit/live_source.h"
 #include "tools/ibaudit/live_terminal.h"
 #include "tools/ibaudit/output.h"
+#include "tools/ibaudit/output_guard.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/bench_report.h"
 
@@ -45,16 +48,17 @@ absl::StatusOr<std::vector<std::optional<int>>> WindowsToTry(const BenchOptions&
     sizes.insert(size);
   }
   std::vector<std::optional<int>> windows(sizes.begin(), sizes.end());
-  if (std::count(options.windows.begin(), options.windows.end(), "auto") > 0) {
+  if (std::ranges::count(options.windows, "auto") > 0) {
     windows.emplace_back();
   }
   return windows;
 }
 
 bool HasUnreadPart(const Node& node) {
-  return (node.lft && node.lft->unread() != Unread::kNo) ||
+  return node.switch_info_unread != Unread::kNo ||
+         (node.lft && node.lft->unread() != Unread::kNo) ||
          (node.mft && node.mft->unread() != Unread::kNo) ||
-         std::any_of(node.ports.begin(), node.ports.end(), [](const Port& port) {
+         std::ranges::any_of(node.ports, [](const Port& port) {
            return port.info_unread != Unread::kNo || port.peer_unread != Unread::kNo;
          });
 }
@@ -98,8 +102,10 @@ class WindowSurvey {
           sweeper.Sweep({.lfts = options_.tables, .mfts = options_.tables});
       // A sweep that was cut short has no time to report.
       stopped_ = sweeper.stopped();
-      if (stopped_) AddProblem("the measurement was stopped early");
-      if (stopped_) return absl::OkStatus();
+      if (stopped_) {
+        AddProblem("the measurement was stopped early");
+        return absl::OkStatus();
+      }
       ASSIGN_OR_RETURN(fabric, std::move(swept));
       NoteProblems(*fabric);
 
@@ -121,13 +127,13 @@ class WindowSurvey {
     for (const Remark& remark : fabric.data().remarks) {
       if (remark.kind == Remark::Kind::kUnread) AddProblem(remark.text);
     }
-    if (std::any_of(fabric.nodes().begin(), fabric.nodes().end(), HasUnreadPart)) {
+    if (std::ranges::any_of(fabric.nodes(), HasUnreadPart)) {
       AddProblem("some nodes could not be read, and waiting for them took time; see ibaudit check");
     }
   }
 
   void AddProblem(const std::string& text) {
-    if (std::count(report_.problems.begin(), report_.problems.end(), text) > 0) return;
+    if (std::ranges::count(report_.problems, text) > 0) return;
     report_.problems.push_back(text);
   }
 
@@ -144,22 +150,16 @@ absl::StatusOr<ExitCode> RunBench(const BenchOptions& options) {
     return absl::InvalidArgumentError(
         "files cannot be timed; to model a sweep of a saved fabric, give it to --sim");
   }
-  RETURN_IF_ERROR(CheckOutputPaths({{options.json}}, options.source));
+  BenchReport report;
+  const std::vector<OutputFile> files = {
+      {options.json, [&](std::ostream& out) { WriteJson(out, BenchJson(report)); }}};
+  RETURN_IF_ERROR(CheckOutputPaths(files, options.source));
   ASSIGN_OR_RETURN(const std::vector<std::optional<int>> windows, WindowsToTry(options));
-  NodeNameMap names;
-  if (!options.source.node_name_map.empty()) {
-    ASSIGN_OR_RETURN(names, LoadNodeNameMap(options.source.node_name_map));
-  }
+  ASSIGN_OR_RETURN(NodeNameMap names, LoadNodeNames(options.source));
   ASSIGN_OR_RETURN(LiveConnection connection, Connect(options.source.live, options.source.sim));
-  ASSIGN_OR_RETURN(const BenchReport report,
+  ASSIGN_OR_RETURN(report,
                    WindowSurvey(options, std::move(connection), std::move(names)).Run(windows));
-  if (options.json != "-") {
-    RETURN_IF_ERROR(WriteOutput("-", [&](std::ostream& out) { WriteBenchText(report, out); }));
-  }
-  if (!options.json.empty()) {
-    RETURN_IF_ERROR(
-        WriteOutput(options.json, [&](std::ostream& out) { WriteBenchJson(report, out); }));
-  }
+  RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) { WriteBenchText(out, report); }));
   return report.problems.empty() ? ExitCode::kPass : ExitCode::kIncomplete;
 }
 
@@ -182,11 +182,12 @@ Command DeclareBench(CLI::App& app) {
       ->type_name("FILE");
   AddSourceFlags(app, options->source);
   windows->excludes("--window");
-  app.footer(
-      "Examples:\n"
-      "  ibaudit bench\n"
-      "  ibaudit bench --tables --windows 1,2,8,64,auto --repeat 5\n"
-      "  ibaudit bench --sim fat-tree:16,vl15=8 --json -");
+  app.footer(R"(Exit status: 0 measured, 2 could not run, 3 stopped early or something was unread.
+
+Examples:
+  ibaudit bench                                    discovery alone, at windows from 1 to 64
+  ibaudit bench --tables --windows 2,8,auto        all that check reads
+  ibaudit bench --sim fat-tree:8,vl15=8 --json -   a model with small buffers, for a script)");
   return [options] { return RunBench(*options); };
 }
 

@@ -1,7 +1,10 @@
-#include "tools/ibaudit/check.h"
+// `ibaudit check`: reads a fabric, audits it, and writes the reports.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iterator>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,8 +14,11 @@
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/audit_loop.h"
 #include "tools/ibaudit/check_steps.h"
-#include "tools/ibaudit/match_flags.h"
+#include "tools/ibaudit/command.h"
+#include "tools/ibaudit/flags.h"
 #include "tools/ibaudit/output.h"
+#include "tools/ibaudit/output_guard.h"
+#include "tools/ibaudit/plan_flags.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/check_report.h"
 
@@ -27,7 +33,7 @@ struct CheckOptions {
   bool lanes = false;
   bool alias_guids = false;
   std::optional<int> expected_hosts;
-  std::string fail_on = "error";
+  Severity fail_on = Severity::kError;
   bool all = false;
   std::string save;
   std::string json;
@@ -42,10 +48,7 @@ void AddCheckFlags(CLI::App& app, CheckOptions& options) {
                options.plan);
 
   const std::string checks = "Checks";
-  CLI::Option* sl = app.add_option("--sl", options.sl, "Take it that all traffic uses SL N")
-                        ->type_name("N")
-                        ->check(CLI::Range(0, kServiceLevels - 1).description(""))
-                        ->group(checks);
+  CLI::Option* sl = AddSlFlag(app, options.sl)->group(checks);
   app.add_option("--path-sl", options.source.path_sl, "Path SLs, as in ibdmchk's .psl files")
       ->type_name("FILE")
       ->excludes(sl)
@@ -57,19 +60,16 @@ void AddCheckFlags(CLI::App& app, CheckOptions& options) {
       ->type_name("N")
       ->check(CLI::Range(0, kMaxUnicastLid).description(""))
       ->group(checks);
-  app.add_option("--fail-on", options.fail_on, "The least severity that fails (default: error)")
-      ->type_name("error|warning")
-      ->check(CLI::IsMember({"error", "warning"}).description(""))
-      ->group(checks);
+  AddFailOnFlag(app, options.fail_on)->group(checks);
 
-  const std::string reports = "Reports (a FILE of - replaces the text on standard output)";
-  app.add_flag("--all", options.all, "List every finding, and cut no list short")->group(reports);
+  app.add_flag("--all", options.all, "List every finding, and cut no list short")
+      ->group(kReportFlags);
   app.add_option("--json", options.json, "Write the report as JSON")
       ->type_name("FILE")
-      ->group(reports);
+      ->group(kReportFlags);
   app.add_option("--save", options.save, "Write a snapshot, which any command can read")
       ->type_name("FILE")
-      ->group(reports);
+      ->group(kReportFlags);
   AddStepFlags(app, options.steps);
 }
 
@@ -97,8 +97,8 @@ absl::StatusOr<CheckReport> ReadAndAudit(const CheckOptions& options) {
   std::optional<MatchResult> match;
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                    OpenSourceWithPlan(options.source, options.plan, match));
-  const ReadScope scope{.guid_tables = options.alias_guids,
-                        .sa_groups = !options.source.live.sa_key.empty()};
+  const SweepScope scope{.guid_tables = options.alias_guids,
+                         .sa_groups = !options.source.live.sa_key.empty()};
   ASSIGN_OR_RETURN(Fabric fabric, source->Read(scope));
   const AuditOptions audit_options = AuditOptionsFor(options, fabric);
   ASSIGN_OR_RETURN(AuditedFabric audited,
@@ -119,14 +119,13 @@ absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
       {options.json, [&](std::ostream& out) { WriteJson(out, CheckJson(*report)); }},
   };
   AddStepOutputs(options.steps, report, files);
-  std::vector<std::string> others = options.plan.paths;
-  others.push_back(options.steps.waivers);
+  ASSIGN_OR_RETURN(std::vector<std::string> others, PlanFiles(options.plan));
+  std::ranges::copy(StepInputs(options.steps), std::back_inserter(others));
   RETURN_IF_ERROR(CheckOutputPaths(files, options.source, others));
   ASSIGN_OR_RETURN(const CheckSteps steps, CheckSteps::Prepare(options.steps, options.source));
 
   ASSIGN_OR_RETURN(report, ReadAndAudit(options));
-  const Severity fail_on = options.fail_on == "warning" ? Severity::kWarning : Severity::kError;
-  RETURN_IF_ERROR(steps.Apply(AuditOptionsFor(options, report->fabric), fail_on, *report));
+  RETURN_IF_ERROR(steps.Apply(AuditOptionsFor(options, report->fabric), options.fail_on, *report));
   if (options.alias_guids && report->fabric.data().guid_tables.empty()) {
     report->audit.not_checked.emplace_back("alias GUIDs: the input has no GUIDInfo");
   }

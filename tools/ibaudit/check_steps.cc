@@ -10,8 +10,8 @@
 #include "audit/kinds.h"
 #include "audit/load/balance.h"
 #include "audit/match/kinds.h"
-#include "fabric/formats/load.h"
 #include "fabric/status_macros.h"
+#include "tools/ibaudit/flags.h"
 #include "tools/report/exports.h"
 
 namespace ibaudit {
@@ -36,6 +36,27 @@ absl::Status ApplyWhatIf(const std::vector<std::string>& names, const AuditOptio
   return absl::OkStatus();
 }
 
+Balance BalanceOf(const CheckReport& report) {
+  // Comparing with the last run has measured it already.
+  const std::optional<Tracking>& tracking = report.extras.tracking;
+  if (tracking && tracking->changes) return tracking->changes->balance_after;
+  const SwitchGraph graph(report.fabric);
+  return JudgeBalance(graph, MeasureTraffic(graph));
+}
+
+// A finding of these kinds is not fixed by being absent from `report`.
+std::vector<absl::string_view> UncheckedKinds(const AuditOptions& options,
+                                              const CheckReport& report) {
+  std::vector<absl::string_view> unchecked =
+      UnjudgedBalanceKinds(report.audit, report.extras.balance.has_value());
+  if (!options.check_lanes) unchecked.push_back(kinds::kLaneDrop);
+  if (!options.expected_hosts) unchecked.push_back(kinds::kTooFewHosts);
+  if (!report.cabling) {
+    unchecked.insert(unchecked.end(), kinds::kNeedingAPlan.begin(), kinds::kNeedingAPlan.end());
+  }
+  return unchecked;
+}
+
 // Whether the audit left a question open, be its finding waived or not. A duplicate LID leaves
 // pairs unknown, and an unconfigured subnet is spared most checks.
 bool LeavesDoubt(const AuditResult& audit) {
@@ -48,15 +69,14 @@ bool LeavesDoubt(const AuditResult& audit) {
 }  // namespace
 
 void AddStepFlags(CLI::App& app, StepOptions& options) {
-  CLI::Option* save = app.get_option("--save");
   const auto add_file = [&](const char* flag, std::string& path, const char* help) {
-    return app.add_option(flag, path, help)->type_name("FILE")->group(save->get_group());
+    return app.add_option(flag, path, help)->type_name("FILE")->group(kReportFlags);
   };
   add_file("--html", options.html, "Write one self-contained page; implies --balance");
   CLI::Option* csv = add_file("--csv", options.csv, "Write the broken host pairs");
   app.add_flag("--all-pairs", options.all_pairs, "Write every host pair to --csv")
       ->needs(csv)
-      ->group(save->get_group());
+      ->group(kReportFlags);
   add_file("--prometheus", options.prometheus, "Write metrics for a textfile collector");
 
   app.add_flag("--balance", options.balance, "Count the host pairs on each link between switches")
@@ -65,7 +85,7 @@ void AddStepFlags(CLI::App& app, StepOptions& options) {
                                         "What if this node or cable went? May be repeated")
                              ->type_name("NODE[:PORT]")
                              ->allow_extra_args(false)
-                             ->excludes(save)
+                             ->excludes("--save")
                              ->group("Checks");
 
   const std::string nightly = "Every night";
@@ -82,6 +102,13 @@ void AddStepFlags(CLI::App& app, StepOptions& options) {
   add_file("--waivers", options.waivers, "Mute findings: lines of ID YYYY-MM-DD REASON")
       ->group(nightly);
   app.add_flag("--quiet", options.quiet, "Print nothing unless a finding is new")->group(nightly);
+}
+
+std::vector<std::string> StepInputs(const StepOptions& options) {
+  std::vector<std::string> inputs;
+  if (!options.history.empty()) inputs = HistoryFolder::FilesOfLastRun(options.history);
+  inputs.push_back(options.waivers);
+  return inputs;
 }
 
 void AddStepOutputs(const StepOptions& options, const std::optional<CheckReport>& report,
@@ -106,7 +133,7 @@ absl::StatusOr<CheckSteps> CheckSteps::Prepare(const StepOptions& options,
   ASSIGN_OR_RETURN(steps.history_, HistoryFolder::Open(options.history, kHistoryPatience));
   ASSIGN_OR_RETURN(steps.last_, steps.history_->LastRun());
   if (steps.last_ && !source.node_name_map.empty()) {
-    ASSIGN_OR_RETURN(const NodeNameMap names, LoadNodeNameMap(source.node_name_map));
+    ASSIGN_OR_RETURN(const NodeNameMap names, LoadNodeNames(source));
     steps.last_->fabric = WithNodeNames(steps.last_->fabric, names);
   }
   return steps;
@@ -122,12 +149,7 @@ absl::Status CheckSteps::Apply(const AuditOptions& audit_options, Severity fail_
     ASSIGN_OR_RETURN(extras.tracking, StartTracking(last_, report.fabric, now));
   }
   if (options_.balance || !options_.html.empty()) {
-    if (last_) {
-      extras.balance = extras.tracking->changes->balance_after;
-    } else {
-      const SwitchGraph graph(report.fabric);
-      extras.balance = JudgeBalance(graph, MeasureTraffic(graph));
-    }
+    extras.balance = BalanceOf(report);
     extras.every_link = options_.balance;
     AddBalanceNotes(*extras.balance, report.audit);
   }
@@ -135,14 +157,8 @@ absl::Status CheckSteps::Apply(const AuditOptions& audit_options, Severity fail_
   std::vector<std::vector<Finding>*> open = {&report.audit.findings};
   WaiverLimits limits;
   if (history_) {
-    std::vector<absl::string_view> unchecked =
-        UnjudgedBalanceKinds(report.audit, extras.balance.has_value());
-    if (!audit_options.check_lanes) unchecked.push_back(kinds::kLaneDrop);
-    if (!audit_options.expected_hosts) unchecked.push_back(kinds::kTooFewHosts);
-    if (!report.cabling) {
-      unchecked.insert(unchecked.end(), kinds::kNeedingAPlan.begin(), kinds::kNeedingAPlan.end());
-    }
-    TrackFindings(last_, report.fabric, std::move(unchecked), report.audit, *extras.tracking);
+    TrackFindings(last_, report.fabric, UncheckedKinds(audit_options, report), report.audit,
+                  *extras.tracking);
     open.push_back(&extras.tracking->findings.unconfirmed);
     limits = LimitWaivers(last_, waivers_, report.audit);
   }

@@ -33,8 +33,11 @@ struct StepOptions {
   std::string html;
 };
 
-// After --save has been declared. The reports join the group of that flag.
+// After --save has been declared.
 void AddStepFlags(CLI::App& app, StepOptions& options);
+
+// The files that the steps read.
+std::vector<std::string> StepInputs(const StepOptions& options);
 
 // `report` is read only when a file is written.
 void AddStepOutputs(const StepOptions& options, const std::optional<CheckReport>& report,

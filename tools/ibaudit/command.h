@@ -24,4 +24,11 @@ inline ExitCode ExitCodeFor(Verdict verdict) {
 // Runs after the flags are parsed. An error is printed by main() and exits with kCannotRun.
 using Command = std::function<absl::StatusOr<ExitCode>()>;
 
+Command DeclareCheck(CLI::App& app);
+Command DeclareTrace(CLI::App& app);
+Command DeclareDump(CLI::App& app);
+Command DeclareDiff(CLI::App& app);
+Command DeclareMatch(CLI::App& app);
+Command DeclareBench(CLI::App& app);
+
 }  // namespace ibaudit

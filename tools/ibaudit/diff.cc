@@ -1,4 +1,6 @@
-#include "tools/ibaudit/diff.h"
+// `ibaudit diff`: what changed between two fabrics.
+
+#include "audit/change/diff.h"
 
 #include <CLI/CLI.hpp>
 #include <memory>
@@ -8,11 +10,13 @@
 #include <vector>
 
 #include "absl/strings/strip.h"
-#include "audit/change/diff.h"
 #include "fabric/status_macros.h"
 #include "tbb/parallel_invoke.h"
 #include "tools/ibaudit/audit_loop.h"
+#include "tools/ibaudit/command.h"
+#include "tools/ibaudit/flags.h"
 #include "tools/ibaudit/output.h"
+#include "tools/ibaudit/output_guard.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/changes_report.h"
 
@@ -31,8 +35,8 @@ struct DiffOptions {
 
 SourceOptions SourceOfOperand(const DiffOptions& options, absl::string_view operand) {
   SourceOptions source = options.source;
-  if (absl::ConsumePrefix(&operand, "sim:") && !operand.empty()) {
-    source.sim = std::string(operand);
+  if (absl::string_view spec = operand; absl::ConsumePrefix(&spec, "sim:") && !spec.empty()) {
+    source.sim = std::string(spec);
   } else if (operand != "live") {
     source.inputs = {std::string(operand)};
   }
@@ -55,7 +59,8 @@ absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
       {options.json, [&](std::ostream& out) { WriteJson(out, DiffJson(*diff, options.balance)); }}};
   const SourceOptions old_source = SourceOfOperand(options, options.old_fabric);
   const SourceOptions new_source = SourceOfOperand(options, options.new_fabric);
-  RETURN_IF_ERROR(CheckOutputPaths(files, old_source, new_source.inputs));
+  RETURN_IF_ERROR(CheckOutputPaths(files, old_source));
+  RETURN_IF_ERROR(CheckOutputPaths(files, new_source));
 
   absl::StatusOr<Audited> before;
   absl::StatusOr<Audited> after;
@@ -101,16 +106,14 @@ Examples:
   for (CLI::Option* option : app.get_options()) {
     if (option->get_group() == fabric_group) option->group("Both fabrics");
   }
-  app.add_option("--sl", options->sl, "Take it that all traffic uses SL N")
-      ->type_name("N")
-      ->check(CLI::Range(0, kServiceLevels - 1).description(""))
-      ->group("Both fabrics");
-  app.add_flag("--all", options->all, "List every change, and cut no list short")->group("Reports");
-  app.add_option("--json", options->json, "Write the report as JSON; - replaces the text")
+  AddSlFlag(app, options->sl)->group("Both fabrics");
+  app.add_flag("--all", options->all, "List every change, and cut no list short")
+      ->group(kReportFlags);
+  app.add_option("--json", options->json, "Write the report as JSON")
       ->type_name("FILE")
-      ->group("Reports");
+      ->group(kReportFlags);
   app.add_flag("--balance", options->balance, "List the load of every link in the JSON")
-      ->group("Reports");
+      ->group(kReportFlags);
   return [options] { return RunDiff(*options); };
 }
 

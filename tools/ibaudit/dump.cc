@@ -1,4 +1,4 @@
-#include "tools/ibaudit/dump.h"
+// `ibaudit dump`: writes a fabric in the format of another program.
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -11,8 +11,10 @@
 #include "fabric/formats/write/writers.h"
 #include "fabric/gaps.h"
 #include "fabric/status_macros.h"
+#include "tools/ibaudit/command.h"
 #include "tools/ibaudit/incomplete.h"
 #include "tools/ibaudit/output.h"
+#include "tools/ibaudit/output_guard.h"
 #include "tools/ibaudit/source.h"
 
 namespace ibaudit {

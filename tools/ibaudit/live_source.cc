@@ -66,9 +66,12 @@ class LiveSource final : public Source {
 
   bool live() const override { return true; }
 
-  absl::StatusOr<Fabric> Read(const ReadScope& scope) override {
+  absl::StatusOr<Fabric> Read(const SweepScope& scope) override {
     const SweepInProgress in_progress;
-    return sweeper_.Sweep(scope);
+    absl::StatusOr<Fabric> fabric = sweeper_.Sweep(scope);
+    const bool repeated = std::exchange(swept_, true);
+    if (repeated && sweeper_.stopped()) return absl::CancelledError("the sweep was cut short");
+    return fabric;
   }
 
   absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadPlan& plan) override {
@@ -87,6 +90,7 @@ class LiveSource final : public Source {
  private:
   std::unique_ptr<Transport> transport_;
   Sweeper sweeper_;
+  bool swept_ = false;
 };
 
 }  // namespace
@@ -129,12 +133,6 @@ absl::StatusOr<LiveConnection> Connect(const LiveOptions& options, const std::st
 
 std::unique_ptr<Source> MakeLiveSource(LiveConnection connection) {
   return std::make_unique<LiveSource>(std::move(connection));
-}
-
-absl::StatusOr<std::unique_ptr<Source>> OpenLiveSource(const LiveOptions& options,
-                                                       const std::string& sim) {
-  ASSIGN_OR_RETURN(LiveConnection connection, Connect(options, sim));
-  return MakeLiveSource(std::move(connection));
 }
 
 }  // namespace ibaudit

@@ -46,7 +46,5 @@ struct LiveConnection {
 absl::StatusOr<LiveConnection> Connect(const LiveOptions& options, const std::string& sim);
 
 std::unique_ptr<Source> MakeLiveSource(LiveConnection connection);
-absl::StatusOr<std::unique_ptr<Source>> OpenLiveSource(const LiveOptions& options,
-                                                       const std::string& sim);
 
 }  // namespace ibaudit

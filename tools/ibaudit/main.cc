@@ -14,14 +14,8 @@
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "tools/ibaudit/bench.h"
-#include "tools/ibaudit/check.h"
 #include "tools/ibaudit/command.h"
-#include "tools/ibaudit/diff.h"
-#include "tools/ibaudit/dump.h"
-#include "tools/ibaudit/match.h"
 #include "tools/ibaudit/output.h"
-#include "tools/ibaudit/trace.h"
 
 namespace ibaudit {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/ibaudit/match.h"
+// `ibaudit match`: compares a fabric's cabling with its plan.
 
 #include <CLI/CLI.hpp>
 #include <memory>
@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "fabric/status_macros.h"
-#include "tools/ibaudit/match_flags.h"
+#include "tools/ibaudit/command.h"
+#include "tools/ibaudit/flags.h"
 #include "tools/ibaudit/output.h"
+#include "tools/ibaudit/output_guard.h"
+#include "tools/ibaudit/plan_flags.h"
 #include "tools/ibaudit/source.h"
 #include "tools/report/match_report.h"
 
@@ -19,7 +22,7 @@ namespace {
 struct MatchOptions {
   PlanOptions plan;
   SourceOptions source;
-  std::string fail_on = "error";
+  Severity fail_on = Severity::kError;
   bool all = false;
   std::string json;
   std::string csv;
@@ -29,16 +32,13 @@ struct MatchOptions {
 void AddMatchFlags(CLI::App& app, MatchOptions& options) {
   AddPlanFlags(app, "PLAN", "Cables as CSV or NDT, ibdm's .topo and .ibnl, or a known-good fabric",
                options.plan);
-  app.add_option("--fail-on", options.fail_on, "The least severity that fails (default: error)")
-      ->type_name("error|warning")
-      ->check(CLI::IsMember({"error", "warning"}).description(""))
-      ->group("Plan");
+  AddFailOnFlag(app, options.fail_on)->group("Plan");
   AddSourceFlags(app, options.source);
 
-  const std::string reports = "Reports (a FILE of - replaces the text on standard output)";
-  app.add_flag("--all", options.all, "List every finding, and cut no list short")->group(reports);
+  app.add_flag("--all", options.all, "List every finding, and cut no list short")
+      ->group(kReportFlags);
   const auto add_file = [&](const char* flag, std::string& path, const char* description) {
-    app.add_option(flag, path, description)->type_name("FILE")->group(reports);
+    app.add_option(flag, path, description)->type_name("FILE")->group(kReportFlags);
   };
   add_file("--json", options.json, "Write the report as JSON");
   add_file("--csv", options.csv, "Write a punch list, with a row for each thing to fix");
@@ -52,8 +52,7 @@ absl::StatusOr<MatchReport> ReadAndMatch(const MatchOptions& options) {
   MatchReport report{.fabric = fabric, .plan_files = plan.plan.files};
   ASSIGN_OR_RETURN(report.match, MatchPlan(plan.plan, fabric, plan.anchors));
   report.findings = FindingsOf(report.match);
-  report.verdict =
-      Judge(report.findings, options.fail_on == "warning" ? Severity::kWarning : Severity::kError);
+  report.verdict = Judge(report.findings, options.fail_on);
   return report;
 }
 
@@ -64,7 +63,8 @@ absl::StatusOr<ExitCode> RunMatch(const MatchOptions& options) {
       {options.csv, [&](std::ostream& out) { WritePunchList(out, *report); }},
       {options.names, [&](std::ostream& out) { WritePlanNameMap(out, *report); }},
   };
-  RETURN_IF_ERROR(CheckOutputPaths(files, options.source, options.plan.paths));
+  ASSIGN_OR_RETURN(const std::vector<std::string> plan_files, PlanFiles(options.plan));
+  RETURN_IF_ERROR(CheckOutputPaths(files, options.source, plan_files));
 
   ASSIGN_OR_RETURN(report, ReadAndMatch(options));
   // The wrong plan must not cost a site its map.

@@ -5,21 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "fabric/formats/load.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "tools/ibaudit/source.h"
 
 namespace ibaudit {
 namespace {
@@ -50,32 +46,43 @@ mode_t ModeForNewFiles() {
   return 0666 & ~mask;
 }
 
-absl::StatusOr<std::vector<std::string>> InputFiles(const SourceOptions& source,
-                                                    const std::vector<std::string>& others) {
-  ASSIGN_OR_RETURN(std::vector<std::string> inputs, ListFabricFiles(source.inputs));
-  inputs.insert(inputs.end(), {source.node_name_map, source.path_sl, source.live.guid2mkey,
-                               source.live.neighbors});
-  for (const std::string& other : others) {
-    ASSIGN_OR_RETURN(const std::vector<std::string> more, ListFabricFiles({other}));
-    inputs.insert(inputs.end(), more.begin(), more.end());
-  }
-  return inputs;
+bool IsOpenAs(int descriptor, const struct stat& file) {
+  struct stat opened {};
+  return fstat(descriptor, &opened) == 0 && opened.st_dev == file.st_dev &&
+         opened.st_ino == file.st_ino;
+}
+
+// The stream that the shell has sent to the file `path`, if any. With ">>log", /dev/stdout is such
+// a path, and replacing it would lose the log.
+std::ostream* RedirectedStream(const std::string& path) {
+  struct stat file {};
+  if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return nullptr;
+  if (IsOpenAs(STDOUT_FILENO, file)) return &std::cout;
+  return IsOpenAs(STDERR_FILENO, file) ? &std::cerr : nullptr;
+}
+
+// Unlike canonical(), this also follows a link to a file that is yet to be made.
+std::string FollowLinks(std::filesystem::path path) {
+  while (is_symlink(path)) path = path.parent_path() / read_symlink(path);
+  return path;
 }
 
 }  // namespace
 
 absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::ostream&)> write) {
   if (path == "-") return WriteStream(std::cout, "standard output", write);
+  if (std::ostream* stream = RedirectedStream(path)) return WriteStream(*stream, path, write);
 
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) return CannotWrite(path);
   if (exists && !S_ISREG(old.st_mode)) {
     // A rename would replace the device or pipe itself.
     std::ofstream out(path, std::ios::binary);
     return WriteStream(out, path, write);
   }
 
-  const std::string target = exists ? std::filesystem::canonical(path).string() : path;
+  const std::string target = FollowLinks(path);
   std::string temporary = target + ".tmp-XXXXXX";
   const int descriptor = mkostemp(temporary.data(), O_CLOEXEC);
   if (descriptor < 0) return CannotWrite(path);
@@ -92,43 +99,13 @@ absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::os
   return absl::OkStatus();
 }
 
-absl::Status CheckOutputPaths(const std::vector<OutputFile>& files, const SourceOptions& source,
-                              const std::vector<std::string>& others) {
-  const auto names_a_file = [](const OutputFile& file) {
-    return !file.path.empty() && file.path != "-";
-  };
-  std::vector<std::string> inputs;
-  if (std::ranges::any_of(files, names_a_file)) {
-    ASSIGN_OR_RETURN(inputs, InputFiles(source, others));
-  }
-  const auto resolved = [](const std::string& path) {
-    std::error_code error;
-    const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-    return error ? path : real.string();
-  };
-  std::set<std::string> taken;
-  for (const std::string& input : inputs) {
-    if (!input.empty() && input != "-") taken.insert(resolved(input));
-  }
-  for (const OutputFile& file : files) {
-    if (file.path.empty() || file.path == "/dev/null") continue;
-    if (taken.insert(resolved(file.path)).second) continue;
-    if (file.path == "-") {
-      return absl::InvalidArgumentError("only one output can go to standard output");
-    }
-    return absl::InvalidArgumentError(absl::StrCat("will not write ", Printable(file.path),
-                                                   ": it is also an input or another output"));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status WriteOutputs(const std::vector<OutputFile>& files,
                           absl::FunctionRef<void(std::ostream&)> write_text) {
   absl::Status status;
   bool text_replaced = false;
   for (const OutputFile& file : files) {
     if (!file.path.empty()) status.Update(WriteOutput(file.path, file.write));
-    text_replaced |= file.path == "-";
+    text_replaced |= file.path == "-" || RedirectedStream(file.path) == &std::cout;
   }
   if (!text_replaced) status.Update(WriteOutput("-", write_text));
   return status;

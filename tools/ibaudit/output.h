@@ -12,8 +12,6 @@
 
 namespace ibaudit {
 
-struct SourceOptions;
-
 // Calls `write` with standard output if `path` is "-". Otherwise the file appears whole or not at
 // all, and an earlier one survives any failure.
 absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::ostream&)> write);
@@ -23,11 +21,6 @@ struct OutputFile {
   std::string path;
   std::function<void(std::ostream&)> write;
 };
-
-// Refuses, before any work is done, files that would overwrite each other or an input: any file
-// of `source`, or one of `others`. A folder stands for the files that would be read from it.
-absl::Status CheckOutputPaths(const std::vector<OutputFile>& files, const SourceOptions& source,
-                              const std::vector<std::string>& others = {});
 
 // Writes each file, then the text, unless a file took standard output. One that fails does not
 // hold back the others; the first failure is returned.

@@ -19,7 +19,7 @@ class FileSource : public Source {
       : paths_(options.inputs), load_options_{.lmc = options.lmc} {}
 
   bool live() const override { return false; }
-  absl::StatusOr<Fabric> Read(const ReadScope& /*scope*/) override {
+  absl::StatusOr<Fabric> Read(const SweepScope& /*scope*/) override {
     const absl::Time start = absl::Now();
     absl::StatusOr<Fabric> fabric = LoadFabricFiles(paths_, load_options_);
     stats_.collect_seconds += absl::ToDoubleSeconds(absl::Now() - start);
@@ -43,7 +43,7 @@ class AnnotatedSource : public Source {
       : inner_(std::move(inner)), names_(std::move(names)), path_sl_(std::move(path_sl)) {}
 
   bool live() const override { return inner_->live(); }
-  absl::StatusOr<Fabric> Read(const ReadScope& scope) override {
+  absl::StatusOr<Fabric> Read(const SweepScope& scope) override {
     ASSIGN_OR_RETURN(Fabric fabric, inner_->Read(scope));
     if (!names_.empty()) fabric = WithNodeNames(fabric, names_);
     if (path_sl_.empty()) return fabric;
@@ -66,7 +66,10 @@ void LimitThreads(int threads) {
 }
 
 absl::StatusOr<std::unique_ptr<Source>> OpenPlainSource(const SourceOptions& options) {
-  if (options.inputs.empty()) return OpenLiveSource(options.live, options.sim);
+  if (options.inputs.empty()) {
+    ASSIGN_OR_RETURN(LiveConnection connection, Connect(options.live, options.sim));
+    return MakeLiveSource(std::move(connection));
+  }
   if (!options.sim.empty()) return absl::InvalidArgumentError("give files or --sim, not both");
   return std::make_unique<FileSource>(options);
 }
@@ -112,12 +115,14 @@ std::vector<std::string> SourceArguments(const SourceOptions& options) {
   return arguments;
 }
 
+absl::StatusOr<NodeNameMap> LoadNodeNames(const SourceOptions& options) {
+  if (options.node_name_map.empty()) return NodeNameMap();
+  return LoadNodeNameMap(options.node_name_map);
+}
+
 absl::StatusOr<std::unique_ptr<Source>> OpenSource(const SourceOptions& options) {
   if (options.threads) LimitThreads(*options.threads);
-  NodeNameMap names;
-  if (!options.node_name_map.empty()) {
-    ASSIGN_OR_RETURN(names, LoadNodeNameMap(options.node_name_map));
-  }
+  ASSIGN_OR_RETURN(NodeNameMap names, LoadNodeNames(options));
   ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenPlainSource(options));
   return std::make_unique<AnnotatedSource>(std::move(source), std::move(names), options.path_sl);
 }

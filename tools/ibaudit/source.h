@@ -16,6 +16,7 @@
 
 #include "absl/status/statusor.h"
 #include "fabric/fabric.h"
+#include "fabric/formats/load.h"
 #include "fabric/read_plan.h"
 #include "scheduler/sweep_scope.h"
 #include "tools/ibaudit/live_source.h"
@@ -42,9 +43,6 @@ void AddSourceFlags(CLI::App& app, SourceOptions& options);
 // The flags that make another command read the same fabric. They never hold a key.
 std::vector<std::string> SourceArguments(const SourceOptions& options);
 
-// What a live read covers besides the topology. Files give whatever they hold.
-using ReadScope = SweepScope;
-
 struct SourceStats {
   uint64_t smps = 0;
   uint64_t retries = 0;
@@ -58,13 +56,18 @@ class Source {
 
   // Whether reading again can tell anything new: true for a real or a simulated fabric.
   virtual bool live() const = 0;
-  // What could not be read is data in the fabric. An error means that there is nothing to audit.
-  virtual absl::StatusOr<Fabric> Read(const ReadScope& scope) = 0;
+  // Files give whatever they hold, whatever the scope. What could not be read is data in the
+  // fabric. An error means that there is nothing to audit, or that a repeated sweep was cut short
+  // and so tells less than the one before.
+  virtual absl::StatusOr<Fabric> Read(const SweepScope& scope) = 0;
   // Carries out `plan` on a fabric that came from this source. Files return it unchanged.
   virtual absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadPlan& plan) = 0;
   // Totals over all reads so far.
   virtual SourceStats stats() const = 0;
 };
+
+// Empty without --node-name-map.
+absl::StatusOr<NodeNameMap> LoadNodeNames(const SourceOptions& options);
 
 // Also applies --threads to the whole process.
 absl::StatusOr<std::unique_ptr<Source>> OpenSource(const SourceOptions& options);

@@ -1,4 +1,6 @@
-#include "tools/ibaudit/trace.h"
+// `ibaudit trace`: one route, as ibtracert prints it, or the routes that cross a port.
+
+#include "audit/trace/trace.h"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -10,14 +12,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "audit/trace/trace.h"
 #include "fabric/formats/input.h"
 #include "fabric/formats/lines.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "tools/ibaudit/command.h"
 #include "tools/ibaudit/incomplete.h"
-#include "tools/ibaudit/match_flags.h"
 #include "tools/ibaudit/output.h"
+#include "tools/ibaudit/plan_flags.h"
 #include "tools/ibaudit/source.h"
 #include "tools/ibaudit/trace_address.h"
 #include "tools/report/trace_text.h"
@@ -95,7 +97,7 @@ std::optional<RouteAddress> AsRouteAddress(const TraceAddress& address) {
   return {};
 }
 
-ReadScope ScopeOfTraces(const std::vector<TracePair>& pairs, const TraceOptions& options) {
+SweepScope ScopeOfTraces(const std::vector<TracePair>& pairs, const TraceOptions& options) {
   const std::optional<RouteAddress> from = AsRouteAddress(pairs.front().from);
   const std::optional<RouteAddress> to = AsRouteAddress(pairs.front().to);
   if (pairs.size() == 1 && from && to && !options.min_hop) {
@@ -104,7 +106,7 @@ ReadScope ScopeOfTraces(const std::vector<TracePair>& pairs, const TraceOptions&
   return {.lfts = !options.mlid && !options.min_hop, .mfts = options.mlid.has_value()};
 }
 
-absl::StatusOr<Fabric> ReadForTrace(const TraceOptions& options, const ReadScope& scope) {
+absl::StatusOr<Fabric> ReadForTrace(const TraceOptions& options, const SweepScope& scope) {
   std::optional<MatchResult> match;
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source,
                    OpenSourceWithPlan(options.source, options.plan, match));
@@ -193,7 +195,7 @@ absl::StatusOr<ExitCode> TracePairs(const TraceOptions& options) {
 absl::StatusOr<ExitCode> TracePath(const TraceOptions& options) {
   ASSIGN_OR_RETURN(const DirectedPath path, ParseDirectedPath(options.path));
   TraceAddress from = DirectedPath();
-  ReadScope scope{.lfts = false, .mfts = false};
+  SweepScope scope{.lfts = false, .mfts = false};
   if (options.from.empty()) {
     scope = {.route = RouteScope{path, path}};
   } else {

@@ -7,7 +7,6 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "fabric/names.h"
-#include "tools/report/findings_json.h"
 
 namespace ibaudit {
 namespace {
@@ -120,12 +119,15 @@ const WindowResult* BenchReport::recommended() const {
   return best == results.end() ? nullptr : &*best;
 }
 
-void WriteBenchText(const BenchReport& report, std::ostream& out) {
+void WriteBenchText(std::ostream& out, const BenchReport& report) {
   out << WindowAdvice(report) << "\n\n";
-  out << (report.tables ? "Topology and tables of " : "Topology of ")
-      << CountOf(report.counts.switches, "switch", "switches") << " and "
-      << CountOf(report.counts.cas + report.counts.routers, "host") << ", through "
-      << Printable(report.source) << "\n";
+  out << (report.tables ? "Topology and tables" : "Topology");
+  // Only a whole sweep can count the nodes.
+  if (!report.results.empty()) {
+    out << " of " << CountOf(report.counts.switches, "switch", "switches") << " and "
+        << CountOf(report.counts.cas + report.counts.routers, "host");
+  }
+  out << ", through " << Printable(report.source) << "\n";
   if (report.modelled) out << "Times are modelled by the simulator, not measured\n";
   for (const std::string& problem : report.problems) {
     out << "Incomplete: " << Printable(problem) << "\n";
@@ -137,7 +139,7 @@ void WriteBenchText(const BenchReport& report, std::ostream& out) {
   WriteWindowDetail(best != nullptr ? *best : report.results.front(), out);
 }
 
-void WriteBenchJson(const BenchReport& report, std::ostream& out) {
+Json BenchJson(const BenchReport& report) {
   Json json = {{"schema", kJsonSchema},           {"source", Printable(report.source)},
                {"modelled", report.modelled},     {"tables", report.tables},
                {"fabric", ToJson(report.counts)}, {"recommended_window", nullptr},
@@ -147,7 +149,7 @@ void WriteBenchJson(const BenchReport& report, std::ostream& out) {
   for (const WindowResult& result : report.results) {
     json["windows"].push_back(WindowResultJson(result));
   }
-  WriteJson(out, json);
+  return json;
 }
 
 }  // namespace ibaudit

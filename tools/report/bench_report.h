@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fabric/fabric.h"
+#include "tools/report/findings_json.h"
 
 namespace ibaudit {
 
@@ -64,7 +65,7 @@ struct BenchReport {
   const WindowResult* recommended() const;
 };
 
-void WriteBenchText(const BenchReport& report, std::ostream& out);
-void WriteBenchJson(const BenchReport& report, std::ostream& out);
+void WriteBenchText(std::ostream& out, const BenchReport& report);
+Json BenchJson(const BenchReport& report);
 
 }  // namespace ibaudit

@@ -1,4 +1,3 @@
-
 #include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
 
@@ -15,9 +14,8 @@ Json LinkJson(const Fabric& fabric, const LoadedLink& link) {
 }
 
 Json SurplusJson(const Surplus& surplus) {
-  const auto place = [](const Place& at) { return ToJson(at); };
-  return {{"switches", JsonArray(surplus.switches, place)},
-          {"hosts", JsonArray(surplus.hosts, place)},
+  return {{"switches", PlacesJson(surplus.switches)},
+          {"hosts", PlacesJson(surplus.hosts)},
           {"cables", JsonArray(surplus.cables,
                                [](const auto& cable) {
                                  return Json::array({ToJson(cable.first), ToJson(cable.second)});

@@ -85,7 +85,8 @@ std::string HopsCell(const UnicastSummary& unicast) {
 std::string CreditLoopsCell(const AuditResult& audit) {
   std::vector<Finding> loops = audit.findings;
   std::erase_if(loops, [](const Finding& finding) { return finding.kind != kinds::kCreditLoop; });
-  return loops.empty() ? "none" : CountBySeverity(loops);
+  if (!loops.empty()) return CountBySeverity(loops);
+  return audit.unicast.host_pairs[Outcome::kUnknown] > 0 ? "none in the known routes" : "none";
 }
 
 // One column of the table.
@@ -247,9 +248,7 @@ void WriteDiffText(std::ostream& out, const Diff& diff, const TextStyle& style) 
         FindingRows("Unconfirmed", diff.findings.unconfirmed, style)}) {
     changes.insert(changes.end(), more.begin(), more.end());
   }
-  const std::vector<std::string>& not_checked = diff.after.audit.not_checked;
-  for (size_t i = 0; i < not_checked.size(); ++i)
-    changes.push_back({i == 0 ? "Not checked" : "", not_checked[i]});
+  AddRows("Not checked", diff.after.audit.not_checked, changes);
   for (const std::vector<Detail>& table : {BeforeBesideAfter(diff), changes}) {
     out << "\n";
     WriteSummaryRows(out, table);

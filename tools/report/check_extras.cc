@@ -1,7 +1,5 @@
 #include "tools/report/check_extras.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "fabric/names.h"
@@ -69,12 +67,10 @@ std::string ExtraHeadline(const CheckExtras& extras, absl::Span<const Finding> f
     if (count > 0) parts.push_back(FormatCount(count) + what);
   };
   if (extras.tracking && extras.tracking->last_time) {
-    const FindingChanges& changes = extras.tracking->findings;
-    const size_t fresh = std::ranges::count_if(
-        findings, [&](const Finding& finding) { return changes.IsNew(finding); });
-    add(fresh, " new");
-    add(findings.size() - fresh + changes.unconfirmed.size(), " ongoing");
-    add(changes.fixed.size(), " fixed");
+    const StatusCounts counts = extras.tracking->CountByStatus(findings);
+    add(counts.fresh, " new");
+    add(counts.ongoing, " ongoing");
+    add(counts.fixed, " fixed");
   }
   add(extras.waiving.waived.size(), " waived");
   std::string text = parts.empty() ? "" : "; findings: " + absl::StrJoin(parts, ", ");
@@ -163,12 +159,11 @@ void AddExtraJson(const Fabric& fabric, const CheckExtras& extras,
         {"changes", tracking->changes ? ChangesJson(*tracking->changes) : Json()}};
   }
   if (const auto& what_if = extras.what_if) {
-    const auto place = [](const Place& at) { return ToJson(at); };
-    json["what_if"] = {{"without", JsonArray(what_if->parts, place)},
+    json["what_if"] = {{"without", PlacesJson(what_if->parts)},
                        {"pairs_broken", what_if->pairs.broken},
                        {"pairs_unknown", what_if->pairs.unknown},
                        {"pairs_gone", what_if->pairs.gone},
-                       {"cut_off", JsonArray(what_if->cut_off, place)}};
+                       {"cut_off", PlacesJson(what_if->cut_off)}};
   }
   if (extras.balance) json["balance"] = BalanceJson(fabric, *extras.balance, extras.every_link);
 }

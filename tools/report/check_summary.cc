@@ -78,14 +78,19 @@ std::string MulticastRow(const MulticastSummary& multicast) {
   return absl::StrJoin(parts, ", ");
 }
 
-std::string CreditLoopRow(const AuditResult& audit) {
+std::string CreditLoopRow(const CheckReport& report) {
+  const AuditResult& audit = report.audit;
   std::vector<std::string> parts;
   const auto add = [&](Scope scope, bool undecided, absl::string_view what) {
-    const auto count = std::ranges::count_if(audit.findings, [&](const Finding& finding) {
+    const auto is_such = [&](const Finding& finding) {
       return finding.kind == kinds::kCreditLoop && finding.scope == scope &&
              (scope != Scope::kHosts || finding.undecided == undecided);
-    });
-    if (count > 0) parts.push_back(absl::StrCat(FormatCount(count), " ", what));
+    };
+    const auto waived = std::ranges::count_if(report.extras.waiving.waived, is_such);
+    const auto count = std::ranges::count_if(audit.findings, is_such) + waived;
+    if (count == 0) return;
+    parts.push_back(absl::StrCat(FormatCount(count), " ", what,
+                                 waived == 0 ? "" : " (" + FormatCount(waived) + " waived)"));
   };
   add(Scope::kHosts, false, "in host traffic");
   add(Scope::kHosts, true, "possible in host traffic");
@@ -94,6 +99,15 @@ std::string CreditLoopRow(const AuditResult& audit) {
   if (!parts.empty()) return absl::StrJoin(parts, ", ");
   if (audit.unicast.host_pairs[Outcome::kUnknown] > 0) return "none in the routes that are known";
   return audit.lanes_break_cycle ? "none; the lanes in use break every cycle" : "none";
+}
+
+// A waiver takes a finding out of the verdict, but the fault is still there.
+const Finding* FindWaivedOrNot(const CheckReport& report, absl::string_view kind) {
+  for (const auto* findings : {&report.audit.findings, &report.extras.waiving.waived}) {
+    const auto found = std::ranges::find(*findings, kind, &Finding::kind);
+    if (found != findings->end()) return &*found;
+  }
+  return nullptr;
 }
 
 std::string SourceRow(const Origin& origin) {
@@ -122,10 +136,9 @@ std::string EffortRow(const CheckReport& report) {
 std::string AuditHeadline(const CheckReport& report) {
   const std::vector<Finding>& findings = report.audit.findings;
   std::string pairs = PairsHeadline(report);
-  const auto first_of = [&](auto matches) { return std::ranges::find_if(findings, matches); };
-  const auto unconfigured =
-      first_of([](const Finding& finding) { return finding.kind == kinds::kUnconfiguredSubnet; });
-  if (unconfigured != findings.end()) return unconfigured->message;
+  if (const Finding* unconfigured = FindWaivedOrNot(report, kinds::kUnconfiguredSubnet)) {
+    return unconfigured->message;
+  }
   if (report.audit.unicast.host_pairs.broken() > 0) return pairs;
 
   // No pair explains the verdict, so name what does.
@@ -137,9 +150,7 @@ std::string AuditHeadline(const CheckReport& report) {
   if (report.verdict == Verdict::kIncomplete) {
     const PairCounts& counts = report.audit.unicast.host_pairs;
     if (counts.total() == 0 || counts[Outcome::kUnknown] > 0) return pairs;
-    const bool unread = first_of([](const Finding& finding) {
-                          return finding.undecided && finding.kind == kinds::kUnread;
-                        }) != findings.end();
+    const bool unread = FindWaivedOrNot(report, kinds::kUnread) != nullptr;
     return absl::StrCat(unread ? "not everything could be read" : "not everything could be decided",
                         "; ", CountOf(counts.total(), "host pair"), " delivered");
   }
@@ -158,11 +169,9 @@ std::vector<Detail> SummaryRows(const CheckReport& report) {
   std::vector<Detail> rows = {{"Fabric", FabricRow(report.fabric)}};
   if (!audit.unicast.hop_histogram.empty()) rows.push_back({"Hops", HopsRow(audit.unicast)});
   if (report.fabric.has_mfts()) rows.push_back({"Multicast", MulticastRow(audit.multicast)});
-  if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(audit)});
+  if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(report)});
   if (report.cabling) rows.push_back({"Cabling", CablesMatched(*report.cabling)});
-  for (size_t i = 0; i < audit.not_checked.size(); ++i) {
-    rows.push_back({i == 0 ? "Not checked" : "", audit.not_checked[i]});
-  }
+  AddRows("Not checked", audit.not_checked, rows);
   const Origin& origin = report.fabric.data().origin;
   if (!origin.sources.empty()) rows.push_back({"Read from", SourceRow(origin)});
   if (report.stats.smps > 0) rows.push_back({"Sweep", EffortRow(report)});

@@ -3,7 +3,6 @@
 #include <array>
 #include <string>
 
-#include "absl/time/time.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
@@ -42,6 +41,10 @@ Json ToJson(const Place& place) {
   return json;
 }
 
+Json PlacesJson(absl::Span<const Place> places) {
+  return JsonArray(places, [](const Place& place) { return ToJson(place); });
+}
+
 Json ToJson(const Finding& finding) {
   Json json = {{"id", finding.id},
                {"kind", finding.kind},
@@ -53,12 +56,10 @@ Json ToJson(const Finding& finding) {
     json[blamed.is_switch ? "switch" : "node"] = FormatGuid(blamed.guid);
     if (blamed.port) json["port"] = blamed.port->value;
   }
-  json["lids"] = Json::array();
-  for (Lid lid : finding.lids) json["lids"].push_back(lid.value);
+  json["lids"] = JsonArray(finding.lids, [](Lid lid) { return lid.value; });
   json["pairs"] = finding.pairs;
   json["host_switch_pairs"] = finding.host_switch_pairs;
-  json["places"] = Json::array();
-  for (const Place& place : finding.places) json["places"].push_back(ToJson(place));
+  json["places"] = PlacesJson(finding.places);
   for (const Suspect& suspect : finding.suspects) json["suspects"].push_back(SuspectJson(suspect));
   if (finding.scope) json["scope"] = std::string(Name(*finding.scope));
   for (const CycleStep& step : finding.cycle) {
@@ -77,9 +78,7 @@ Json ToJson(const Finding& finding) {
 }
 
 Json ToJson(absl::Span<const Finding> findings) {
-  Json json = Json::array();
-  for (const Finding& finding : findings) json.push_back(ToJson(finding));
-  return json;
+  return JsonArray(findings, [](const Finding& finding) { return ToJson(finding); });
 }
 
 Json ToJson(const FabricCounts& counts) {
@@ -95,14 +94,18 @@ Json ToJson(const Origin& origin) {
                {"from", Json::array()},
                {"tables_are_intent", origin.tables_are_intent}};
   for (const std::string& source : origin.sources) json["from"].push_back(Printable(source));
-  if (origin.time != absl::UnixEpoch()) {
-    json["time"] = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", origin.time, absl::UTCTimeZone());
-  }
+  if (origin.time != absl::UnixEpoch()) json["time"] = FormatUtc(origin.time);
   return json;
 }
 
-void WriteJson(std::ostream& out, const Json& json) {
-  out << json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << "\n";
+std::string FormatUtc(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
 }
+
+std::string JsonText(const Json& json, int indent) {
+  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+void WriteJson(std::ostream& out, const Json& json) { out << JsonText(json, 2) << "\n"; }
 
 }  // namespace ibaudit

@@ -4,7 +4,9 @@
 
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <string>
 
+#include "absl/time/time.h"
 #include "absl/types/span.h"
 #include "audit/finding.h"
 
@@ -17,6 +19,7 @@ using Json = nlohmann::ordered_json;
 inline constexpr int kJsonSchema = 1;
 
 Json ToJson(const Place& place);
+Json PlacesJson(absl::Span<const Place> places);
 Json ToJson(const Finding& finding);
 Json ToJson(absl::Span<const Finding> findings);
 Json ToJson(const FabricCounts& counts);
@@ -30,6 +33,11 @@ Json JsonArray(const Items& items, Convert convert) {
   return array;
 }
 
+// "2026-12-25T03:00:00Z".
+std::string FormatUtc(absl::Time time);
+
+// In ASCII, whatever bytes its strings hold. On one line unless `indent` is given.
+std::string JsonText(const Json& json, int indent = -1);
 // Indented, with a final newline.
 void WriteJson(std::ostream& out, const Json& json);
 

@@ -152,6 +152,11 @@ void WriteSummaryRows(std::ostream& out, absl::Span<const Detail> rows) {
   }
 }
 
+void AddRows(const std::string& label, absl::Span<const std::string> texts,
+             std::vector<Detail>& rows) {
+  for (size_t i = 0; i < texts.size(); ++i) rows.push_back({i == 0 ? label : "", texts[i]});
+}
+
 std::string CountBySeverity(absl::Span<const Finding> findings) {
   std::vector<std::string> counts;
   for (Severity severity : {Severity::kError, Severity::kWarning, Severity::kNote}) {

@@ -45,6 +45,10 @@ void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const 
 // the row before.
 void WriteSummaryRows(std::ostream& out, absl::Span<const Detail> rows);
 
+// A row for each text, the first of them labelled.
+void AddRows(const std::string& label, absl::Span<const std::string> texts,
+             std::vector<Detail>& rows);
+
 // "2 errors, 1 warning", or "" if there are no findings.
 std::string CountBySeverity(absl::Span<const Finding> findings);
 

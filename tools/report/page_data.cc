@@ -12,7 +12,7 @@
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
-#include "tools/report/flow_lines.h"
+#include "tools/report/clear_names.h"
 
 namespace ibaudit {
 namespace {
@@ -31,9 +31,7 @@ constexpr size_t kBusiestLinksCharted = 5;
 constexpr uint64_t kLoadBins = 12;
 
 std::string ScriptSafeJson(const Json& json) {
-  return absl::StrReplaceAll(
-      json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace),
-      {{"<", "\\u003c"}});
+  return absl::StrReplaceAll(JsonText(json), {{"<", "\\u003c"}});
 }
 
 Json RowsData(const std::vector<Detail>& rows) {
@@ -42,13 +40,13 @@ Json RowsData(const std::vector<Detail>& rows) {
   });
 }
 
-Json FindingData(const CheckExtras& extras, const MoreDetails& flows, const Finding& finding,
+Json FindingData(const CheckExtras& extras, ClearNames& names, const Finding& finding,
                  const char* status, const TextStyle& style) {
   std::vector<Detail> details = DetailsOf(finding, style);
   const bool drawn_whole = finding.cycle.size() <= kCycleStepsDrawn;
   // A remembered finding has no flows.
   if (!finding.cycle.empty() && finding.cycle[0].dest_lid != Lid() && (drawn_whole || style.all)) {
-    for (Detail& flow : flows(finding)) details.push_back(std::move(flow));
+    for (Detail& flow : FlowLines(finding, names)) details.push_back(std::move(flow));
   }
   if (absl::string_view(status) != "fixed") {
     for (const Detail& detail : ExtraDetails(extras, finding)) {
@@ -76,7 +74,7 @@ Json FindingData(const CheckExtras& extras, const MoreDetails& flows, const Find
 
 void AddFindingsData(const CheckReport& report, Json& data) {
   const CheckExtras& extras = report.extras;
-  const MoreDetails flows = FlowLinesOf(report.fabric);
+  ClearNames names(report.fabric);
   Json list = Json::array();
   size_t bytes = 0;
   size_t omitted = 0;
@@ -84,7 +82,7 @@ void AddFindingsData(const CheckReport& report, Json& data) {
     for (const auto& [whole, budget] :
          {std::pair(true, kWholeFindingsBudget), {false, kFindingsBudget}}) {
       if (bytes >= budget) continue;
-      Json one = FindingData(extras, flows, finding, status, {.all = whole});
+      Json one = FindingData(extras, names, finding, status, {.all = whole});
       const size_t size = ScriptSafeJson(one).size();
       if (bytes + size > budget) continue;
       bytes += size;

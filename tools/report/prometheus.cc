@@ -70,13 +70,11 @@ void WriteFindingGauges(const CheckReport& report, Gauges& gauges) {
       .Sample(report.extras.waiving.waived.size());
 
   if (!report.extras.tracking) return;
-  const FindingChanges& changes = report.extras.tracking->findings;
-  const size_t fresh = std::ranges::count_if(
-      findings, [&](const Finding& finding) { return changes.IsNew(finding); });
+  const StatusCounts counts = report.extras.tracking->CountByStatus(findings);
   gauges.Declare("findings_by_status", "Findings against the last run.");
-  gauges.Sample(fresh, {{"status", "new"}});
-  gauges.Sample(findings.size() - fresh + changes.unconfirmed.size(), {{"status", "ongoing"}});
-  gauges.Sample(changes.fixed.size(), {{"status", "fixed"}});
+  gauges.Sample(counts.fresh, {{"status", "new"}});
+  gauges.Sample(counts.ongoing, {{"status", "ongoing"}});
+  gauges.Sample(counts.fixed, {{"status", "fixed"}});
 }
 
 }  // namespace

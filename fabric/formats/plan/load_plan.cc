@@ -69,18 +69,8 @@ class PlanLoader {
   }
 
   absl::Status AddDefinitionsIn(const std::string& folder) {
-    std::error_code error;
-    std::vector<std::string> paths;
-    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error)) {
-      if (entry->path().extension() == ".ibnl") paths.push_back(entry->path());
-    }
-    if (error) {
-      return absl::NotFoundError(
-          absl::StrCat("cannot read the folder ", Printable(folder), ": ", error.message()));
-    }
+    ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListIbnlFiles(folder));
     if (topos_.empty()) return absl::OkStatus();
-    std::ranges::sort(paths);
     for (const std::string& path : paths) {
       ASSIGN_OR_RETURN(const std::string bytes, ReadTextFile(path, kMaxPlanFileBytes));
       library_.Add({path, bytes});
@@ -137,6 +127,21 @@ std::vector<std::string> IbnlFolders(std::vector<std::string> given) {
   }
   globfree(&installed);
   return given;
+}
+
+absl::StatusOr<std::vector<std::string>> ListIbnlFiles(const std::string& folder) {
+  std::error_code error;
+  std::vector<std::string> paths;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().extension() == ".ibnl") paths.push_back(entry->path());
+  }
+  if (error) {
+    return absl::NotFoundError(
+        absl::StrCat("cannot read the folder ", Printable(folder), ": ", error.message()));
+  }
+  std::ranges::sort(paths);
+  return paths;
 }
 
 absl::StatusOr<Plan> LoadPlanFiles(const std::vector<std::string>& paths,

@@ -21,6 +21,9 @@ inline constexpr uint64_t kMaxPlanFileBytes = 64 << 20;
 // `given`, then those of $IBDM_IBNL_PATH and of libibdm1 that exist.
 std::vector<std::string> IbnlFolders(std::vector<std::string> given);
 
+// The definitions that are read from one of those, in order.
+absl::StatusOr<std::vector<std::string>> ListIbnlFiles(const std::string& folder);
+
 // Definitions among `paths` come before those in `ibnl_folders`.
 absl::StatusOr<Plan> LoadPlanFiles(const std::vector<std::string>& paths,
                                    const std::vector<std::string>& ibnl_folders);

@@ -37,6 +37,9 @@ void AddPlanFlags(CLI::App& app, const std::string& name, const std::string& des
 // The flags that make another command use the same plan.
 std::vector<std::string> PlanArguments(const PlanOptions& options);
 
+// The paths given, and the definitions that may be read for them.
+absl::StatusOr<std::vector<std::string>> PlanFiles(const PlanOptions& options);
+
 struct LoadedPlan {
   Plan plan;
   std::vector<Anchor> anchors;

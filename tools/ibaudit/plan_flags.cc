@@ -1,4 +1,4 @@
-#include "tools/ibaudit/match_flags.h"
+#include "tools/ibaudit/plan_flags.h"
 
 #include <CLI/CLI.hpp>
 #include <utility>
@@ -15,8 +15,8 @@ class SourceWithPlan : public Source {
       : source_(std::move(source)), plan_(std::move(plan)), match_(match) {}
 
   bool live() const override { return source_->live(); }
-  absl::StatusOr<Fabric> Read(const ReadScope& scope) override {
-    ReadScope whole = scope;
+  absl::StatusOr<Fabric> Read(const SweepScope& scope) override {
+    SweepScope whole = scope;
     whole.route.reset();
     ASSIGN_OR_RETURN(const Fabric fabric, source_->Read(whole));
     ASSIGN_OR_RETURN(match_, MatchPlan(plan_.plan, fabric, plan_.anchors));
@@ -64,6 +64,16 @@ std::vector<std::string> PlanArguments(const PlanOptions& options) {
   add("--ibnl-dir", options.ibnl_folders);
   add("--anchor", options.anchors);
   return arguments;
+}
+
+absl::StatusOr<std::vector<std::string>> PlanFiles(const PlanOptions& options) {
+  std::vector<std::string> files = options.paths;
+  if (files.empty()) return files;
+  for (const std::string& folder : IbnlFolders(options.ibnl_folders)) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> definitions, ListIbnlFiles(folder));
+    files.insert(files.end(), definitions.begin(), definitions.end());
+  }
+  return files;
 }
 
 absl::StatusOr<LoadedPlan> LoadPlan(const PlanOptions& options) {

@@ -1,0 +1,19 @@
+// Keeps a slip of the hand from destroying an input, before any work is done.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tools/ibaudit/output.h"
+#include "tools/ibaudit/source.h"
+
+namespace ibaudit {
+
+// Refuses files that would overwrite each other or an input: any file of `source`, or one of
+// `others`. A folder stands for the files that would be read from it.
+absl::Status CheckOutputPaths(const std::vector<OutputFile>& files, const SourceOptions& source,
+                              std::vector<std::string> others = {});
+
+}  // namespace ibaudit
