@@ -242,6 +242,15 @@ TEST(Diff, GivesAFewOldValuesAndNoneThatItCannotKnow) {
   EXPECT_EQ(told({Lid(4), Lid(40), Lid(65)}).size(), 0);
 }
 
+TEST(Diff, ACreditLoopStaysOpenWhileItsFlowsAreOutOfSight) {
+  const TestFabric before = TestFabric::Ring(5).RouteShortestPaths();
+  TestFabric after = before;
+  after.PortOf("h0", 1).info_unread = Unread::kNoReply;
+  const FindingChanges changes = DiffOfNets(before, after).findings;
+  EXPECT_EQ(FindingsOfKind(changes.unconfirmed, kinds::kCreditLoop).size(), 2);
+  EXPECT_TRUE(changes.fixed.empty());
+}
+
 TEST(Diff, ARepairCountsThoughAnotherSwitchIsUnread) {
   TestFabric after = RoutedLeafSpine();
   TestFabric before = after;
