@@ -13,7 +13,7 @@ RouteEnd StrayRouteEnd(const SwitchGraph& graph, PortRef host, const Destination
 }
 
 RouteTree::RouteTree(const SwitchGraph& graph)
-    : graph_(graph), tables_(graph.size()), steps_(graph.size()), blocks_(graph.size()) {
+    : graph_(graph), tables_(graph.size()), steps_(graph.size()), runs_(graph.size()) {
   for (SwitchIndex at = 0; at < graph.size(); ++at) {
     if (const auto& lft = graph.node(at).lft) tables_[at] = lft->entries();
   }
@@ -26,14 +26,17 @@ void RouteTree::Reset(const Destination& destination) {
   ends_.clear();
 }
 
-PortNum RouteTree::EntryAt(SwitchIndex at) {
+RouteTree::Hop RouteTree::HopFrom(SwitchIndex at) {
   const size_t lid = destination_->lid.value;
-  if (lid >= tables_[at].size()) return kNoRoute;
-  const auto block = static_cast<int16_t>(lid / Lft::kBlockSize);
-  if (std::exchange(steps_[at].block, block) != block) {
-    std::copy_n(&tables_[at][lid - lid % Lft::kBlockSize], Lft::kBlockSize, blocks_[at].begin());
+  if (lid >= tables_[at].size()) return {};
+  const size_t run = lid / kRunLength;
+  if (std::exchange(steps_[at].run, run) != run) {
+    for (size_t i = 0; i < kRunLength; ++i) {
+      const PortNum exit(tables_[at][run * kRunLength + i]);
+      runs_[at][i] = {graph_.next(at, exit), exit};
+    }
   }
-  return PortNum(blocks_[at][lid % Lft::kBlockSize]);
+  return runs_[at][lid % kRunLength];
 }
 
 void RouteTree::Walk(SwitchIndex start) {
@@ -49,8 +52,9 @@ void RouteTree::Walk(SwitchIndex start) {
   do {
     Step& step = steps_[at];
     step.end = kOnPath;
-    step.exit = EntryAt(at);
-    step.next = graph_.next(at, step.exit);
+    const Hop hop = HopFrom(at);
+    step.exit = hop.exit;
+    step.next = hop.next;
     visited_.push_back(at);
     at = step.next;
   } while (at != kNoSwitch && steps_[at].end == kUnvisited);

@@ -5,7 +5,7 @@
 //   tree.Reset(destination);
 //   for (SwitchIndex at : sources) Count(tree.Follow(at).outcome(), tree.hops(at));
 //
-// Neighbouring LIDs share a table block, so give a thread runs of consecutive destinations.
+// Neighbouring LIDs share work, so give a thread runs of consecutive destinations.
 
 #pragma once
 
@@ -75,19 +75,27 @@ class RouteTree {
     SwitchIndex next = kNoSwitch;
     int32_t hops = 0;
     PortNum exit;
-    int16_t block = -1;  // which one is in `blocks_`
+    uint16_t run = UINT16_MAX;  // which of the table's runs is in `runs_`
   };
-  struct alignas(64) Block : std::array<uint8_t, Lft::kBlockSize> {};
 
-  PortNum EntryAt(SwitchIndex at);
+  struct Hop {
+    SwitchIndex next = kNoSwitch;
+    PortNum exit = kNoRoute;
+  };
+  // A switch's hops for some consecutive LIDs.
+  static constexpr size_t kRunLength = 16;
+  static_assert(Lft::kBlockSize % kRunLength == 0);
+  using Run = std::array<Hop, kRunLength>;
+
+  Hop HopFrom(SwitchIndex at);
   void Walk(SwitchIndex start);
 
   const SwitchGraph& graph_;
   const Destination* destination_ = nullptr;
   std::vector<absl::Span<const uint8_t>> tables_;
   std::vector<Step> steps_;
-  // The block that was last read of each table. In place, each would take a page of the TLB.
-  std::vector<Block> blocks_;
+  // By switch. The tables and the cabling of a large fabric would each miss the cache at every hop.
+  std::vector<Run> runs_;
   std::vector<SwitchIndex> visited_;
   std::vector<RouteEnd> ends_;
 };
