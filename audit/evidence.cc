@@ -8,7 +8,7 @@ void AddRouteEvidence(const SwitchGraph& graph, SwitchIndex start, Lid lid, Read
   absl::flat_hash_set<SwitchIndex> crossed;
   for (SwitchIndex at = start; at != kNoSwitch && crossed.insert(at).second;
        at = graph.next(at, graph.entry(at, lid))) {
-    evidence.lft_blocks.push_back({graph.id(at), lid.value / Lft::kBlockSize});
+    evidence.lft_blocks.push_back({graph.id(at), Lft::BlockOf(lid)});
   }
   evidence.ports.push_back(graph.FindDestination(lid)->owner);
 }

@@ -73,11 +73,15 @@ class BlindSpots {
     const bool faces_end_port =
         peer ? !now_.fabric.node(peer->node).is_switch() : port == PortNum(0);
     if (finding.kind != kinds::kMulticastBlackHole || finding.severity != Severity::kError ||
-        !faces_end_port || now_.audit.multicast.with_named_members > 0) {
+        !faces_end_port) {
       return false;
     }
+    const auto& groups = now_.fabric.data().groups;
     return std::ranges::any_of(finding.lids, [&](Lid mlid) {
-      return IsMulticast(mlid) && !node.mft->Ports(mlid).contains(port);
+      const auto group = groups.find(mlid);
+      const bool unnamed = now_.audit.multicast.with_named_members == 0 ||
+                           (group != groups.end() && group->second.members_unread != Unread::kNo);
+      return unnamed && IsMulticast(mlid) && !node.mft->Ports(mlid).contains(port);
     });
   }
 

@@ -13,8 +13,11 @@ std::optional<SlToVl> LaneMaps::Find(Turn turn) {
 
   missing_.insert(turn);
   if (any_read_) return {};
-  SlToVl map;
-  std::iota(map.begin(), map.end(), 0);
+  // Only a port that may map is taken to keep SLs apart. Files give no capabilities at all.
+  constexpr uint32_t kMapsSls = 1U << 6;
+  const uint32_t mask = fabric_.port(fabric_.EndPort({turn.node, turn.out})).capability_mask;
+  SlToVl map{};
+  if (mask == 0 || (mask & kMapsSls) != 0) std::iota(map.begin(), map.end(), 0);
   return map;
 }
 

@@ -112,14 +112,14 @@ std::optional<Flood::Arrival> FindSecondCopy(const GroupGraph& group,
       receivers[member.stop].insert(member.entry);
     }
   }
-  // Without a loop no copy returns to a switch, so copies can part and meet again only among the
-  // rings, and one sender stands for all whose packets come to the rings at the same stop.
-  std::vector<bool> tried(group.stops.size());
+  // Copies can part and meet again only among the rings, so senders whose packets come to the rings
+  // at the same stop are alike. It takes two to stand for them: a loopback plug sends a copy back,
+  // which is a second one for all but the sender.
+  std::vector<int> tried(group.stops.size());
   for (int sender = 0; sender < std::ssize(group.members); ++sender) {
     const int stop = group.members[sender].stop;
     const int way_in = stop == GroupGraph::kNoStop ? stop : ring_stops[stop];
-    if (way_in == GroupGraph::kNoStop || tried[way_in]) continue;
-    tried[way_in] = true;
+    if (way_in == GroupGraph::kNoStop || ++tried[way_in] > 2) continue;
     if (const auto second_copy = FindSecondCopyFrom(group, sender, receivers)) return second_copy;
   }
   return {};

@@ -105,7 +105,7 @@ class CauseReport {
       finding.suspects = FindSuspects(graph_, {at()}, {lids_.front()});
     }
     for (const Lid lid : victims_.lids) {
-      const BlockRef block{cause_.exit.node, lid.value / Lft::kBlockSize};
+      const BlockRef block{cause_.exit.node, Lft::BlockOf(lid)};
       std::vector<BlockRef>& blocks = finding.evidence.lft_blocks;
       if (blocks.empty() || blocks.back() != block) blocks.push_back(block);
     }

@@ -57,6 +57,16 @@ TEST(Lanes, WithoutSlsACycleIsOnlyACandidate) {
   EXPECT_EQ(result.wanted.paths[0].destinations.size(), 2);
 }
 
+TEST(Lanes, WithoutMapsOnlyPortsThatMayMapKeepSlsApart) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  for (const auto& [capabilities, verdict] :
+       {std::pair(0x48, Verdict::kPass), std::pair(0x08, Verdict::kFail)}) {
+    for (Node& node : net.data.nodes) node.ports[0].capability_mask = capabilities;
+    EXPECT_EQ(VerdictOnLanes(net), verdict);
+  }
+}
+
 TEST(Lanes, WithNoSmNothingIsWanted) {
   TestFabric net = LaneRing();
   net.data.managers->clear();

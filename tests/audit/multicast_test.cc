@@ -55,6 +55,15 @@ TEST(Multicast, ASecondWayToAMemberIsADuplicate) {
   EXPECT_EQ(MulticastFinding(net, kinds::kMulticastDuplicate).severity, Severity::kWarning);
 }
 
+TEST(Multicast, ALoopbackPlugGivesTheOnlyReceiverASecondCopy) {
+  TestFabric net;
+  net.Switch("s").Host("receiver", "s", 1).Host("sender", "s", 2).Cable("s", 3, "s", 3);
+  net.RouteShortestPaths().Multicast("s", kMlid, {1, 3});
+  net.data.groups[Lid(kMlid)].members = {
+      {{net.PortOf("receiver", 1).guid}, {net.PortOf("sender", 1).guid, /*join_state=*/4}}};
+  EXPECT_EQ(Audit(net.Build()).multicast.with_duplicates, 1);
+}
+
 TEST(Multicast, ASplitIsAnErrorOnlyIfTheSaNamedTheMembers) {
   TestFabric net = RingWithTree();
   net.EditMft("s1").Remove(Lid(kMlid), PortNum(2));

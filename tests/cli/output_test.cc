@@ -84,6 +84,13 @@ TEST(Outputs, GoWhereALinkPoints) {
   EXPECT_EQ(run.err, "ibaudit: cannot write circle: Too many levels of symbolic links\n");
 }
 
+TEST(Outputs, NeverOverwriteEachOtherThroughALink) {
+  const RunResult run = RunOutputScript(
+      R"(ln -s out link; "$0" check --sim ring:3 --json link --csv out)", TempDir());
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_THAT(run.err, HasSubstr("it is also an input or another output"));
+}
+
 TEST(Outputs, NeverOverwriteAnInput) {
   const TempDir dir;
   dir.Write("own", "mine");

@@ -61,13 +61,18 @@ std::ostream* RedirectedStream(const std::string& path) {
   return IsOpenAs(STDERR_FILENO, file) ? &std::cerr : nullptr;
 }
 
-// Unlike canonical(), this also follows a link to a file that is yet to be made.
-std::string FollowLinks(std::filesystem::path path) {
-  while (is_symlink(path)) path = path.parent_path() / read_symlink(path);
+}  // namespace
+
+std::filesystem::path FollowLinks(std::filesystem::path path) {
+  constexpr int kMostLinks = 40;  // as in the kernel, which then refuses the path
+  std::error_code no_link;
+  for (int i = 0; i < kMostLinks; ++i) {
+    const std::filesystem::path target = read_symlink(path, no_link);
+    if (no_link) break;
+    path = path.parent_path() / target;
+  }
   return path;
 }
-
-}  // namespace
 
 absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::ostream&)> write) {
   if (path == "-") return WriteStream(std::cout, "standard output", write);

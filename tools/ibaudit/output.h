@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <ostream>
 #include <string>
@@ -11,6 +12,9 @@
 #include "absl/status/status.h"
 
 namespace ibaudit {
+
+// Unlike canonical(), this also follows a link to a file that is yet to be made.
+std::filesystem::path FollowLinks(std::filesystem::path path);
 
 // Calls `write` with standard output if `path` is "-". Otherwise the file appears whole or not at
 // all, and an earlier one survives any failure.

@@ -19,7 +19,8 @@ bool NamesAFile(const std::string& path) { return !path.empty() && path != "-"; 
 
 std::string ResolvedPath(const std::string& path) {
   std::error_code error;
-  const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  const auto real =
+      std::filesystem::weakly_canonical(FollowLinks(std::filesystem::absolute(path)), error);
   return error ? path : real.string();
 }
 
