@@ -1,13 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+# The defaults are the build that is tested and measured.
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the release build")
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each folder as one unit")
 project(ibaudit VERSION 0.1.0 DESCRIPTION "Route auditor for InfiniBand" LANGUAGES CXX)
 
 option(IBAUDIT_TESTS "Build the tests" OFF)
 option(IBAUDIT_BENCHMARKS "Build the benchmarks" OFF)
 option(IBAUDIT_SANITIZE "Build with ASan and UBSan, and the fuzz targets; takes Clang" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

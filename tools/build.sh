@@ -9,6 +9,5 @@ shift
 generator=()
 # CMake refuses to change the generator of a folder that was configured by hand.
 [[ -f $folder/CMakeCache.txt ]] || generator=(-G Ninja)
-cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING \
-  -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DCMAKE_UNITY_BUILD=ON "$@"
+cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
 cmake --build "$folder" --parallel "$(nproc)"
