@@ -145,7 +145,7 @@ TEST(RoutesProperty, RoutesLongerThanTheFastPathFollowsAreExact) {
 }
 
 TEST(RoutesProperty, TablesThatAreRandomThroughoutGiveExactTotals) {
-  const Fabric fabric = BuildSimFabric("fat-tree:6,lmc=3,random-entries").value();
+  const Fabric fabric = BuildSimFabric("fat-tree:6,lmc=4,random-entries").value();
   ASSERT_GT(fabric.top_lid().value, kTileLids);
   const AuditResult result = Audit(fabric);
   EXPECT_TRUE(result.unicast == CountNaively(fabric));
