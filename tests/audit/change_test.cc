@@ -311,8 +311,10 @@ TEST(Diff, AFaultIsFixedOnlyIfTheLaterInputCouldShowIt) {
       {kinds::kMulticastBlackHole,
        [](TestFabric& n) {
          n.Multicast("leaf0", 0xC000, {1}).Multicast("leaf0", 0xC001, {1, 2});
-         n.data.groups[Lid(0xC000)].members = n.data.groups[Lid(0xC001)].members = {
-             {{n.PortOf("h0-0", 1).guid}, {n.PortOf("h0-1", 1).guid}}};
+         for (const int mlid : {0xC000, 0xC001}) {
+           n.data.groups[Lid(mlid)].members = {
+               {{n.PortOf("h0-0", 1).guid}, {n.PortOf("h0-1", 1).guid}}};
+         }
        },
        [](TestFabric& n) { n.data.groups[Lid(0xC000)] = {.members_unread = Unread::kNoReply}; },
        [](TestFabric& n) { n.data.groups.erase(Lid(0xC000)); }},
