@@ -15,7 +15,7 @@ for purpose in "$@"; do
         ibsim-utils libumad2sim0 opensm infiniband-diags ibutils libibdm1
         chromium jq prometheus)
       ;;
-    lint) packages+=(clang-format-16 clang-tidy-16 git node-typescript shellcheck) ;;
+    lint) packages+=(clang-format-16 clang-tidy-16 git libclang-rt-16-dev node-typescript shellcheck) ;;
     bench) packages+=(gnuplot-nox jq time) ;;
     sanitize) packages+=(clang-16 libclang-rt-16-dev llvm-16) ;;
     *)
