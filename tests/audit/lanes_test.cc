@@ -197,5 +197,37 @@ TEST(Lanes, TheSlOfAGroupCanBeDropped) {
       "traffic on SL 2 is mapped to VL 15, which drops it, at s1 port 1 and 1 more port");
 }
 
+// Sixty switches with `hosts` each, that send everything one way round.
+Fabric OneWayRing(int hosts) {
+  constexpr int kSwitches = 60;
+  const auto name = [](int at) { return absl::StrCat("s", at % kSwitches); };
+  TestFabric net;
+  for (int at = 0; at < kSwitches; ++at) net.Switch(name(at), hosts + 2);
+  for (int at = 0; at < kSwitches; ++at) {
+    net.Cable(name(at), hosts + 1, name(at + 1), hosts + 2);
+    for (int port = 1; port <= hosts; ++port)
+      net.Host(absl::StrCat("h", at, "-", port), name(at), port);
+  }
+  const Lid top(kSwitches * (hosts + 1));
+  for (int at = 0; at < kSwitches; ++at) {
+    Node& node = net.NodeOf(name(at));
+    Lft lft(top);
+    for (Lid lid(1); lid <= top; ++lid.value) lft.Set(lid, PortNum(hosts + 1));
+    lft.Set(node.ports[0].lid, PortNum(0));
+    for (int port = 1; port <= hosts; ++port)
+      lft.Set(net.data.port(*node.ports[port].peer).lid, PortNum(port));
+    node.lft = std::make_shared<Lft>(lft);
+  }
+  net.data.managers = {{{net.PortOf("h0-1", 1).guid, SubnetManager::State::kMaster}}};
+  return net.Build();
+}
+
+TEST(Exhaustion, ACycleWithMorePathsThanAnSaCouldGiveStaysUndecided) {
+  EXPECT_EQ(Audit(OneWayRing(2)).wanted.paths.size(), 120);
+  const AuditResult result = Audit(OneWayRing(250));
+  EXPECT_TRUE(result.wanted.paths.empty());
+  EXPECT_TRUE(OnlyFinding(result.findings, kinds::kCreditLoop).undecided);
+}
+
 }  // namespace
 }  // namespace ibaudit

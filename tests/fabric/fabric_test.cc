@@ -85,5 +85,15 @@ TEST(Names, OfPortsAndRates) {
   EXPECT_EQ(Name(Speed::kUnknown), "?");
 }
 
+TEST(Tables, IgnoreWhatLiesOutsideThem) {
+  Lft lft(Lid(10));
+  lft.SetBlock(1, std::vector<uint8_t>(Lft::kBlockSize, 3));
+  EXPECT_EQ(lft, Lft(Lid(10)));
+  Mft mft(8);
+  mft.SetMask(Lid(0xC000), /*position=*/1, 1);
+  mft.SetMask(Lid(5), /*position=*/0, 1);
+  EXPECT_THAT(mft.Groups(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace ibaudit

@@ -376,5 +376,31 @@ TEST(DamagedFiles, ARateThatMayBeCutIsUnknown) {
   EXPECT_EQ(speed(""), Speed::kUnknown);
 }
 
+TEST(DamagedFiles, AMulticastRowWithAColumnPastTheLastPort) {
+  Texts texts = SampleSets()[1];
+  Edit(texts["dump_fts-M.txt"], "0xc001        x   x ", "0xc001" + std::string(606, ' ') + "x");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("dump_fts-M.txt:4"));
+}
+
+TEST(DamagedFiles, LaneRowsAfterAnotherFormatBelongToNoNode) {
+  Texts texts = SampleSets()[0];
+  texts["maps"] =
+      "Switch 0x0000000000200000, base LID 4, \"a\"\n"
+      "0 1 : 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n0x200000 \"top\"\n"
+      "0 2 : 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n";
+  const Fabric fabric = TryLoad(texts).value();
+  EXPECT_EQ(fabric.node(*fabric.FindNode(Guid(0x200000))).sl_to_vl->size(), 1);
+}
+
+TEST(DamagedFiles, AnUnreadGuidTableIsNotWrittenAsEmpty) {
+  TestFabric net = TestFabric::Ring(3);
+  net.data.guid_tables[net.GuidOf("s0")] = {.entries = {Guid(7)}, .unread = Unread::kNoReply};
+  net.data.guid_tables[net.GuidOf("s1")] = {.entries = {Guid(9)}};
+  std::ostringstream out;
+  WriteGuidTables(net.Build(), out);
+  EXPECT_FALSE(absl::StrContains(out.str(), "0x0000000000000007"));
+  EXPECT_TRUE(absl::StrContains(out.str(), "0x0000000000000009 0x0000000000000000"));
+}
+
 }  // namespace
 }  // namespace ibaudit
