@@ -37,10 +37,11 @@ build-fuzz/ibaudit check --sim fat-tree:4,loops=1 --history "$history" >/dev/nul
 cp "$(find "$history" -name state.json | head -1)" build-fuzz/settings
 rm -r "$history"
 
-# With this many features, entropic scheduling takes more time than the targets.
+# With this many features, entropic scheduling takes more time than the targets, and the slow
+# ones would never be given long inputs under length control.
 # shellcheck disable=SC2016  # The inner shell expands these.
 printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I{} bash -c '
-  IBAUDIT_FUZZ=$1 build-fuzz/ibaudit_fuzz -max_total_time="$2" -timeout=20 -entropic=0 \
+  IBAUDIT_FUZZ=$1 build-fuzz/ibaudit_fuzz -max_total_time="$2" -timeout=20 -entropic=0 -len_control=0 \
     -artifact_prefix="build-fuzz/$1-" "build-fuzz/$1" 2>"build-fuzz/$1.log" ||
     { echo "$1 failed: see build-fuzz/$1.log"; exit 1; }
   echo "$1: $(tail -1 "build-fuzz/$1.log")"' _ {} "$seconds"
