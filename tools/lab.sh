@@ -5,7 +5,7 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<'EOF'
-usage: lab.sh net SHAPE                   print a net file: fat-tree:K, torus:XxY, ring:N or chain:N
+usage: lab.sh net SHAPE[,sharp]           print a net file: fat-tree:K, torus:XxY, ring:N or chain:N
        lab.sh start LAB NET [FLAG...]     start ibsim on a net file or ibnetdiscover's output
        lab.sh route LAB [FLAG...]         route once with OpenSM; its dumps go to LAB/dumps
        lab.sh start-sm LAB [FLAG...]      the same, and leave OpenSM running

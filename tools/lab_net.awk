@@ -14,11 +14,22 @@ function cable(a, a_port, b, b_port) {
 }
 
 function print_node(name,    port) {
-  printf "%s %d \"%s\"\n", kind[name], size[name], name
+  printf "%s %d \"%s\"", kind[name], size[name], name
+  print (name in description) ? " # \"" description[name] "\"" : ""
   for (port = 1; port <= size[name]; port++) {
     if ((name, port) in peer) printf "[%d] %s\n", port, peer[name, port]
   }
   print ""
+}
+
+# Gives each switch one more port, with a SHARP aggregation node on it.
+function add_aggregation_nodes(    n, name) {
+  for (n = 1; n <= nodes; n++) {
+    name = order[n] "-sharp"
+    kind[name] = "Hca"; size[name] = 1
+    description[name] = "Mellanox Technologies Aggregation Node"
+    cable(name, 1, order[n], ++size[order[n]])
+  }
 }
 
 function fat_tree(k,    half, pod, i, j) {
@@ -52,14 +63,22 @@ function line(count, closed,    i) {
 }
 
 BEGIN {
+  first_switch_guid = 2097152  # 0x200000
+  sharp = sub(/,sharp$/, "", shape)
   split(shape, part, /[:x]/)
   if (shape ~ /^fat-tree:[1-9][0-9]?$/ && part[2] % 2 == 0) fat_tree(part[2] + 0)
   else if (shape ~ /^torus:[1-9][0-9]*x[1-9][0-9]*$/) torus(part[2] + 0, part[3] + 0)
   else if (shape ~ /^(ring|chain):[1-9][0-9]*$/) line(part[2] + 0, part[1] == "ring")
   else {
-    print "lab.sh: the shapes are fat-tree:K with K even, torus:XxY, ring:N and chain:N" >"/dev/stderr"
+    print "lab.sh: the shapes are fat-tree:K with K even, torus:XxY, ring:N and chain:N," \
+      " and ,sharp may follow" >"/dev/stderr"
     exit 2
   }
+  if (sharp) add_aggregation_nodes()
   for (n = 1; n <= host_count; n++) print_node(hosts[n])
   for (n = 1; n <= nodes; n++) print_node(order[n])
+  for (n = 1; sharp && n <= nodes; n++) {
+    printf "devid=0xcf09\nsysimgguid=0x%x\n", first_switch_guid + n - 1
+    print_node(order[n] "-sharp")
+  }
 }

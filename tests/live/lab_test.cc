@@ -31,6 +31,22 @@ TEST(LabScript, LabsRunSideBySideWithTheSimulatorsShapes) {
   }
 }
 
+TEST(LabScript, AggregationNodesKeepTheirIdentity) {
+  const std::string spec = "fat-tree:4,sharp";
+  for (const std::string& net : {LabNet(spec), RunIbaudit({"dump", "ibsim", "--sim", spec}).out}) {
+    const Lab lab(net);
+    lab.Route();
+    const Fabric swept = LiveCheck(lab).fabric();
+    ASSERT_EQ(swept.counts().switches, 20);
+    for (const NodeId id : swept.switches()) {
+      const Node& node = swept.node(swept.port({id, PortNum(5)}).peer.value().node);
+      EXPECT_EQ(node.device_id, 0xcf09);
+      EXPECT_EQ(node.system_guid, swept.node(id).system_guid);
+      EXPECT_EQ(node.description, "Mellanox Technologies Aggregation Node");
+    }
+  }
+}
+
 TEST(LabScript, AStepThatDoesNotDoWhatWasAskedFails) {
   EXPECT_THROW(Lab("no net file\n"), std::runtime_error);
   const Lab lab(LabNet("ring:5"));

@@ -67,6 +67,34 @@ TEST(SimSpec, HostsAndSwitchesReachEachOtherButCoresDoNot) {
   EXPECT_FALSE(reaches({fabric.switches()[18], PortNum(0)}, {fabric.switches()[19], PortNum(0)}));
 }
 
+TEST(SimSpec, AnAggregationNodeIsRoutedToAsItsSwitchIs) {
+  for (const std::string shape : {"fat-tree:4,lmc=2", "ring:5,dateline", "chain:3,groups=1"}) {
+    SCOPED_TRACE(shape);
+    const Fabric plain = Built(shape);
+    const Fabric fabric = Built(shape + ",sharp");
+    EXPECT_EQ(fabric.counts().cas, plain.counts().cas + plain.counts().switches);
+    for (const NodeId id : fabric.switches()) {
+      const Node& owner = fabric.node(id);
+      ASSERT_EQ(owner.port_count(), plain.node(*plain.FindNode(owner.guid)).port_count() + 1);
+      const PortRef end = owner.ports.back().peer.value();
+      EXPECT_EQ(fabric.node(end.node).device_id, 0xcf09);
+      EXPECT_EQ(fabric.node(end.node).system_guid, owner.system_guid);
+      EXPECT_EQ(fabric.node(end.node).description, "Mellanox Technologies Aggregation Node");
+      for (int i = 0; i < fabric.port(end).lid_count(); ++i) {
+        const Lid lid(fabric.port(end).lid.value + i);
+        for (const NodeId from : fabric.switches()) {
+          auto route = FollowRoute(fabric.data(), {from, PortNum(0)}, owner.ports[0].lid);
+          if (route) route->push_back({id, PortNum(owner.port_count())});
+          EXPECT_EQ(FollowRoute(fabric.data(), {from, PortNum(0)}, lid), route);
+        }
+        for (const auto& [source, sls] : fabric.data().path_sls) {
+          EXPECT_EQ(sls->Entry(lid), sls->Entry(owner.ports[0].lid));
+        }
+      }
+    }
+  }
+}
+
 TEST(SimSpec, TheSeedScattersTheLids) {
   const auto lids = [](const std::string& spec) {
     const Fabric fabric = Built(spec);
@@ -117,6 +145,7 @@ TEST(SimSpec, BadSpecsSayWhatIsWrong) {
       {"fat-tree:58", "from 2 to 56"},
       {"ring:2", "from 3"},
       {"fat-tree:56,lmc=1", "a subnet has 49,151"},
+      {"fat-tree:56,sharp", "needs 51,744 LIDs"},
       {"ring:4,holes=1", "no option \"holes\"; there are seed,"},
       {"ring:4,loops", "loops needs a number"},
       {"ring:4,loss=101%", "loss needs a percentage"},

@@ -28,6 +28,7 @@ class FatTreeBuilder {
       RouteAggs(plane);
       RouteCores(plane);
     }
+    if (spec.sharp) shape_.AddAggregationNodes(spec.lmc);
     return std::move(shape_);
   }
 

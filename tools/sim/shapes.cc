@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
@@ -15,6 +16,10 @@ namespace {
 // The ranges that ibsim uses.
 constexpr uint64_t kFirstHostGuid = 0x100000;
 constexpr uint64_t kFirstSwitchGuid = 0x200000;
+constexpr uint64_t kFirstAggregationNodeGuid = 0x300000;
+
+constexpr uint16_t kAggregationNodeDeviceId = 0xcf09;
+constexpr char kAggregationNodeDescription[] = "Mellanox Technologies Aggregation Node";
 
 void MakeEndPort(Port& port) {
   port.capability_mask = kSimSlMapping | kSimExtendedSpeeds | kSimSecondMask;
@@ -35,16 +40,22 @@ PortNum LineExit(const SimSpec& spec, int from, int to) {
 // Flows that use the cable from the last switch to the first take SL 1. Neither lane then closes
 // the ring.
 void AddDatelineSls(const SimSpec& spec, SimShape& shape) {
+  // For each switch: its port 0, its host and its aggregation node.
+  std::vector<std::vector<const Port*>> ends;
+  for (int i = 0; i < spec.size; ++i) {
+    const Node& node = shape.data.node(shape.roots[i]);
+    ends.push_back({&node.port(PortNum(0)), &shape.data.port(shape.hosts[i])});
+    if (spec.sharp) ends.back().push_back(&shape.data.port(*node.ports.back().peer));
+  }
   for (int from = 0; from < spec.size; ++from) {
     auto sls = std::make_shared<PathSls>();
     for (int to = 0; to < spec.size; ++to) {
       const bool crosses = LineExit(spec, from, to) == kLineNext ? to < from : to > from;
-      const Port& host = shape.data.port(shape.hosts[to]);
-      for (int i = 0; i < host.lid_count(); ++i) sls->Set(Lid(host.lid.value + i), crosses);
-      sls->Set(shape.data.node(shape.roots[to]).ports[0].lid, crosses);
+      for (const Port* end : ends[to]) {
+        for (int i = 0; i < end->lid_count(); ++i) sls->Set(Lid(end->lid.value + i), crosses);
+      }
     }
-    shape.data.path_sls[shape.data.port(shape.hosts[from]).guid] = sls;
-    shape.data.path_sls[shape.data.node(shape.roots[from]).guid] = sls;
+    for (const Port* end : ends[from]) shape.data.path_sls[end->guid] = sls;
   }
 }
 
@@ -98,7 +109,8 @@ absl::StatusOr<Lid> SimShape::AssignLids(const SimSpec& spec) {
     data.port(host).lmc = spec.lmc;
     slots.push_back({host});
   }
-  const size_t needed = (slots.size() + 1) * slot_size - 1;
+  const size_t aggregation_nodes = spec.sharp ? data.nodes.size() - hosts.size() : 0;
+  const size_t needed = (slots.size() + aggregation_nodes + 1) * slot_size - 1;
   if (needed > kMaxUnicastLid) {
     return BadSpec("with lmc=", spec.lmc, " this fabric needs ", FormatCount(needed),
                    " LIDs, and a subnet has ", FormatCount(kMaxUnicastLid));
@@ -114,6 +126,45 @@ absl::StatusOr<Lid> SimShape::AssignLids(const SimSpec& spec) {
     top = Lid(lid - 1);
   }
   return top;
+}
+
+void SimShape::AddAggregationNodes(int lmc) {
+  std::vector<NodeId> switches;
+  for (NodeId id; id.value < data.nodes.size(); ++id.value) {
+    if (data.node(id).is_switch()) switches.push_back(id);
+  }
+  // Each new LID, with the LID of its switch.
+  std::vector<std::pair<Lid, Lid>> lids;
+  int next_lid = ((data.node(switches[0]).lft->top().value >> lmc) + 1) << lmc;
+  for (const NodeId id : switches) {
+    const Guid guid(kFirstAggregationNodeGuid + 2 * (data.node(id).guid.value - kFirstSwitchGuid));
+    const PortRef end{data.AddNode(NodeType::kCa, guid, 1, kAggregationNodeDescription),
+                      PortNum(1)};
+    Node& owner = data.node(id);
+    owner.ports.emplace_back();
+    owner.mft = std::make_shared<Mft>(owner.port_count());
+    Cable(end, {id, PortNum(owner.port_count())});
+    data.node(end.node).device_id = kAggregationNodeDeviceId;
+    data.node(end.node).system_guid = owner.system_guid;
+    Port& port = data.port(end);
+    MakeEndPort(port);
+    port.guid = Guid(guid.value + 1);
+    port.lid = Lid(next_lid);
+    port.lmc = lmc;
+    for (int i = 0; i < port.lid_count(); ++i) lids.emplace_back(next_lid++, owner.ports[0].lid);
+  }
+  for (const NodeId id : switches) {
+    Node& node = data.node(id);
+    auto lft = std::make_shared<Lft>(Lid(next_lid - 1));
+    for (int block = 0; block < node.lft->blocks(); ++block) {
+      lft->SetBlock(block, node.lft->entries().subspan(Lft::FirstOf(block).value, Lft::kBlockSize));
+    }
+    for (const auto& [lid, switch_lid] : lids) {
+      const PortNum exit = *lft->Lookup(switch_lid);
+      lft->Set(lid, exit == PortNum(0) ? PortNum(node.port_count()) : exit);
+    }
+    node.lft = std::move(lft);
+  }
 }
 
 absl::StatusOr<SimShape> BuildLine(const SimSpec& spec) {
@@ -140,6 +191,7 @@ absl::StatusOr<SimShape> BuildLine(const SimSpec& spec) {
     }
     shape.data.node(switches[from]).lft = std::move(lft);
   }
+  if (spec.sharp) shape.AddAggregationNodes(spec.lmc);
   if (spec.dateline) AddDatelineSls(spec, shape);
   return shape;
 }

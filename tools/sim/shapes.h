@@ -22,6 +22,9 @@ struct SimShape {
   void Cable(PortRef a, PortRef b);
   // Scatters the LIDs, and returns the highest.
   absl::StatusOr<Lid> AssignLids(const SimSpec& spec);
+  // Gives each switch of the routed shape one more port, with a SHARP aggregation node on it. The
+  // node's LIDs lie above all others, and have the routes of its switch's LID.
+  void AddAggregationNodes(int lmc);
 };
 
 // Three levels of K-port switches with up/down routes that spread the destinations evenly.

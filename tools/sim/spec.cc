@@ -43,6 +43,7 @@ std::vector<SpecOption> OptionsOf(SimSpec& spec) {
       {"members", SpecCount{&spec.members, 2}, false},
       {"sms", SpecCount{&spec.managers}, false},
       {"dateline", &spec.dateline, false},
+      {"sharp", &spec.sharp, false},
       {"black-holes", SpecCount{&faults.black_holes}},
       {"loops", SpecCount{&faults.loops}},
       {"misdeliveries", SpecCount{&faults.misdeliveries}},

@@ -76,6 +76,7 @@ struct SimSpec {
   int members = 0;  // of each group; 0 is every host
   int managers = 1;
   bool dateline = false;
+  bool sharp = false;
   SimFaults faults;
   SimModel model;
 };
