@@ -71,7 +71,8 @@ Finding FindingForTheRest(absl::string_view kind, Severity severity, uint64_t co
           .kind = std::string(kind),
           .severity = severity,
           .message = absl::StrCat(CountOf(count, absl::StrCat("more ", kind, " finding")),
-                                  ", too many to list")};
+                                  ", too many to list"),
+          .magnitude = count};
 }
 
 void OrderFindings(std::vector<Finding>& findings) {

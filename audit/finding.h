@@ -75,6 +75,24 @@ struct Detail {
   friend bool operator==(const Detail&, const Detail&) = default;
 };
 
+// How big a finding is and whom it hurts: see audit/extent.h. An unset or empty term does not
+// apply.
+struct Extent {
+  std::optional<Severity> severity;
+  std::optional<uint64_t> pairs;
+  std::optional<uint64_t> host_switch_pairs;
+  std::optional<uint64_t> groups;
+  std::optional<uint64_t> lids;
+  std::optional<uint64_t> places;
+  std::optional<uint64_t> magnitude;
+  // Hostlists without spaces.
+  std::string destinations;
+  std::string destination_guids;
+  std::string sources;
+
+  friend bool operator==(const Extent&, const Extent&) = default;
+};
+
 struct Finding {
   // The same in every run while the cause stays, so it holds no LID, SL or VL.
   std::string id;
@@ -98,6 +116,10 @@ struct Finding {
   std::string destinations;
   // A host pair that meets the cause, for a trace.
   std::optional<Flow> example;
+  // How bad it is where no field above tells, such as the hosts or the Gb/s that are missing.
+  uint64_t magnitude = 0;
+  // A check leaves this alone: MeasureExtents() derives it.
+  Extent extent;
 
   // If all of this reads the same a second time, the finding was true.
   ReadPlan evidence;

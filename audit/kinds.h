@@ -50,6 +50,17 @@ inline constexpr absl::string_view kLongRoutes = "long-routes";
 // Against another fabric.
 inline constexpr absl::string_view kHostLost = "host-lost";
 inline constexpr absl::string_view kHostCutOff = "host-cut-off";
+inline constexpr absl::string_view kSwitchLost = "switch-lost";
+inline constexpr absl::string_view kCableLost = "cable-lost";
+inline constexpr absl::string_view kCableMoved = "cable-moved";
+inline constexpr absl::string_view kLinkSlower = "link-slower";
+inline constexpr absl::string_view kLmcLowered = "lmc-lowered";
+
+// Whether it tells what a fabric lacks of its baseline.
+inline bool IsLoss(absl::string_view kind) {
+  return kind == kHostLost || kind == kSwitchLost || kind == kCableLost || kind == kCableMoved ||
+         kind == kLinkSlower || kind == kLmcLowered;
+}
 
 inline bool IsRouteFault(absl::string_view kind) {
   return kind == kBlackHole || kind == kForwardingLoop || kind == kMisdelivery;

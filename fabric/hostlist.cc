@@ -1,6 +1,7 @@
 #include "fabric/hostlist.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/container/btree_map.h"
@@ -9,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
@@ -84,6 +86,40 @@ std::vector<HostTerm> FoldDimension(std::vector<HostTerm> terms, size_t dimensio
   return folded;
 }
 
+// "1-3,07" gives 1, 2, 3 and 07. Empty if it is malformed or has over `limit` numbers.
+std::vector<std::string> ExpandRanges(absl::string_view ranges, size_t limit) {
+  std::vector<std::string> numbers;
+  for (const absl::string_view range : absl::StrSplit(ranges, ',')) {
+    const std::string last(range.substr(range.find('-') + 1));
+    std::string number(range.substr(0, range.find('-')));
+    if (number.empty() || !std::ranges::all_of(number + last, absl::ascii_isdigit)) return {};
+    for (; !DigitsBefore(last, number); number = NextDigits(number)) {
+      if (numbers.size() == limit) return {};
+      numbers.push_back(number);
+    }
+  }
+  return numbers;
+}
+
+std::vector<std::string> ExpandTerm(absl::string_view term, size_t limit) {
+  std::vector<std::string> names(1);
+  absl::string_view rest = term;
+  for (size_t open = rest.find('['); open != absl::string_view::npos; open = rest.find('[')) {
+    const size_t close = rest.find(']', open);
+    const std::vector<std::string> numbers =
+        ExpandRanges(rest.substr(open + 1, close - open - 1), limit / names.size());
+    if (close == absl::string_view::npos || numbers.empty()) return {std::string(term)};
+    for (const std::string& start : std::exchange(names, {})) {
+      for (const std::string& number : numbers) {
+        names.push_back(absl::StrCat(start, rest.substr(0, open), number));
+      }
+    }
+    rest.remove_prefix(close + 1);
+  }
+  for (std::string& name : names) absl::StrAppend(&name, rest);
+  return names;
+}
+
 }  // namespace
 
 std::string Hostlist(std::vector<std::string> names) {
@@ -110,6 +146,24 @@ std::string Hostlist(std::vector<std::string> names) {
   }
   std::ranges::stable_partition(list, [](const std::string& term) { return !IsGuidName(term); });
   return absl::StrJoin(list, ", ");
+}
+
+std::vector<std::string> ExpandHostlist(absl::string_view list) {
+  constexpr size_t kMaxNames = 1 << 16;
+  std::vector<std::string> names;
+  bool in_brackets = false;
+  for (size_t first = 0, end = 0; end <= list.size(); ++end) {
+    if (end < list.size() && (list[end] != ',' || in_brackets)) {
+      in_brackets = list[end] == '[' || (in_brackets && list[end] != ']');
+      continue;
+    }
+    const absl::string_view term = absl::StripAsciiWhitespace(list.substr(first, end - first));
+    first = end + 1;
+    if (term.empty()) continue;
+    std::ranges::move(ExpandTerm(term, kMaxNames - std::min(names.size(), kMaxNames)),
+                      std::back_inserter(names));
+  }
+  return names;
 }
 
 std::string HostlistOf(const Fabric& fabric, absl::Span<const NodeId> nodes) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "fabric/fabric.h"
 
@@ -15,6 +16,10 @@ namespace ibaudit {
 
 // The order of `names`, and repeats, make no difference. Terms are joined by ", ".
 std::string Hostlist(std::vector<std::string> names);
+
+// The names in a hostlist whose terms are parted by commas. A term that is malformed, or that would
+// take the list past any subnet's size, stands for itself.
+std::vector<std::string> ExpandHostlist(absl::string_view list);
 
 // The hostlist of the nodes' HostName().
 std::string HostlistOf(const Fabric& fabric, absl::Span<const NodeId> nodes);

@@ -12,6 +12,7 @@ namespace {
 
 // Each is indexed by bit number.
 constexpr std::array kLaneCounts = {1, 4, 8, 12, 2};
+constexpr std::array kLaneGigabits = {2.5, 5.0, 10.0, 10.0, 14.0, 25.0, 50.0, 100.0, 200.0};
 constexpr std::array kWidthNames = {"1x", "4x", "8x", "12x", "2x"};
 constexpr std::array kSpeedNames = {"SDR", "DDR", "QDR", "FDR10", "FDR",
                                     "EDR", "HDR", "NDR", "XDR"};
@@ -39,6 +40,11 @@ std::optional<Code> CodeOfName(absl::string_view text, absl::Span<const char* co
 int LaneCount(Width width) {
   const auto bit = BitNumber(static_cast<unsigned>(width), kLaneCounts.size());
   return bit ? kLaneCounts[*bit] : 0;
+}
+
+double Gigabits(Width width, Speed speed) {
+  const auto bit = BitNumber(static_cast<unsigned>(speed), kLaneGigabits.size());
+  return bit ? LaneCount(width) * kLaneGigabits[*bit] : 0;
 }
 
 std::string Name(Width width) { return NameOfCode(static_cast<unsigned>(width), kWidthNames); }

@@ -31,6 +31,9 @@ enum class Speed : uint16_t {
 // 1, 2, 4, 8 or 12; 0 if unknown.
 int LaneCount(Width width);
 
+// The nominal rate in Gb/s, such as 200 for 4x HDR; 0 if either is unknown.
+double Gigabits(Width width, Speed speed);
+
 // "4x" and "HDR"; "?" if unknown, and "code 3" for a code without a name.
 std::string Name(Width width);
 std::string Name(Speed speed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -23,6 +24,32 @@ bool HasReturned(const Fabric& fabric, const AbsentPort& absent) {
   const std::optional<PortRef> facing = FindPlace(fabric, absent.peer);
   return facing && fabric.port(*facing).peer &&
          NodeName(fabric, fabric.port(*facing).peer->node) == absent.at.name;
+}
+
+// A history may remember a SHARP node, of which it knows only the name.
+bool IsOfSharpNode(const AbsentPort& port) {
+  return !port.at.is_switch && IsSharpNode(Node{.description = port.at.name});
+}
+
+// The absent switches whose old neighbours mostly lead to one switch that is new.
+absl::flat_hash_set<Guid> FindReplacedSwitches(const Fabric& before, const Fabric& after,
+                                               absl::Span<const AbsentPort> absent) {
+  absl::flat_hash_map<Guid, int> cables;
+  for (const AbsentPort& port : absent) {
+    if (port.at.is_switch) cables[port.at.guid] += FindPlace(after, port.peer).has_value();
+  }
+  absl::flat_hash_map<std::pair<Guid, Guid>, int> taken_over;
+  absl::flat_hash_set<Guid> replaced;
+  for (const AbsentPort& port : absent) {
+    const std::optional<PortRef> facing = FindPlace(after, port.peer);
+    if (!port.at.is_switch || !facing || !after.port(*facing).peer) continue;
+    const Node& heir = after.node(after.port(*facing).peer->node);
+    if (!heir.is_switch() || before.FindNode(heir.guid) || cables.contains(heir.guid)) continue;
+    if (2 * ++taken_over[{port.at.guid, heir.guid}] > cables[port.at.guid]) {
+      replaced.insert(port.at.guid);
+    }
+  }
+  return replaced;
 }
 
 // A cut file or sweep that cost cables leaves ports unread. A damaged table leaves none, and hides
@@ -65,10 +92,23 @@ void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
   }
 }
 
-Finding BareLostHost(const AbsentPort& port) {
-  Place cause = port.lost_alone ? port.at : port.peer;
-  if (!port.lost_alone) cause.port.reset();
-  return NewFinding(kinds::kHostLost, Severity::kError, {cause});
+Finding BareAbsence(const AbsentPort& port) {
+  const bool is_own_cause = port.at.is_switch || port.lost_alone;
+  Place cause = is_own_cause ? port.at : port.peer;
+  if (cause.is_switch) cause.port.reset();
+  return NewFinding(port.at.is_switch ? kinds::kSwitchLost : kinds::kHostLost, Severity::kError,
+                    {cause});
+}
+
+void DescribeLostSwitch(const std::vector<const AbsentPort*>& ports, Finding& finding) {
+  std::vector<std::string> neighbours;
+  for (const AbsentPort* port : ports) {
+    if (port->peer.is_switch) neighbours.push_back(port->peer.name);
+  }
+  finding.message = absl::StrCat("switch ", ports[0]->at.name, " is gone");
+  if (neighbours.empty()) return;
+  finding.details = {{"", absl::StrCat("it had ", CountOf(neighbours.size(), "cable"), " to ",
+                                       Hostlist(neighbours))}};
 }
 
 }  // namespace
@@ -79,44 +119,49 @@ std::vector<AbsentPort> FindAbsent(const Fabric& before, absl::Span<const Absent
   const Counterparts in_after(before, after);
   for (NodeId id; id.value < before.nodes().size(); ++id.value) {
     const Node& node = before.node(id);
-    if (node.is_switch() && in_after(id)) continue;
+    if ((node.is_switch() && in_after(id)) || IsSharpNode(node)) continue;
     for (int number = 1; number <= node.port_count(); ++number) {
       const PortRef port{id, PortNum(number)};
       const std::optional<PortRef> other = in_after(port);
       if (!before.port(port).peer || (other && after.port(*other).peer)) continue;
+      if (IsSharpNode(before.node(before.port(port).peer->node))) continue;
       absent.push_back({.at = At(before, port),
                         .peer = At(before, *before.port(port).peer),
                         .host = node.is_switch() ? "" : HostName(node)});
     }
   }
-  std::erase_if(absent, [&](const AbsentPort& port) { return HasReturned(after, port); });
+  const absl::flat_hash_set<Guid> replaced = FindReplacedSwitches(before, after, absent);
+  std::erase_if(absent, [&](const AbsentPort& port) {
+    return HasReturned(after, port) || replaced.contains(port.at.guid) || IsOfSharpNode(port);
+  });
   MarkHidden(after, absent);
   return absent;
 }
 
-std::string LostHostId(const AbsentPort& port) {
-  return port.at.is_switch || port.hidden ? "" : BareLostHost(port).id;
-}
+std::string AbsenceId(const AbsentPort& port) { return port.hidden ? "" : BareAbsence(port).id; }
 
-std::vector<Finding> LostHostFindings(absl::Span<const AbsentPort> absent) {
+std::vector<Finding> AbsenceFindings(absl::Span<const AbsentPort> absent) {
   std::map<std::string, std::vector<const AbsentPort*>> by_cause;
-  for (const AbsentPort& port : absent) by_cause[LostHostId(port)].push_back(&port);
+  for (const AbsentPort& port : absent) by_cause[AbsenceId(port)].push_back(&port);
   by_cause.erase("");
 
   std::vector<Finding> findings;
   for (const auto& [id, ports] : by_cause) {
     const AbsentPort& first = *ports[0];
-    Finding& finding = findings.emplace_back(BareLostHost(first));
+    Finding& finding = findings.emplace_back(BareAbsence(first));
     std::vector<std::string> hosts;
     for (const AbsentPort* port : ports) hosts.push_back(port->host);
-    if (first.lost_alone) {
+    if (first.at.is_switch) {
+      DescribeLostSwitch(ports, finding);
+    } else if (first.lost_alone) {
       finding.places.push_back(first.peer);
       finding.message = absl::StrCat(first.at.name, " is gone from ", first.peer.name, " port ",
                                      first.peer.port->value);
     } else {
       finding.message =
           absl::StrCat(first.peer.name, " is gone, with ", CountOf(ports.size(), "host"));
-      finding.details = {{"hosts", Hostlist(hosts)}};
+      finding.destinations = Hostlist(hosts);
+      finding.magnitude = ports.size();
     }
   }
   return findings;

@@ -1,7 +1,7 @@
 // What an earlier fabric had and this one lacks, and whether it is lost or merely out of sight.
 //
 //   std::vector<AbsentPort> absent = FindAbsent(last_night, absent_last_night, tonight);
-//   std::vector<Finding> lost = LostHostFindings(absent);
+//   std::vector<Finding> lost = AbsenceFindings(absent);
 
 #pragma once
 
@@ -27,14 +27,16 @@ struct AbsentPort {
 };
 
 // `earlier` is what was already absent from `before`: it stays absent until it returns. A host has
-// also returned if another adapter with the same name has taken its switch port.
+// also returned if another adapter with the same name has taken its switch port, and a switch if a
+// new one has taken most of its cables. A SHARP node is part of its switch, and never absent.
 std::vector<AbsentPort> FindAbsent(const Fabric& before, absl::Span<const AbsentPort> earlier,
                                    const Fabric& after);
 
-// The id of the finding that reports a host port as lost, or "" if none does.
-std::string LostHostId(const AbsentPort& port);
+// The id of the finding that reports the port's node as lost, or "" if none does.
+std::string AbsenceId(const AbsentPort& port);
 
-// One error for each lost host port, or for each lost switch with its hosts.
-std::vector<Finding> LostHostFindings(absl::Span<const AbsentPort> absent);
+// An error for each lost switch, one for the hosts that went with it, and one for each other lost
+// host port.
+std::vector<Finding> AbsenceFindings(absl::Span<const AbsentPort> absent);
 
 }  // namespace ibaudit

@@ -25,7 +25,8 @@ Entrance EntranceOf(const SwitchGraph& graph, std::optional<PortRef> host) {
 
 Alignment::Alignment(const SwitchGraph& old_graph, const SwitchGraph& new_graph)
     : before(old_graph), after(new_graph) {
-  const Counterparts in_after(before.fabric(), after.fabric());
+  Counterparts in_after(before.fabric(), after.fabric());
+  in_after.MatchReplacedAdapters();
   tbb::parallel_invoke([&] { AlignSwitches(in_after); }, [&] { AlignSources(in_after); },
                        [&] { AlignDestinations(in_after); });
 }

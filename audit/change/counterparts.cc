@@ -1,5 +1,7 @@
 #include "audit/change/counterparts.h"
 
+#include "fabric/names.h"
+
 namespace ibaudit {
 
 Counterparts::Counterparts(const Fabric& from, const Fabric& to)
@@ -21,6 +23,20 @@ Counterparts::Counterparts(const Fabric& from, const Fabric& to)
       if (nodes_[i] || port.guid == Guid()) continue;
       if (const auto found = to.FindPort(port.guid)) match(i, found->node.value);
     }
+  }
+}
+
+void Counterparts::MatchReplacedAdapters() {
+  for (const PortRef host : from_.host_ports()) {
+    if ((*this)(host.node)) continue;
+    const std::optional<PortRef> facing = (*this)(*from_.port(host).peer);
+    const std::optional<PortRef> heir = facing ? to_.port(*facing).peer : std::nullopt;
+    if (!heir || to_.node(heir->node).is_switch() || from_.FindNode(to_.node(heir->node).guid) ||
+        from_.FindPort(to_.port(*heir).guid)) {
+      continue;
+    }
+    if (NodeName(to_, heir->node) == NodeName(from_, host.node))
+      nodes_[host.node.value] = heir->node;
   }
 }
 

@@ -17,6 +17,9 @@ class Counterparts {
  public:
   Counterparts(const Fabric& from, const Fabric& to);
 
+  // Also matches each adapter that is gone with a new one of its name on its switch port.
+  void MatchReplacedAdapters();
+
   // Each takes something of `from`, and gives the same thing in `to`.
   std::optional<NodeId> operator()(NodeId node) const { return nodes_[node.value]; }
   std::optional<PortRef> operator()(PortRef port) const;

@@ -1,36 +1,42 @@
 #include "audit/change/diff.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "audit/change/absence.h"
+#include "audit/change/baseline.h"
 #include "audit/change/old_values.h"
+#include "audit/extent.h"
+#include "audit/kinds.h"
 #include "audit/load/balance.h"
+#include "audit/verdict.h"
 
 namespace ibaudit {
 
 Diff DiffFabrics(Audited before, Audited after) {
   FabricChanges changes = CompareFabrics(before.fabric, after.fabric);
-  AddBalanceNotes(changes.balance_before, before.audit);
-  AddBalanceNotes(changes.balance_after, after.audit);
-  const std::vector<AbsentPort> absent = FindAbsent(before.fabric, {}, after.fabric);
-  AddFindings(LostHostFindings(absent), after.audit.findings);
-  FindingChanges findings = CompareFindings(
-      before.audit.findings,
-      {after.fabric, after.audit, absent, UnjudgedBalanceKinds(after.audit, /*measured=*/true)});
+  SettleBalance(before.fabric, changes.balance_before, before.audit);
+  SettleBalance(after.fabric, changes.balance_after, after.audit);
+  const Losses losses = FindLosses(before.fabric, {}, after.fabric);
+  AddFindings(LossFindings(losses), after.audit.findings);
+  MeasureExtents(before.fabric, before.audit.findings);
+  MeasureExtents(after.fabric, after.audit.findings);
+  std::vector<absl::string_view> unchecked = UnjudgedBalanceKinds(&changes.balance_after);
+  unchecked.push_back(kinds::kLaneDrop);
+  FindingChanges findings =
+      CompareFindings(before.audit.findings, {before.fabric, after.fabric, after.audit, losses,
+                                              changes.pairs.broken > 0, std::move(unchecked)});
 
   std::vector<Finding> new_findings;
   for (Finding& finding : after.audit.findings) {
     if (!findings.IsNew(finding)) continue;
+    findings.TellGrowth(finding);
     ExplainFromBefore(before.fabric, after.fabric, finding);
     new_findings.push_back(finding);
   }
-  Verdict verdict = Verdict::kPass;
-  if (std::ranges::any_of(after.audit.findings, &Finding::undecided)) {
-    verdict = Verdict::kIncomplete;
+  Verdict verdict = JudgeAudit(after.audit, new_findings);
+  // In an incomplete audit, the pairs that are gone may only be out of sight.
+  if (changes.pairs.broken > 0 || (changes.pairs.gone > 0 && verdict == Verdict::kPass)) {
+    verdict = Verdict::kFail;
   }
-  // An old black hole keeps its id when it swallows more.
-  if (Judge(new_findings) == Verdict::kFail || changes.pairs.broken > 0) verdict = Verdict::kFail;
   return {std::move(before),   std::move(after),        std::move(changes),
           std::move(findings), std::move(new_findings), verdict};
 }

@@ -18,13 +18,13 @@ struct Audited {
 };
 
 struct Diff {
-  // Both with the notes on balance, and `after` with the hosts that it lost.
+  // Both with the notes on balance, and `after` with what it lost.
   Audited before;
   Audited after;
   FabricChanges changes;
   FindingChanges findings;
-  std::vector<Finding> new_findings;
-  // Fail if there is a new error or a newly broken pair, else incomplete if `after` is.
+  std::vector<Finding> new_findings;  // those that have grown included
+  // As for a check in which only the new findings count, and never a pass if a pair was lost.
   Verdict verdict = Verdict::kIncomplete;
 };
 

@@ -8,6 +8,7 @@
 #include "audit/change/absence.h"
 #include "audit/change/counterparts.h"
 #include "audit/unseen.h"
+#include "fabric/names.h"
 #include "tbb/parallel_invoke.h"
 
 namespace ibaudit {
@@ -28,6 +29,7 @@ Surplus FindSurplus(const Fabric& fabric, const Fabric& other) {
   Surplus surplus;
   for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
     const Node& node = fabric.node(id);
+    if (IsSharpNode(node)) continue;
     if (!in_other(id)) {
       if (hidden.contains(node.guid)) {
         ++surplus.hidden_nodes;
@@ -40,6 +42,7 @@ Surplus FindSurplus(const Fabric& fabric, const Fabric& other) {
       if (!fabric.port(near).peer) continue;
       PortRef far = *fabric.port(near).peer;
       if (far < near || in_other.SameCable(near)) continue;
+      if (IsSharpNode(fabric.node(far.node))) continue;
       if (out_of_sight(near) || out_of_sight(far)) continue;
       if (!node.is_switch()) std::swap(near, far);
       surplus.cables.emplace_back(At(fabric, near), At(fabric, far));
@@ -117,6 +120,8 @@ FabricChanges CompareFabrics(const Fabric& before, const Fabric& after) {
                        [&] { changes.added = FindSurplus(after, before); },
                        [&] { changes.lids = FindLidChanges(before, after, in_after); },
                        [&] { changes.trees = FindTreeChanges(before, after, in_after); });
+  changes.hosts_unseen =
+      changes.removed.hidden_nodes > 0 || std::ranges::any_of(after.nodes(), HasUnreadLid);
   return changes;
 }
 

@@ -51,6 +51,8 @@ struct FabricChanges {
   uint64_t entries = 0;
   std::vector<SwitchEntries> entries_by_switch;  // the most first; none without a change
   PairChanges pairs;
+  // Some of the pairs that are gone may only be out of sight.
+  bool hosts_unseen = false;
   TreeChanges trees;
   Balance balance_before;
   Balance balance_after;

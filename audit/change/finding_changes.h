@@ -1,6 +1,6 @@
-// Findings against those of an earlier run: new, ongoing or fixed, by their ids.
+// Findings against those of an earlier run: new, ongoing or fixed, by their ids and extents.
 //
-//   FindingChanges changes = CompareFindings(last_night, {fabric, audit, absent});
+//   FindingChanges changes = CompareFindings(last_night, {old_fabric, fabric, audit, losses});
 //   if (changes.IsNew(finding)) ...
 
 #pragma once
@@ -13,30 +13,38 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "audit/audit.h"
-#include "audit/change/absence.h"
+#include "audit/change/baseline.h"
 
 namespace ibaudit {
 
 // What the later run saw.
 struct Observation {
+  const Fabric& earlier_fabric;
   const Fabric& fabric;
   const AuditResult& audit;
-  absl::Span<const AbsentPort> absent;
+  const Losses& losses;
+  // Whether any host pair that was delivered is now broken.
+  bool pairs_broke = false;
   // Kinds of finding that it did not look for.
   std::vector<absl::string_view> unchecked_kinds;
 };
 
 struct FindingChanges {
   // The findings that are still open, by id, with the host pairs that each had before. One that
-  // has become more severe is new.
+  // has grown, in severity or otherwise, is new.
   std::map<std::string, uint64_t> ongoing;
+  // How each of those has grown, by id.
+  std::map<std::string, std::string> grown;
   std::vector<Finding> fixed;
   // Ongoing as far as anyone knows: not found again, but the later run could not have found them.
   std::vector<Finding> unconfirmed;
 
   bool IsNew(const Finding& finding) const { return !ongoing.contains(finding.id); }
+  // Adds a line to a finding that has grown.
+  void TellGrowth(Finding& finding) const;
 };
 
+// The findings of both runs have their extents.
 FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observation& now);
 
 }  // namespace ibaudit

@@ -38,7 +38,7 @@ void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& findi
   const auto tell = [&](std::string text) {
     finding.details.push_back({std::string(kBeforeLabel), std::move(text)});
   };
-  if (finding.places.empty() || finding.kind == kinds::kHostLost) return;
+  if (finding.places.empty() || kinds::IsLoss(finding.kind)) return;
   const Place& blamed = finding.places[0];
   const std::optional<PortRef> is = FindPlace(after, blamed);
   const std::optional<PortRef> was = FindPlace(before, blamed);

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "audit/kinds.h"
 #include "audit/tiers.h"
+#include "audit/unseen.h"
 #include "fabric/names.h"
 #include "tbb/parallel_sort.h"
 
@@ -54,6 +55,7 @@ Finding UnbalancedNote(const Fabric& fabric, const TierLoad& tier) {
 
 Finding IdleNote(const Fabric& fabric, const std::vector<LoadedLink>& cables) {
   Finding note = NewFinding(kinds::kIdleCables, Severity::kNote, {});
+  note.magnitude = cables.size();
   note.message = absl::StrCat("no host pair uses ", CountOf(cables.size(), "cable"),
                               ", while other links of the same tier are shared");
   for (size_t i = 0; i < std::min(cables.size(), kIdleCablesNamed); ++i) {
@@ -65,6 +67,7 @@ Finding IdleNote(const Fabric& fabric, const std::vector<LoadedLink>& cables) {
 Finding LongRoutesNote(const SwitchGraph& graph, const LongRoutes& routes) {
   const Fabric& fabric = graph.fabric();
   Finding note = NewFinding(kinds::kLongRoutes, Severity::kNote, {});
+  note.magnitude = routes.pairs;
   note.message = absl::StrCat("the route is longer than the shortest path for ",
                               CountOf(routes.pairs, "host pair"));
   note.details = {
@@ -74,8 +77,12 @@ Finding LongRoutesNote(const SwitchGraph& graph, const LongRoutes& routes) {
   return note;
 }
 
-bool AreLoadsInDoubt(const AuditResult& audit) {
-  return audit.unicast.host_pairs[Outcome::kUnknown] > 0;
+// Hosts that were not seen make no pairs, not even unknown ones, yet they load the links.
+bool AreLoadsInDoubt(const Fabric& fabric, const AuditResult& audit) {
+  return audit.unicast.host_pairs[Outcome::kUnknown] > 0 || !fabric.has_lfts() ||
+         fabric.top_lid() == Lid(0) || std::ranges::any_of(fabric.nodes(), [](const Node& node) {
+           return HasUnreadLid(node) || std::ranges::any_of(node.ports, IsCablingUnread);
+         });
 }
 
 }  // namespace
@@ -134,13 +141,18 @@ Balance JudgeBalance(const SwitchGraph& graph, const Traffic& traffic) {
   return balance;
 }
 
-std::vector<absl::string_view> UnjudgedBalanceKinds(const AuditResult& audit, bool measured) {
-  if (measured && !AreLoadsInDoubt(audit)) return {};
+std::vector<absl::string_view> UnjudgedBalanceKinds(const Balance* balance) {
+  if (balance != nullptr && !balance->partial) return {};
   return {kinds::kUnbalancedLinks, kinds::kIdleCables, kinds::kLongRoutes};
 }
 
-void AddBalanceNotes(const Balance& balance, AuditResult& audit) {
-  if (!AreLoadsInDoubt(audit)) AddFindings(balance.findings, audit.findings);
+void SettleBalance(const Fabric& fabric, Balance& balance, AuditResult& audit) {
+  balance.partial = AreLoadsInDoubt(fabric, audit);
+  if (balance.partial) {
+    balance.idle_cables.clear();
+    balance.findings.clear();
+  }
+  AddFindings(balance.findings, audit.findings);
 }
 
 }  // namespace ibaudit

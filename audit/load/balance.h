@@ -50,15 +50,18 @@ struct Balance {
   int most_extra_hops = 0;
   // Notes, of which a balanced tree has none.
   std::vector<Finding> findings;
+  // Some routes are unknown, so each count is a lower bound and nothing is known to be idle.
+  bool partial = false;
 };
 
 Balance JudgeBalance(const SwitchGraph& graph, const Traffic& traffic);
 
-// Adds the notes on balance, unless unknown routes leave the loads in doubt.
-void AddBalanceNotes(const Balance& balance, AuditResult& audit);
+// Marks the balance partial if the audit could not follow every route, and otherwise adds its notes
+// to the audit. A balance is reported only after this.
+void SettleBalance(const Fabric& fabric, Balance& balance, AuditResult& audit);
 
-// The kinds of those notes, if they were not `measured` or AddBalanceNotes() leaves them out.
-std::vector<absl::string_view> UnjudgedBalanceKinds(const AuditResult& audit, bool measured);
+// The kinds of those notes, if the balance is partial, or null because it was not measured.
+std::vector<absl::string_view> UnjudgedBalanceKinds(const Balance* balance);
 
 // "leaf1 port 5 -> spine2".
 std::string LinkName(const Fabric& fabric, const LoadedLink& link);

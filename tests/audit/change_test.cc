@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "audit/change/diff.h"
 #include "audit/change/old_values.h"
 #include "audit/change/part_names.h"
@@ -182,12 +184,172 @@ TEST(Diff, ALostHostIsAnErrorAndALostLeafIsOneCause) {
             "leaf1 is gone, with 2 hosts");
 }
 
+std::vector<std::string> NewMessages(const Diff& diff) {
+  std::vector<std::string> messages;
+  for (const Finding& finding : diff.new_findings) {
+    if (kinds::IsLoss(finding.kind)) messages.push_back(finding.kind + ": " + finding.message);
+  }
+  return messages;
+}
+
+TEST(Diff, ADeadSpineIsOneErrorThoughEveryPairIsDelivered) {
+  TestFabric before = RoutedLeafSpine();
+  before.Host("Mellanox Technologies Aggregation Node", "spine1", 8).RouteShortestPaths();
+  TestFabric after;
+  after.data = RemoveParts(before.Build(), {{before.Id("spine1")}}).fabric.data();
+  const Diff diff = DiffOfNets(before, after);
+  EXPECT_EQ(diff.verdict, Verdict::kFail);
+  EXPECT_EQ(NewMessages(diff), std::vector<std::string>{"switch-lost: switch spine1 is gone"});
+  EXPECT_TRUE(diff.changes.removed.hosts.empty());
+  EXPECT_TRUE(NewMessages(DiffOfNets(before, WithSilentSwitch(before, "spine1"))).empty());
+}
+
+TEST(Diff, AReplacedSwitchIsNotLostButItsMissingCableIs) {
+  const TestFabric before = RoutedLeafSpine();
+  TestFabric after = before;
+  after.NodeOf("spine1").guid = after.PortOf("spine1", 0).guid = Guid(0xABCDEF);
+  EXPECT_TRUE(NewMessages(DiffOfNets(before, after)).empty());
+  after.data.Disconnect(after.Ref("leaf0", 4));
+  EXPECT_EQ(
+      NewMessages(DiffOfNets(before, after)),
+      std::vector<std::string>{"cable-lost: the cable from leaf0 port 4 to spine1 port 1 is gone"});
+}
+
+TEST(Diff, NamesEachCableThatIsLostMovedOrSlowerAndNoneThatIsUnread) {
+  using Edit = void (*)(TestFabric&);
+  const std::pair<Edit, std::string> cases[] = {
+      {[](TestFabric& n) { n.data.Disconnect(n.Ref("leaf0", 4)); },
+       "cable-lost: the cable from leaf0 port 4 to spine1 port 1 is gone"},
+      {[](TestFabric& n) {
+         n.data.Disconnect(n.Ref("leaf0", 4));
+         n.Cable("leaf0", 4, "spine1", 7);
+       },
+       "cable-moved: the cable from leaf0 port 4 to spine1 port 1 was moved"},
+      {[](TestFabric& n) {
+         n.data.Disconnect(n.Ref("h0-0", 1));
+         n.Cable("h0-0", 1, "leaf1", 7);
+       },
+       "cable-moved: the cable from h0-0 port 1 to leaf0 port 1 was moved"},
+      {[](TestFabric& n) {
+         n.PortOf("leaf0", 4).speed = n.PortOf("spine1", 1).speed = Speed::kEdr;
+       },
+       "link-slower: the cable from leaf0 port 4 to spine1 port 1 runs at 4x EDR; it ran at 4x "
+       "HDR"},
+      {[](TestFabric& n) {
+         n.PortOf("leaf0", 4).speed = n.PortOf("spine1", 1).speed = Speed::kNdr;
+       },
+       ""},
+      {[](TestFabric& n) {
+         n.PortOf("leaf0", 4).speed = n.PortOf("spine1", 1).speed = Speed::kUnknown;
+       },
+       ""},
+      {[](TestFabric& n) {
+         n.data.Disconnect(n.Ref("leaf0", 4));
+         n.PortOf("leaf0", 4).peer_unread = Unread::kNoReply;
+       },
+       ""}};
+  TestFabric before = RoutedLeafSpine();
+  for (Port* end : {&before.PortOf("leaf0", 4), &before.PortOf("spine1", 1)}) {
+    end->width = Width::k4x;
+    end->speed = Speed::kHdr;
+  }
+  for (const auto& [edit, message] : cases) {
+    TestFabric after = before;
+    edit(after);
+    const Diff diff = DiffOfNets(before, after.RouteShortestPaths());
+    EXPECT_EQ(absl::StrJoin(NewMessages(diff), "\n"), message);
+    EXPECT_NE(diff.verdict, Verdict::kFail) << message;
+  }
+}
+
+TEST(Diff, APairThatIsNoLongerDeliveredIsNeverAPass) {
+  int losses = 0;
+  for (uint64_t seed = 0; seed < 200 / kThinning; ++seed) {
+    const Fabric before = RandomFabric(seed, {.duplicate_lids = false}).Build();
+    if (before.host_ports().empty()) continue;
+    FabricData data = before.data();
+    const PortRef host = before.host_ports()[seed % before.host_ports().size()];
+    if (seed % 4 == 0) data.port(host).lid = Lid(0);
+    if (seed % 4 == 1) data.port(host).lmc = 0;
+    if (seed % 4 == 2) data.port(host).state = PortState::kInit;
+    if (seed % 4 == 3) data.Disconnect(host);
+    const Fabric after(std::move(data));
+    const PairChanges naive = ComparePairsNaively(before, after);
+    if (naive.broken + naive.gone == 0) continue;
+    ++losses;
+    ASSERT_NE(DiffFabrics({before, Audit(before)}, {after, Audit(after)}).verdict, Verdict::kPass)
+        << "seed " << seed;
+  }
+  EXPECT_GT(losses, 0);
+}
+
+TEST(Diff, UnknownPairsAreIncompleteThoughTheirCauseIsOld) {
+  TestFabric twins = RoutedLeafSpine();
+  twins.PortOf("h0-0", 1).lid = twins.LidOf("h1-0");
+  EXPECT_EQ(DiffOfNets(twins, twins).verdict, Verdict::kIncomplete);
+}
+
+TEST(Diff, ALoopThatSpreadsToMoreGroupsIsNews) {
+  const auto looping = [](std::initializer_list<int> mlids) {
+    TestFabric net = TestFabric::Ring(3).RouteShortestPaths();
+    for (const int mlid : mlids) {
+      for (const char* at : {"s0", "s1", "s2"}) net.Multicast(at, mlid, {1, 2, 3});
+    }
+    return net;
+  };
+  const Diff diff = DiffOfNets(looping({0xC000}), looping({0xC000, 0xC001}));
+  EXPECT_EQ(diff.verdict, Verdict::kFail);
+  EXPECT_EQ(OnlyFinding(diff.new_findings, kinds::kMulticastLoop).details.at(0),
+            (Detail{"grown", "groups 1 -> 2"}));
+  EXPECT_TRUE(DiffOfNets(looping({0xC000, 0xC001}), looping({0xC007})).new_findings.empty());
+}
+
+TEST(Diff, NeitherNewLidsNorNewNamesMakeAFindingGrow) {
+  TestFabric before = RoutedLeafSpine();
+  TestFabric after = before.Entry("spine0", "h2-0", 255);
+  after.NodeOf("h2-0").description = "renamed";
+  after.data = WithShuffledLids(after.Build(), 3).data();
+  EXPECT_TRUE(DiffOfNets(before, after).new_findings.empty());
+}
+
+TEST(Diff, FewUplinksAreNotFixedByOthersGettingWorse) {
+  TestFabric whole = TestFabric::LeafSpine(4, 3, 2).RouteShortestPaths();
+  TestFabric before = whole;
+  before.data.Disconnect(before.Ref("leaf0", 5));
+  TestFabric worse = before;
+  worse.data.Disconnect(worse.Ref("leaf1", 5));
+  const FindingChanges changes = DiffOfNets(before, worse).findings;
+  EXPECT_TRUE(FindingsOfKind(changes.fixed, kinds::kFewUplinks).empty());
+  OnlyFinding(changes.unconfirmed, kinds::kFewUplinks);
+  OnlyFinding(DiffOfNets(before, whole).findings.fixed, kinds::kFewUplinks);
+}
+
+TEST(Diff, ALaneDropIsFixedOnlyIfItsMapIsSeenToChange) {
+  const auto with_map = [](std::optional<uint8_t> vl) {
+    TestFabric net = RoutedLeafSpine();
+    if (!vl) return net.Build();
+    SlToVlTable maps;
+    maps[{PortNum(1), PortNum(3)}][5] = *vl;
+    net.NodeOf("leaf0").sl_to_vl = std::make_shared<SlToVlTable>(maps);
+    return net.Build();
+  };
+  const Fabric before = with_map(kDropVl);
+  const Finding drop = NewFinding(kinds::kLaneDrop, Severity::kError,
+                                  {At(before, RoutedLeafSpine().Ref("leaf0", 3))});
+  for (const std::optional<uint8_t> vl : {std::optional<uint8_t>(), {kDropVl}, {uint8_t{0}}}) {
+    const Diff diff =
+        DiffFabrics({before, {.findings = {drop}}}, {with_map(vl), Audit(with_map(vl))});
+    EXPECT_EQ(FindingsOfKind(diff.findings.fixed, kinds::kLaneDrop).size(), vl == 0 ? 1 : 0);
+  }
+}
+
 TEST(Diff, AReplacedAdapterIsNoLostHost) {
   const TestFabric before = RoutedLeafSpine();
   TestFabric after = before;
   after.NodeOf("h1-0").guid = after.PortOf("h1-0", 1).guid = Guid(0xABCDEF);
   const Diff diff = DiffOfNets(before, after);
   EXPECT_EQ(diff.verdict, Verdict::kPass);
+  EXPECT_EQ(diff.changes.pairs, PairChanges{.compared = 6 * 5});
   EXPECT_EQ(diff.changes.added.hosts.size(), 1);
   EXPECT_EQ(diff.changes.removed.hosts.size(), 1);
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "audit/change/what_if.h"
 #include "fabric/formats/snapshot.h"
+#include "tests/support/naive_diff.h"
 #include "tests/support/run.h"
 #include "tests/support/test_fabric.h"
 
@@ -51,6 +52,25 @@ class Nights : public testing::Test {
       }
     }
     return text;
+  }
+
+  nlohmann::json FindingOf(const std::string& kind) const {
+    const nlohmann::json report = Report();
+    for (const auto& finding : report["findings"]) {
+      if (finding["kind"] == kind) return finding;
+    }
+    ADD_FAILURE() << "no " << kind;
+    return {{"id", ""}, {"waiver_line", ""}};
+  }
+
+  std::vector<std::string> Waive(const std::string& line) const {
+    return {"--waivers", dir.Write("waivers", line)};
+  }
+
+  Fabric WithHoles(std::initializer_list<const char*> hosts) const {
+    TestFabric net = healthy;
+    for (const char* host : hosts) net.Entry("spine0", host, 255);
+    return net.Build();
   }
 
   // The files of the finished runs.
@@ -153,12 +173,167 @@ TEST_F(Nights, AWaiverIsSuspendedWhileItsFindingIsLarger) {
   EXPECT_EQ(waived(small).exit_code, 0);
   EXPECT_TRUE(absl::StrContains(ReadFile(history + "/latest/report.txt"), "1 cause (all waived)"));
   const RunResult grown = waived(large);
-  EXPECT_TRUE(absl::StrContains(grown.out, "suspended: it was waived at 4 pairs")) << grown;
+  EXPECT_TRUE(absl::StrContains(grown.out, "has grown: pairs 4 -> 8; now also to h2-1")) << grown;
   EXPECT_EQ(waived(large).exit_code, 1);
   EXPECT_EQ(waived(small).exit_code, 0);
   EXPECT_EQ(waived(healthy.Build()).exit_code, 0);
   EXPECT_EQ(waived(large).exit_code, 1);
   EXPECT_EQ(waived(large, "both retired").exit_code, 0);
+}
+
+TEST_F(Nights, ARunWithoutWaiversDoesNotResetALimit) {
+  const std::string id = RunIbaudit({"check", Snapshot(WithHoles({"h2-0"})), "--json", "-"})
+                             .Json()["findings"][0]["id"];
+  const Fabric grown = WithHoles({"h2-0", "h2-1"});
+  EXPECT_EQ(Night(WithHoles({"h2-0"}), Waive(id + " never known")).exit_code, 0);
+  EXPECT_EQ(Night(grown, Waive(id + " never known")).exit_code, 1);
+  EXPECT_EQ(Night(grown).exit_code, 1);
+  EXPECT_EQ(Night(grown, Waive(id + " never known")).exit_code, 1);
+  EXPECT_EQ(Night(WithHoles({"h2-1"}), Waive(id + " never known")).exit_code, 1);
+}
+
+TEST_F(Nights, ThePastedLineCoversItsExtentAndNoMoreWithoutAHistory) {
+  const auto check = [&](const Fabric& fabric, const std::string& line) {
+    return RunIbaudit({"check", Snapshot(fabric), "--quiet", "--waivers", dir.Write("w", line)});
+  };
+  const RunResult shown = Night(WithHoles({"h2-0", "h2-1"}));
+  const nlohmann::json hole = FindingOf("black-hole");
+  const std::string line = hole["waiver_line"];
+  EXPECT_TRUE(absl::StrContains(shown.out, "waive    " + line + "\n")) << shown;
+  EXPECT_EQ(check(WithHoles({"h2-0", "h2-1"}), line).exit_code, 0);
+  EXPECT_EQ(check(WithHoles({"h2-1"}), line).exit_code, 0);
+  EXPECT_EQ(check(WithShuffledLids(WithHoles({"h2-0", "h2-1"}), 1), line).exit_code, 0);
+  EXPECT_EQ(check(WithHoles({"h1-0"}), line).exit_code, 1);
+  EXPECT_EQ(check(WithHoles({"h1-0", "h2-0", "h2-1"}), line).exit_code, 1);
+
+  const RunResult bare = check(WithHoles({"h2-0"}), hole["id"].get<std::string>() + " never known");
+  EXPECT_EQ(bare.exit_code, 3);
+  EXPECT_TRUE(absl::StrContains(bare.out, "Waived") &&
+              absl::StrContains(bare.out, " never {severity=error pairs=4 "))
+      << bare;
+}
+
+TEST_F(Nights, AWaiverTellsHostsWithFactoryNamesApart) {
+  for (Node& node : healthy.data.nodes) {
+    if (!node.is_switch()) node.description = "MT4123 ConnectX6 Mellanox Technologies";
+  }
+  Night(WithHoles({"h2-0"}));
+  const std::string line = FindingOf("black-hole")["waiver_line"];
+  EXPECT_EQ(Night(WithHoles({"h2-0"}), Waive(line)).exit_code, 0);
+  EXPECT_EQ(Night(WithHoles({"h2-1"}), Waive(line)).exit_code, 1);
+}
+
+TEST_F(Nights, GrowthIsNewsButReadingAllAgainIsNot) {
+  Night(WithHoles({"h2-0"}));
+  const RunResult grown = Night(WithHoles({"h2-0", "h2-1"}));
+  EXPECT_TRUE(absl::StrContains(grown.out, "pairs 4 -> 8; now also to h2-1") &&
+              absl::StrContains(grown.out, "4 host pairs no longer delivered"))
+      << grown;
+  TestFabric partly = healthy;
+  partly.data = WithHoles({"h2-0", "h2-1"}).data();
+  partly.EditLft("leaf0").MarkUnread(Lid(0), Lid(63), Unread::kNoReply);
+  Night(partly.Build());
+  EXPECT_EQ(Night(WithHoles({"h2-0", "h2-1"})).out, "");
+  EXPECT_EQ(Night(WithHoles({"h2-1"})).out, "");
+}
+
+TEST_F(Nights, AStateWithoutExtentsKeepsItsFindingsAndLimits) {
+  Night(WithHoles({"h2-0"}));
+  const std::string line = FindingOf("black-hole")["id"].get<std::string>() + " never known";
+  const auto night = [&](const Fabric& fabric) {
+    Night(WithHoles({"h2-0"}), Waive(line));
+    nlohmann::json state = nlohmann::json::parse(ReadFile(history + "/latest/state.json"));
+    state.erase("cables");
+    for (const char* list : {"findings", "waiver_limits"}) {
+      for (auto& item : state[list]) item.erase("extent");
+    }
+    WriteFile(history + "/latest/state.json", state.dump());
+    return Night(fabric, Waive(line)).exit_code;
+  };
+  EXPECT_EQ(night(WithHoles({"h2-0"})), 0);
+  EXPECT_EQ(Report()["waived"][0]["status"], "ongoing");
+  EXPECT_EQ(night(WithHoles({"h2-0", "h2-1"})), 1);
+  EXPECT_EQ(night(WithHoles({"h2-1"})), 1);
+}
+
+TEST_F(Nights, ALossStaysOpenUntilItIsRepairedOrWaivedForEver) {
+  healthy.Host("wide", "leaf2", 7, /*lmc=*/1).RouteShortestPaths();
+  for (Port* end : {&healthy.PortOf("leaf0", 4), &healthy.PortOf("spine1", 1)}) {
+    end->width = Width::k4x;
+    end->speed = Speed::kHdr;
+  }
+  using Edit = void (*)(TestFabric&);
+  const struct {
+    const char* kind;
+    int exit_code;
+    Edit edit;
+  } cases[] = {
+      {"switch-lost", 1,
+       [](TestFabric& n) { n.data = RemoveParts(n.Build(), {{n.Id("spine1")}}).fabric.data(); }},
+      {"cable-lost", 0, [](TestFabric& n) { n.data.Disconnect(n.Ref("leaf0", 4)); }},
+      {"cable-moved", 0,
+       [](TestFabric& n) {
+         n.data.Disconnect(n.Ref("leaf0", 4));
+         n.Cable("leaf0", 4, "spine1", 7);
+       }},
+      {"link-slower", 0,
+       [](TestFabric& n) {
+         n.PortOf("leaf0", 4).width = n.PortOf("spine1", 1).width = Width::k2x;
+       }},
+      {"lmc-lowered", 1, [](TestFabric& n) { n.PortOf("wide", 1).lmc = 0; }}};
+  for (const auto& [kind, exit_code, edit] : cases) {
+    SCOPED_TRACE(kind);
+    history = dir.Path(kind);
+    TestFabric changed = healthy;
+    edit(changed);
+    const Fabric worse = changed.RouteShortestPaths().Build();
+    Night(healthy.Build());
+    const RunResult first = Night(worse);
+    EXPECT_EQ(first.exit_code, exit_code);
+    EXPECT_TRUE(absl::StrContains(first.out, kind)) << first;
+    const std::string id = FindingOf(kind)["id"];
+    EXPECT_EQ(Night(worse).out, "");
+    EXPECT_EQ(Night(worse, {"--fail-on", "warning"}).exit_code, 1);
+    EXPECT_EQ(StatusOf(kind), "ongoing");
+
+    EXPECT_EQ(Night(healthy.Build()).out, "");
+    EXPECT_EQ(StatusOf(kind), "fixed");
+
+    Night(worse, Waive(id + " never on purpose"));
+    EXPECT_EQ(Night(worse).exit_code, 0);
+    EXPECT_EQ(StatusOf(kind), "");
+    EXPECT_EQ(StatusOf("cable-lost"), "");
+  }
+}
+
+TEST_F(Nights, ACableIsNeitherLostNorRepairedWhileItIsOutOfSight) {
+  TestFabric pulled = healthy;
+  pulled.data.Disconnect(pulled.Ref("leaf0", 4));
+  TestFabric unread = pulled.RouteShortestPaths();
+  unread.PortOf("leaf0", 4).peer_unread = Unread::kNoReply;
+  const Fabric without_spine = RemoveParts(healthy.Build(), {{healthy.Id("spine1")}}).fabric;
+  const std::pair<Fabric, const char*> nights[] = {{healthy.Build(), ""},
+                                                   {unread.Build(), ""},
+                                                   {pulled.Build(), "new"},
+                                                   {unread.Build(), "ongoing, unconfirmed"},
+                                                   {without_spine, "ongoing, unconfirmed"},
+                                                   {pulled.Build(), "ongoing"},
+                                                   {healthy.Build(), "fixed"}};
+  for (const auto& [fabric, status] : nights) {
+    Night(fabric);
+    EXPECT_EQ(StatusOf("cable-lost"), status);
+  }
+}
+
+TEST_F(Nights, HostsThatLoseTheirLidsFailEveryNight) {
+  TestFabric stuck = healthy;
+  stuck.PortOf("h1-0", 1).lid = Lid(0);
+  stuck.PortOf("h1-0", 1).state = PortState::kInit;
+  Night(healthy.Build());
+  const RunResult run = Night(stuck.Build());
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_TRUE(absl::StrContains(run.out, "10 host pairs no longer delivered")) << run;
+  EXPECT_EQ(Night(stuck.Build()).exit_code, 1);
 }
 
 TEST_F(Nights, OnlyAGapInTheTopologyHidesALostHost) {

@@ -66,6 +66,23 @@ TEST(SmChange, FtreeAgainstMinhopAgreesWithTheNaiveWalker) {
   EXPECT_EQ(relabelled["entries"], 0);
 }
 
+TEST(SmChange, AHistoryNamesTheSpineThatTheSmRoutedAround) {
+  const Lab lab(LabNet("fat-tree:4"));
+  const auto night = [&] {
+    lab.Route({"-R", "minhop"});
+    return lab.Ibaudit({"check", "--quiet", "--history", lab.dir().Path("history")});
+  };
+  EXPECT_EQ(night().exit_code, 0);
+  lab.Console({"Unlink \"core1-1\""});
+  const RunResult dead = night();
+  EXPECT_EQ(dead.exit_code, 1);
+  EXPECT_NE(dead.out.find("switch core1-1 is gone"), std::string::npos) << dead;
+  EXPECT_NE(dead.out.find("all 240 host pairs delivered"), std::string::npos) << dead;
+  EXPECT_EQ(night().exit_code, 1);
+  lab.Console({"ReLink \"core1-1\""});
+  EXPECT_EQ(night().exit_code, 0);
+}
+
 TEST(SmChange, WithoutAgreesWithUnlinking) {
   const Lab lab(LabNet("fat-tree:4"));
   lab.Route({"-R", "ftree"});

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/change/finding_changes.h"
 #include "audit/change/old_values.h"
+#include "audit/extent.h"
 #include "fabric/names.h"
 #include "tools/report/findings_json.h"
 
@@ -25,6 +26,7 @@ Json StoredFinding(const OpenFinding& open) {
                {"undecided", finding.undecided},
                {"message", finding.message},
                {"pairs", finding.pairs},
+               {"extent", FormatExtent(finding.extent)},
                {"first_seen", FormatUtc(open.first_seen)},
                {"waived", open.waived},
                {"places", PlacesJson(finding.places)}};
@@ -66,6 +68,16 @@ Place RestorePlace(const nlohmann::json& json) {
   return place;
 }
 
+// Empty if `json` has none, as in the states of release 0.1.0.
+Extent RestoreExtent(const nlohmann::json& json) {
+  if (!json.contains("extent")) return {};
+  const std::string stored = StoredText(json.at("extent"));
+  absl::string_view text = stored;
+  const absl::StatusOr<Extent> extent = ConsumeExtent(text);
+  if (!extent.ok()) RefuseValue(json.at("extent"));
+  return *extent;
+}
+
 OpenFinding RestoreFinding(const nlohmann::json& json) {
   Finding finding{.id = StoredText(json.at("id")),
                   .kind = StoredText(json.at("kind")),
@@ -73,7 +85,8 @@ OpenFinding RestoreFinding(const nlohmann::json& json) {
                                          {Severity::kError, Severity::kWarning, Severity::kNote}),
                   .undecided = json.at("undecided"),
                   .message = StoredText(json.at("message")),
-                  .pairs = json.at("pairs")};
+                  .pairs = json.at("pairs"),
+                  .extent = RestoreExtent(json)};
   for (const auto& place : json.at("places")) finding.places.push_back(RestorePlace(place));
   for (const auto& place : json.at("cycle")) finding.cycle.push_back({RestorePlace(place)});
   for (const auto& lid : json.at("lids")) finding.lids.emplace_back(lid.get<int>());
@@ -96,23 +109,41 @@ AbsentPort RestoreAbsent(const nlohmann::json& json) {
   return port;
 }
 
+BaselineCable RestoreCable(const nlohmann::json& json) {
+  BaselineCable cable{.near = RestorePlace(json.at("at")),
+                      .far = RestorePlace(json.at("peer")),
+                      .was = {ParseWidth(StoredText(json.at("width"))).value_or(Width::kUnknown),
+                              ParseSpeed(StoredText(json.at("speed"))).value_or(Speed::kUnknown),
+                              json.at("host_lids").get<uint8_t>()}};
+  if (!cable.near.port || !cable.far.port) RefuseValue(json);
+  return cable;
+}
+
 }  // namespace
 
 std::string FormatRunState(const RunState& state) {
-  Json json = {{"format", kStateFormat},
-               {"version", kStateVersion},
-               {"time", FormatUtc(state.time)},
-               {"findings", Json::array()},
-               {"absent", Json::array()}};
+  Json json = {{"format", kStateFormat},        {"version", kStateVersion},
+               {"time", FormatUtc(state.time)}, {"findings", Json::array()},
+               {"absent", Json::array()},       {"cables", Json::array()}};
   for (const OpenFinding& open : state.findings) json["findings"].push_back(StoredFinding(open));
-  for (const AbsentPort& port : state.absent) {
+  for (const AbsentPort& port : state.losses.absent) {
     json["absent"].push_back({{"at", ToJson(port.at)},
                               {"peer", ToJson(port.peer)},
                               {"host", port.host},
                               {"lost_alone", port.lost_alone}});
   }
+  for (const BaselineCable& cable : state.losses.cables) {
+    json["cables"].push_back({{"at", ToJson(cable.near)},
+                              {"peer", ToJson(cable.far)},
+                              {"width", Name(cable.was.width)},
+                              {"speed", Name(cable.was.speed)},
+                              {"host_lids", cable.was.host_lids}});
+  }
   for (const auto& [id, limit] : state.waiver_limits) {
-    json["waiver_limits"].push_back({{"id", id}, {"terms", limit.terms}, {"pairs", limit.pairs}});
+    json["waiver_limits"].push_back({{"id", id},
+                                     {"terms", limit.terms},
+                                     {"pairs", limit.extent.pairs.value_or(0)},
+                                     {"extent", FormatExtent(limit.extent)}});
   }
   return JsonText(json) + "\n";
 }
@@ -127,9 +158,14 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
     }
     RunState state{.time = StoredTime(json.at("time"))};
     for (const auto& open : json.at("findings")) state.findings.push_back(RestoreFinding(open));
-    for (const auto& port : json.at("absent")) state.absent.push_back(RestoreAbsent(port));
+    for (const auto& port : json.at("absent")) state.losses.absent.push_back(RestoreAbsent(port));
+    for (const auto& cable : json.value("cables", nlohmann::json::array())) {
+      state.losses.cables.push_back(RestoreCable(cable));
+    }
     for (const auto& limit : json.value("waiver_limits", nlohmann::json::array())) {
-      state.waiver_limits[StoredText(limit.at("id"))] = {limit.at("terms"), limit.at("pairs")};
+      Extent extent = RestoreExtent(limit);
+      if (!limit.contains("extent")) extent.pairs = limit.at("pairs").get<uint64_t>();
+      state.waiver_limits[StoredText(limit.at("id"))] = {limit.at("terms"), extent};
     }
     return state;
   } catch (const std::exception& error) {

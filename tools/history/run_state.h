@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "audit/change/absence.h"
+#include "audit/change/baseline.h"
 #include "audit/finding.h"
 #include "tools/history/waivers.h"
 
@@ -24,7 +24,7 @@ struct OpenFinding {
 struct RunState {
   absl::Time time;
   std::vector<OpenFinding> findings;
-  std::vector<AbsentPort> absent;
+  Losses losses;
   WaiverLimits waiver_limits;
 };
 

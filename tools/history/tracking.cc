@@ -1,13 +1,38 @@
 #include "tools/history/tracking.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "audit/change/old_values.h"
+#include "audit/extent.h"
 #include "audit/kinds.h"
+#include "fabric/hostlist.h"
 
 namespace ibaudit {
+namespace {
+
+// The states of release 0.1.0 hold no extents, but a finding's LIDs and its fabric give most of
+// one.
+Extent RecoverExtent(const Fabric& fabric, Finding finding) {
+  constexpr size_t kMaxLidsNamed = 1024;
+  if (finding.pairs > 0 && finding.lids.size() <= kMaxLidsNamed) {
+    std::vector<NodeId> hosts;
+    for (const Lid lid : finding.lids) {
+      for (const PortRef owner : fabric.Owners(lid)) {
+        if (!fabric.node(owner.node).is_switch()) hosts.push_back(owner.node);
+      }
+    }
+    finding.destinations = HostlistOf(fabric, hosts);
+  }
+  std::vector<Finding> measured = {std::move(finding)};
+  MeasureExtents(fabric, measured);
+  measured[0].extent.host_switch_pairs.reset();
+  return measured[0].extent;
+}
+
+}  // namespace
 
 absl::Time Tracking::FirstSeen(const Finding& finding) const {
   const auto last = last_findings.find(finding.id);
@@ -40,9 +65,11 @@ absl::StatusOr<Tracking> StartTracking(const std::optional<StoredRun>& last, con
   }
   tracking.last_time = last->state.time;
   tracking.changes = CompareFabrics(last->fabric, fabric);
-  tracking.absent = FindAbsent(last->fabric, last->state.absent, fabric);
-  for (const OpenFinding& open : last->state.findings)
-    tracking.last_findings[open.finding.id] = open;
+  tracking.losses = FindLosses(last->fabric, last->state.losses, fabric);
+  for (const OpenFinding& open : last->state.findings) {
+    Finding& finding = (tracking.last_findings[open.finding.id] = open).finding;
+    if (finding.extent == Extent()) finding.extent = RecoverExtent(last->fabric, finding);
+  }
   return tracking;
 }
 
@@ -50,13 +77,16 @@ void TrackFindings(const std::optional<StoredRun>& last, const Fabric& fabric,
                    std::vector<absl::string_view> unchecked_kinds, AuditResult& audit,
                    Tracking& tracking) {
   if (!last) return;
-  AddFindings(LostHostFindings(tracking.absent), audit.findings);
   std::vector<Finding> earlier;
-  for (const OpenFinding& open : last->state.findings) earlier.push_back(open.finding);
+  for (const OpenFinding& open : last->state.findings) {
+    earlier.push_back(tracking.last_findings.at(open.finding.id).finding);
+  }
   tracking.findings =
-      CompareFindings(earlier, {fabric, audit, tracking.absent, std::move(unchecked_kinds)});
+      CompareFindings(earlier, {last->fabric, fabric, audit, tracking.losses,
+                                tracking.changes->pairs.broken > 0, std::move(unchecked_kinds)});
 
   for (Finding& finding : audit.findings) {
+    tracking.findings.TellGrowth(finding);
     const auto known = tracking.last_findings.find(finding.id);
     if (known == tracking.last_findings.end() || known->second.finding.details.empty()) {
       ExplainFromBefore(last->fabric, fabric, finding);
@@ -71,46 +101,45 @@ void TrackFindings(const std::optional<StoredRun>& last, const Fabric& fabric,
   });
 }
 
-WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Waivers& waivers,
-                          const AuditResult& audit) {
-  const auto terms_of = [&](const std::string& id) {
-    const auto waiver = waivers.find(id);
-    return waiver == waivers.end()
-               ? ""
-               : absl::StrCat(waiver->second.expiry(), " ", waiver->second.reason);
+WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Tracking& tracking,
+                          const Waivers& waivers, const AuditResult& audit) {
+  WaiverLimits limits = last ? last->state.waiver_limits : WaiverLimits();
+  const auto limit_to = [&](const Finding& finding) {
+    const auto waiver = waivers.find(finding.id);
+    if (waiver == waivers.end() || waiver->second.extent) return;
+    const std::string terms = absl::StrCat(waiver->second.expiry(), " ", waiver->second.reason);
+    WaiverLimit& limit = limits[finding.id];
+    if (limit.terms != terms) limit = {terms};
+    if (Growth(limit.extent, finding.extent).empty()) CompleteExtent(finding.extent, limit.extent);
   };
-  WaiverLimits limits;
-  const auto limit_if_first = [&](const Finding& finding) {
-    if (waivers.contains(finding.id))
-      limits.insert({finding.id, {terms_of(finding.id), finding.pairs}});
-  };
-  if (last) {
-    for (const auto& [id, limit] : last->state.waiver_limits) {
-      if (limit.terms == terms_of(id)) limits[id] = limit;
-    }
-    for (const OpenFinding& open : last->state.findings) limit_if_first(open.finding);
-  }
-  for (const Finding& finding : audit.findings) limit_if_first(finding);
+  for (const auto& [id, open] : tracking.last_findings) limit_to(open.finding);
+  for (const Finding& finding : audit.findings) limit_to(finding);
   return limits;
 }
 
 RunState NextState(const Tracking& tracking, const AuditResult& audit, const Waiving& waiving) {
-  const auto is_retired = [&](const std::string& id) {
-    const Waiver* waiver = waiving.Holding(id);
-    return waiver != nullptr && !waiver->until;
-  };
+  std::set<std::string> retired;
+  for (const Finding& finding : waiving.waived) {
+    if (kinds::IsLoss(finding.kind) && !waiving.Holding(finding.id)->until)
+      retired.insert(finding.id);
+  }
   const bool partly_unread = std::ranges::any_of(audit.findings, &Finding::undecided) ||
                              std::ranges::any_of(waiving.waived, &Finding::undecided);
-  RunState state{.time = tracking.time, .absent = tracking.absent, .waiver_limits = waiving.limits};
-  std::erase_if(state.absent, [&](const AbsentPort& port) { return is_retired(LostHostId(port)); });
+  RunState state{.time = tracking.time, .losses = tracking.losses, .waiver_limits = waiving.limits};
+  ForgetLosses(retired, state.losses);
   for (const auto* findings : {&audit.findings, &tracking.findings.unconfirmed, &waiving.waived}) {
     for (const Finding& finding : *findings) {
-      if (finding.kind == kinds::kHostLost && is_retired(finding.id)) continue;
+      if (retired.contains(finding.id)) continue;
       OpenFinding open{finding, tracking.FirstSeen(finding), findings == &waiving.waived};
       // A finding that only looks milder tonight must not count as new when all is read again.
       const auto last = tracking.last_findings.find(finding.id);
       if (partly_unread && last != tracking.last_findings.end()) {
         open.finding.severity = std::min(finding.severity, last->second.finding.severity);
+        const Extent& last_extent = last->second.finding.extent;
+        if (Growth(last_extent, finding.extent).empty()) {
+          open.finding.extent = last_extent;
+          CompleteExtent(finding.extent, open.finding.extent);
+        }
       }
       state.findings.push_back(std::move(open));
     }

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "audit/extent.h"
 #include "fabric/formats/input.h"
 #include "fabric/formats/lines.h"
 #include "fabric/names.h"
@@ -50,6 +51,10 @@ absl::StatusOr<Waiver> ParseWaiver(absl::string_view expiry, absl::string_view r
     }
     waiver.until = day;
   }
+  if (StartsWithExtent(rest)) {
+    ASSIGN_OR_RETURN(waiver.extent, ConsumeExtent(rest));
+    rest = WithoutSeparators(rest);
+  }
   rest = rest.substr(0, rest.find_last_not_of(" \t,;|") + 1);
   // The opening quote of a quoted reason went with the separators.
   if (absl::EndsWith(rest, "\"") && std::ranges::count(rest, '"') % 2 == 1) rest.remove_suffix(1);
@@ -84,9 +89,9 @@ absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view t
     }
     const absl::StatusOr<Waiver> waiver = ParseWaiver(second, rest);
     if (!waiver.ok()) return refuse(waiver.status().message());
-    // A waiver is often renewed by adding a line.
+    // A waiver is often renewed, or widened, by adding a line.
     Waiver& kept = waivers.try_emplace(id, *waiver).first->second;
-    if (kept.until && waiver->HoldsOn(*kept.until)) kept = *waiver;
+    if (waiver->extent || (kept.until && waiver->HoldsOn(*kept.until))) kept = *waiver;
   }
   RETURN_IF_ERROR(lines.status());
   return waivers;
@@ -97,15 +102,33 @@ absl::StatusOr<Waivers> LoadWaivers(const std::string& path) {
   return ParseWaivers(path, text);
 }
 
+std::string WaiverLine(const Finding& finding, absl::CivilDay today) {
+  constexpr int kDaysOffered = 30;
+  return absl::StrCat(finding.id, " ", absl::FormatCivilTime(today + kDaysOffered), " ",
+                      FormatExtent(finding.extent), " REASON");
+}
+
 const Waiver* Waiving::Holding(const std::string& id) const {
   const auto found = waivers.find(id);
   return found != waivers.end() && found->second.HoldsOn(today) ? &found->second : nullptr;
 }
 
-bool Waiving::IsSuspended(const Finding& finding) const {
+std::string Waiving::Outgrown(const Finding& finding) const {
+  const Waiver* waiver = Holding(finding.id);
+  if (waiver == nullptr) return "";
+  if (waiver->extent) return Growth(*waiver->extent, finding.extent);
   const auto limit = limits.find(finding.id);
-  return Holding(finding.id) != nullptr && limit != limits.end() &&
-         finding.pairs > limit->second.pairs;
+  return limit == limits.end() ? "" : Growth(limit->second.extent, finding.extent);
+}
+
+bool Waiving::IsUnbounded(const Finding& finding) const {
+  const Waiver* waiver = Holding(finding.id);
+  return finding.severity == Severity::kError && waiver != nullptr && !waiver->extent &&
+         !limits.contains(finding.id);
+}
+
+bool Waiving::HasUnbounded() const {
+  return std::ranges::any_of(waived, [&](const Finding& finding) { return IsUnbounded(finding); });
 }
 
 Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
@@ -115,7 +138,8 @@ Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
   for (std::vector<Finding>* findings : lists) {
     for (Finding& finding : std::exchange(*findings, {})) {
       ids.insert(finding.id);
-      const bool muted = waiving.Holding(finding.id) != nullptr && !waiving.IsSuspended(finding);
+      const bool muted =
+          waiving.Holding(finding.id) != nullptr && waiving.Outgrown(finding).empty();
       (muted ? waiving.waived : *findings).push_back(std::move(finding));
     }
   }

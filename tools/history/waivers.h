@@ -1,8 +1,8 @@
 // A waiver mutes one finding, by its id, until a date. People type the file:
 //
-//   # id                     until       reason
-//   slow-link-5d1c0a9be3f2   2027-03-31  cable on order, ticket 4711
-//   host-lost-0b7e61c2aa90   never       retired
+//   # id                     until       extent, as reports print it   reason
+//   slow-link-5d1c0a9be3f2   2027-03-31  {severity=warning size=150}   cable on order, ticket 4711
+//   host-lost-0b7e61c2aa90   never                                     retired
 //
 // docs/nightly.md has the format.
 
@@ -24,6 +24,7 @@ namespace ibaudit {
 struct Waiver {
   std::optional<absl::CivilDay> until;  // the last day on which it holds; unset for "never"
   std::string reason;                   // printable
+  std::optional<Extent> extent;         // the most that it covers; unset for a bare id
 
   bool HoldsOn(absl::CivilDay day) const { return !until || day <= *until; }
   // "2027-03-31" or "never".
@@ -37,10 +38,13 @@ using Waivers = std::map<std::string, Waiver>;
 absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view text);
 absl::StatusOr<Waivers> LoadWaivers(const std::string& path);
 
-// The host pairs that a finding broke when it was waived. An id names a cause, which can grow.
+// The line that waives `finding` as it is now for a month, with a placeholder for the reason.
+std::string WaiverLine(const Finding& finding, absl::CivilDay today);
+
+// What a history remembers for a bare id: the extent that its finding had when it was waived.
 struct WaiverLimit {
   std::string terms;  // the waiver's expiry and reason: other terms set a new limit
-  uint64_t pairs = 0;
+  Extent extent;
 };
 
 // By finding id.
@@ -57,8 +61,11 @@ struct Waiving {
 
   // Null unless the finding has a waiver that holds today.
   const Waiver* Holding(const std::string& id) const;
-  // Whether the finding has outgrown a waiver that would hold today.
-  bool IsSuspended(const Finding& finding) const;
+  // How the finding has outgrown a waiver that would hold today, or "".
+  std::string Outgrown(const Finding& finding) const;
+  // Whether a waived finding is an error of which nothing says how much was meant.
+  bool IsUnbounded(const Finding& finding) const;
+  bool HasUnbounded() const;
 };
 
 // Moves the findings that are waived `today` out of each of `lists`.

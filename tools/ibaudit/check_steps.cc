@@ -7,9 +7,11 @@
 #include "absl/time/clock.h"
 #include "audit/change/old_values.h"
 #include "audit/change/part_names.h"
+#include "audit/extent.h"
 #include "audit/kinds.h"
 #include "audit/load/balance.h"
 #include "audit/match/kinds.h"
+#include "audit/verdict.h"
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/flags.h"
 #include "tools/report/exports.h"
@@ -48,22 +50,13 @@ Balance BalanceOf(const CheckReport& report) {
 std::vector<absl::string_view> UncheckedKinds(const AuditOptions& options,
                                               const CheckReport& report) {
   std::vector<absl::string_view> unchecked =
-      UnjudgedBalanceKinds(report.audit, report.extras.balance.has_value());
+      UnjudgedBalanceKinds(report.extras.balance ? &*report.extras.balance : nullptr);
   if (!options.check_lanes) unchecked.push_back(kinds::kLaneDrop);
   if (!options.expected_hosts) unchecked.push_back(kinds::kTooFewHosts);
   if (!report.cabling) {
     unchecked.insert(unchecked.end(), kinds::kNeedingAPlan.begin(), kinds::kNeedingAPlan.end());
   }
   return unchecked;
-}
-
-// Whether the audit left a question open, be its finding waived or not. A duplicate LID leaves
-// pairs unknown, and an unconfigured subnet is spared most checks.
-bool LeavesDoubt(const AuditResult& audit) {
-  return audit.unicast.host_pairs[Outcome::kUnknown] > 0 ||
-         std::ranges::any_of(audit.findings, [](const Finding& finding) {
-           return finding.undecided || finding.kind == kinds::kUnconfiguredSubnet;
-         });
 }
 
 }  // namespace
@@ -99,9 +92,10 @@ void AddStepFlags(CLI::App& app, StepOptions& options) {
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->needs(history)
       ->group(nightly);
-  add_file("--waivers", options.waivers, "Mute findings: lines of ID YYYY-MM-DD REASON")
+  add_file("--waivers", options.waivers, "Mute findings: paste the waive lines that --all prints")
       ->group(nightly);
-  app.add_flag("--quiet", options.quiet, "Print nothing unless a finding is new")->group(nightly);
+  app.add_flag("--quiet", options.quiet, "Print nothing unless a finding is new or has grown")
+      ->group(nightly);
 }
 
 std::vector<std::string> StepInputs(const StepOptions& options) {
@@ -151,8 +145,10 @@ absl::Status CheckSteps::Apply(const AuditOptions& audit_options, Severity fail_
   if (options_.balance || !options_.html.empty()) {
     extras.balance = BalanceOf(report);
     extras.every_link = options_.balance;
-    AddBalanceNotes(*extras.balance, report.audit);
+    SettleBalance(report.fabric, *extras.balance, report.audit);
   }
+  if (history_) AddFindings(LossFindings(extras.tracking->losses), report.audit.findings);
+  MeasureExtents(report.fabric, report.audit.findings);
 
   std::vector<std::vector<Finding>*> open = {&report.audit.findings};
   WaiverLimits limits;
@@ -160,17 +156,19 @@ absl::Status CheckSteps::Apply(const AuditOptions& audit_options, Severity fail_
     TrackFindings(last_, report.fabric, UncheckedKinds(audit_options, report), report.audit,
                   *extras.tracking);
     open.push_back(&extras.tracking->findings.unconfirmed);
-    limits = LimitWaivers(last_, waivers_, report.audit);
+    limits = LimitWaivers(last_, *extras.tracking, waivers_, report.audit);
   }
-  const bool in_doubt = LeavesDoubt(report.audit);
   extras.waiving =
       ApplyWaivers(waivers_, absl::ToCivilDay(now, absl::LocalTimeZone()), open, std::move(limits));
-  report.verdict = Judge(report.audit.findings, fail_on);
-  if (in_doubt && report.verdict == Verdict::kPass) report.verdict = Verdict::kIncomplete;
+  report.verdict = JudgeAudit(report.audit, report.audit.findings, fail_on, extras.waiving.waived);
+  if (report.verdict == Verdict::kPass && extras.waiving.HasUnbounded()) {
+    report.verdict = Verdict::kIncomplete;
+  }
   return absl::OkStatus();
 }
 
 bool CheckSteps::IsSilent(const CheckReport& report) const {
+  if (report.extras.waiving.HasUnbounded()) return false;
   return options_.quiet && std::ranges::none_of(report.audit.findings, [&](const Finding& finding) {
            return !history_ || report.extras.tracking->IsNews(finding);
          });

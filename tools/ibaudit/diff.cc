@@ -87,8 +87,8 @@ absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
 
 Command DeclareDiff(CLI::App& app) {
   app.description("Show what changed between two fabrics");
-  app.footer(R"(Exit status: 0 no new error, 1 NEW has an error that OLD had not, 2 could not run,
-3 no new error, but something in NEW is unread or undecided.
+  app.footer(R"(Exit status: 0 no new error, 1 NEW has a new or grown error or has lost a host pair,
+2 could not run, 3 no new error, but something in NEW is unread or undecided.
 
 Examples:
   ibaudit check --save before.ibsnap             before changing the SM

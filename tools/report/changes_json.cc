@@ -1,3 +1,4 @@
+#include "audit/verdict.h"
 #include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
 
@@ -6,11 +7,16 @@ namespace {
 
 constexpr size_t kBusiestLinksListed = 10;
 
-Json LinkJson(const Fabric& fabric, const LoadedLink& link) {
+// In a partial balance a count is a lower bound, and zero would pass for idle.
+Json LoadJson(const Balance& balance, uint64_t count) {
+  return balance.partial && count == 0 ? Json() : Json(count);
+}
+
+Json LinkJson(const Fabric& fabric, const Balance& balance, const LoadedLink& link) {
   return {{"from", ToJson(At(fabric, link.from))},
           {"to", ToJson(At(fabric, link.to))},
-          {"pairs", link.load.pairs},
-          {"lids", link.load.lids}};
+          {"pairs", LoadJson(balance, link.load.pairs)},
+          {"lids", LoadJson(balance, link.load.lids)}};
 }
 
 Json SurplusJson(const Surplus& surplus) {
@@ -24,8 +30,9 @@ Json SurplusJson(const Surplus& surplus) {
 }
 
 Json DiffSideJson(const Audited& side, const Balance& balance, bool every_link) {
-  Json json = CheckJson(
-      {.fabric = side.fabric, .audit = side.audit, .verdict = Judge(side.audit.findings)});
+  Json json = CheckJson({.fabric = side.fabric,
+                         .audit = side.audit,
+                         .verdict = JudgeAudit(side.audit, side.audit.findings)});
   json.erase("schema");
   json.erase("stats");
   json["balance"] = BalanceJson(side.fabric, balance, every_link);
@@ -63,24 +70,26 @@ Json ChangesJson(const FabricChanges& changes) {
 }
 
 Json BalanceJson(const Fabric& fabric, const Balance& balance, bool every_link) {
-  const auto link = [&](const LoadedLink& loaded) { return LinkJson(fabric, loaded); };
-  const auto tier = [](const TierLoad& load) {
+  const auto link = [&](const LoadedLink& loaded) { return LinkJson(fabric, balance, loaded); };
+  const auto if_whole = [&](auto value) { return balance.partial ? Json() : Json(value); };
+  const auto tier = [&](const TierLoad& load) {
     return Json{{"from_tier", load.from_tier},
                 {"to_tier", load.to_tier},
                 {"links", load.links},
-                {"idle_links", load.idle_links},
-                {"min_pairs", load.fewest_pairs},
-                {"mean_pairs", load.mean_pairs()},
-                {"max_pairs", load.busiest.load.pairs},
-                {"min_lids", load.fewest_lids},
-                {"max_lids", load.most_lids}};
+                {"idle_links", if_whole(load.idle_links)},
+                {"min_pairs", if_whole(load.fewest_pairs)},
+                {"mean_pairs", if_whole(load.mean_pairs())},
+                {"max_pairs", LoadJson(balance, load.busiest.load.pairs)},
+                {"min_lids", if_whole(load.fewest_lids)},
+                {"max_lids", LoadJson(balance, load.most_lids)}};
   };
   Json json = {
+      {"partial", balance.partial},
       {"tiers", JsonArray(balance.tiers, tier)},
       {"busiest", JsonArray(absl::MakeSpan(balance.links).subspan(0, kBusiestLinksListed), link)},
-      {"idle_cables", balance.idle_cables.size()},
-      {"long_route_pairs", balance.long_route_pairs},
-      {"most_extra_hops", balance.most_extra_hops}};
+      {"idle_cables", if_whole(balance.idle_cables.size())},
+      {"long_route_pairs", LoadJson(balance, balance.long_route_pairs)},
+      {"most_extra_hops", LoadJson(balance, balance.most_extra_hops)}};
   if (every_link) json["links"] = JsonArray(balance.links, link);
   return json;
 }

@@ -16,6 +16,9 @@ namespace ibaudit {
 std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& style);
 Json ChangesJson(const FabricChanges& changes);
 
+// "; 184 host pairs no longer delivered" for a headline, or "".
+std::string LostPairsText(const FabricChanges& changes);
+
 // One line for each finding, under `label`.
 std::vector<Detail> FindingRows(absl::string_view label, absl::Span<const Finding> findings,
                                 const TextStyle& style);

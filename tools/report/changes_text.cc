@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "audit/kinds.h"
+#include "audit/verdict.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
@@ -71,7 +72,9 @@ std::string PairChangesText(const PairChanges& pairs) {
   std::string text = absl::StrCat(FormatCount(pairs.moved), " moved, ", FormatCount(pairs.broken),
                                   " broken, ", FormatCount(pairs.fixed), " fixed");
   if (pairs.unknown > 0) absl::StrAppend(&text, ", ", FormatCount(pairs.unknown), " unknown");
-  return absl::StrCat(text, ", of ", FormatCount(pairs.compared), " in both");
+  absl::StrAppend(&text, ", of ", FormatCount(pairs.compared), " in both");
+  if (pairs.gone > 0) absl::StrAppend(&text, "; ", FormatCount(pairs.gone), " only before");
+  return text;
 }
 
 std::string HopsCell(const UnicastSummary& unicast) {
@@ -89,6 +92,31 @@ std::string CreditLoopsCell(const AuditResult& audit) {
   return audit.unicast.host_pairs[Outcome::kUnknown] > 0 ? "none in the known routes" : "none";
 }
 
+// The busiest link, unless there is none or no load is known.
+const LoadedLink* BusiestLink(const Balance& balance) {
+  if (balance.links.empty() || (balance.partial && balance.links[0].load.pairs == 0))
+    return nullptr;
+  return balance.links.data();
+}
+
+std::string BusiestLoadText(const Balance& balance) {
+  const LoadedLink* busiest = BusiestLink(balance);
+  if (busiest == nullptr) return balance.links.empty() ? "-" : "unknown";
+  return (balance.partial ? "at least " : "") + LoadText(busiest->load);
+}
+
+std::string LongRoutesText(const Balance& balance) {
+  if (balance.long_route_pairs == 0) return balance.partial ? "unknown" : "none";
+  return (balance.partial ? "at least " : "") + CountOf(balance.long_route_pairs, "pair");
+}
+
+// The errors of NEW that OLD had too.
+size_t CountOldErrors(const Diff& diff) {
+  return std::ranges::count_if(diff.after.audit.findings, [&](const Finding& finding) {
+    return finding.severity == Severity::kError && !diff.findings.IsNew(finding);
+  });
+}
+
 // One column of the table.
 std::vector<Detail> DiffColumn(const Audited& side, const Balance& balance) {
   const FabricCounts& counts = side.fabric.counts();
@@ -96,18 +124,22 @@ std::vector<Detail> DiffColumn(const Audited& side, const Balance& balance) {
   const std::string findings = CountBySeverity(side.audit.findings);
   std::string delivered =
       absl::StrCat(FormatCount(pairs[Outcome::kDelivered]), " of ", FormatCount(pairs.total()));
-  const bool no_links = balance.links.empty();
-  return {{"Verdict",
-           absl::StrCat(Name(Judge(side.audit.findings)), findings.empty() ? "" : ": ", findings)},
+  if (pairs[Outcome::kUnknown] > 0) {
+    absl::StrAppend(&delivered, ", ", FormatCount(pairs[Outcome::kUnknown]), " unknown");
+  }
+  const LoadedLink* busiest = BusiestLink(balance);
+  return {{"Verdict", absl::StrCat(Name(JudgeAudit(side.audit, side.audit.findings)),
+                                   findings.empty() ? "" : ": ", findings)},
           {"Switches, hosts",
            absl::StrCat(FormatCount(counts.switches), ", ", FormatCount(counts.host_ports))},
-          {"Cables", absl::StrCat(FormatCount(counts.links), ", ",
-                                  FormatCount(balance.idle_cables.size()), " idle")},
+          {"Cables",
+           FormatCount(counts.links) +
+               (balance.partial ? "" : ", " + FormatCount(balance.idle_cables.size()) + " idle")},
           {"Pairs delivered", std::move(delivered)},
           {"Hops", HopsCell(side.audit.unicast)},
-          {"Long routes", CountOf(balance.long_route_pairs, "pair")},
-          {"Busiest link", no_links ? "-" : LoadText(balance.links[0].load)},
-          {"", no_links ? "" : LinkName(side.fabric, balance.links[0])},
+          {"Long routes", LongRoutesText(balance)},
+          {"Busiest link", BusiestLoadText(balance)},
+          {"", busiest == nullptr ? "" : LinkName(side.fabric, *busiest)},
           {"Multicast",
            side.fabric.has_mfts() ? CountOf(side.audit.multicast.groups, "group") : "not read"},
           {"Credit loops", side.fabric.has_lfts() ? CreditLoopsCell(side.audit) : "not checked"}};
@@ -156,7 +188,7 @@ std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& st
                  return absl::StrCat(changed.at.name, " (", FormatCount(changed.entries), ")");
                });
   const PairChanges& pairs = changes.pairs;
-  if (pairs.moved + pairs.broken + pairs.fixed + pairs.unknown > 0) {
+  if (pairs.moved + pairs.broken + pairs.fixed + pairs.unknown + pairs.gone > 0) {
     rows.Add("Host pairs", PairChangesText(pairs));
   }
   for (const auto& [mlids, verb] : {std::pair(&changes.trees.changed, " changed"),
@@ -166,6 +198,16 @@ std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& st
                  [](Lid mlid) { return absl::StrFormat("0x%04X", mlid.value); });
   }
   return rows.rows;
+}
+
+std::string LostPairsText(const FabricChanges& changes) {
+  const uint64_t unseen = changes.hosts_unseen ? changes.pairs.gone : 0;
+  const uint64_t lost = changes.pairs.broken + changes.pairs.gone - unseen;
+  std::string text;
+  if (lost > 0) absl::StrAppend(&text, "; ", CountOf(lost, "host pair"), " no longer delivered");
+  if (unseen > 0)
+    absl::StrAppend(&text, "; ", CountOf(unseen, "host pair"), " gone or out of sight");
+  return text;
 }
 
 std::vector<Detail> FindingRows(absl::string_view label, absl::Span<const Finding> findings,
@@ -188,6 +230,16 @@ std::string LoadText(const LinkLoad& load) {
 
 std::vector<Detail> BalanceRows(const Fabric& fabric, const Balance& balance,
                                 const TextStyle& style) {
+  if (balance.partial) {
+    std::vector<Detail> known = {
+        {"Link loads", "unknown, since not every route could be followed"}};
+    if (const LoadedLink* busiest = BusiestLink(balance)) {
+      known.push_back(
+          {"Busiest known", LinkName(fabric, *busiest) + ": " + BusiestLoadText(balance)});
+    }
+    if (balance.long_route_pairs > 0) known.push_back({"Long routes", LongRoutesText(balance)});
+    return known;
+  }
   if (balance.links.empty()) return {{"Balance", "no links between switches"}};
   const auto range = [](uint64_t low, uint64_t high, absl::string_view noun) {
     return absl::StrCat(low == high ? "" : FormatCount(low) + " to ", CountOf(high, noun));
@@ -223,17 +275,33 @@ std::vector<Detail> WasteRows(const Fabric& fabric, const Balance& balance,
 }
 
 std::string DiffHeadline(const Diff& diff) {
-  const auto errors = std::ranges::count(diff.new_findings, Severity::kError, &Finding::severity);
+  size_t fresh = 0;
+  size_t grown = 0;
+  for (const Finding& finding : diff.new_findings) {
+    if (finding.severity == Severity::kError)
+      ++(diff.findings.grown.contains(finding.id) ? grown : fresh);
+  }
   const PairChanges& pairs = diff.changes.pairs;
-  std::string text = errors == 0 ? "no new error" : CountOf(errors, "new error");
+  std::string text = fresh == 0 ? "no new error" : CountOf(fresh, "new error");
   if (diff.verdict == Verdict::kIncomplete) text += " in what could be decided";
-  if (pairs.broken > 0) absl::StrAppend(&text, "; ", CountOf(pairs.broken, "host pair"), " broken");
+  if (grown > 0) absl::StrAppend(&text, "; ", CountOf(grown, "error has", "errors have"), " grown");
+  if (const size_t old = CountOldErrors(diff); old > 0) {
+    absl::StrAppend(&text, "; ", CountOf(old, "error remains", "errors remain"), " from before");
+  }
+  const auto warnings =
+      std::ranges::count(diff.new_findings, Severity::kWarning, &Finding::severity);
+  if (warnings > 0) absl::StrAppend(&text, "; ", CountOf(warnings, "new warning"));
+  text += LostPairsText(diff.changes);
   return absl::StrCat(text, "; ", FormatCount(pairs.moved), " of ",
                       CountOf(pairs.compared, "host pair"), " moved");
 }
 
 void WriteDiffText(std::ostream& out, const Diff& diff, const TextStyle& style) {
-  WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);
+  if (diff.verdict == Verdict::kPass && CountOldErrors(diff) > 0) {
+    WriteCautionLine(out, "NO WORSE", DiffHeadline(diff), style);
+  } else {
+    WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);
+  }
   // Notes get a row each, so that a change without a fault fits one screen.
   const absl::Span<const Finding> fresh = diff.new_findings;
   const size_t serious =

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "audit/extent.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
 
@@ -27,6 +28,17 @@ std::vector<Detail> WaiverRows(const Waiving& waiving, const TextStyle& style) {
     absl::StrAppend(&finding.message, " (expires ", waiver.expiry(), ": ", waiver.reason, ")");
   }
   std::vector<Detail> rows = FindingRows("Waived", waived, style);
+  std::vector<std::string> lines;
+  for (const Finding& finding : waiving.waived) {
+    if (!waiving.IsUnbounded(finding)) continue;
+    if (lines.empty()) {
+      lines = {"without --history a bare id covers an error of any size; to pass, write instead:"};
+    }
+    const Waiver& waiver = waiving.waivers.at(finding.id);
+    lines.push_back(absl::StrCat(finding.id, " ", waiver.expiry(), " ",
+                                 FormatExtent(finding.extent), " ", waiver.reason));
+  }
+  AddRows("No extent", lines, rows);
   if (!waiving.unused.empty()) {
     rows.push_back({"Unused waivers", ShortenedList(absl::StrJoin(waiving.unused, ", "), style)});
   }
@@ -43,11 +55,15 @@ void AddStandings(const CheckExtras& extras, absl::Span<const Finding> findings,
                                                                   : "ongoing";
       list[i]["first_seen"] = FormatUtc(tracking->FirstSeen(findings[i]));
     }
+    if (status == nullptr && extras.waiving.today != absl::CivilDay()) {
+      list[i]["waiver_line"] = WaiverLine(findings[i], extras.waiving.today);
+    }
     const auto waiver = extras.waiving.waivers.find(findings[i].id);
     if (waiver == extras.waiving.waivers.end()) continue;
     list[i]["waiver"] = {{"expires", waiver->second.expiry()},
                          {"expired", !waiver->second.HoldsOn(extras.waiving.today)},
-                         {"suspended", extras.waiving.IsSuspended(findings[i])},
+                         {"suspended", !extras.waiving.Outgrown(findings[i]).empty()},
+                         {"unbounded", extras.waiving.IsUnbounded(findings[i])},
                          {"reason", waiver->second.reason}};
   }
 }
@@ -74,12 +90,21 @@ std::string ExtraHeadline(const CheckExtras& extras, absl::Span<const Finding> f
   }
   add(extras.waiving.waived.size(), " waived");
   std::string text = parts.empty() ? "" : "; findings: " + absl::StrJoin(parts, ", ");
+  if (extras.waiving.HasUnbounded()) text += ", by a bare id that sets no limit";
+  if (extras.tracking && extras.tracking->changes) text += LostPairsText(*extras.tracking->changes);
   if (extras.what_if) {
     const size_t cut_off = extras.what_if->cut_off.size();
     if (cut_off > 0) absl::StrAppend(&text, "; ", CountOf(cut_off, "host port"), " cut off");
     text += " (what if)";
   }
   return text;
+}
+
+Detail WaiveDetail(const CheckExtras& extras, const Finding& finding, const TextStyle& style) {
+  constexpr size_t kLongestLineShown = 400;
+  std::string line = WaiverLine(finding, extras.waiving.today);
+  if (!style.all && line.size() > kLongestLineShown) line = "(--all and --json show the line)";
+  return {"waive", std::move(line)};
 }
 
 std::vector<Detail> ExtraDetails(const CheckExtras& extras, const Finding& finding) {
@@ -91,11 +116,8 @@ std::vector<Detail> ExtraDetails(const CheckExtras& extras, const Finding& findi
     details.push_back(
         {"waiver", absl::StrCat(waiver.HoldsOn(extras.waiving.today) ? "expires " : "expired ",
                                 waiver.expiry(), ": ", waiver.reason)});
-    if (extras.waiving.IsSuspended(finding)) {
-      details.push_back(
-          {"", absl::StrCat("suspended: it was waived at ",
-                            CountOf(extras.waiving.limits.at(finding.id).pairs, "pair"),
-                            "; edit its date or reason to accept more")});
+    if (const std::string growth = extras.waiving.Outgrown(finding); !growth.empty()) {
+      details.push_back({"", "suspended, as the finding has grown: " + ShortenedList(growth, {})});
     }
   }
   return details;

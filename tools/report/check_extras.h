@@ -26,6 +26,9 @@ struct CheckExtras {
 // "; 1 new, 2 fixed", or "".
 std::string ExtraHeadline(const CheckExtras& extras, absl::Span<const Finding> findings);
 
+// The line to paste into a waiver file, or where to find it if it is too long for the style.
+Detail WaiveDetail(const CheckExtras& extras, const Finding& finding, const TextStyle& style);
+
 // A finding's status, and its waiver.
 std::vector<Detail> ExtraDetails(const CheckExtras& extras, const Finding& finding);
 

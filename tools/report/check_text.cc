@@ -39,7 +39,10 @@ void WriteCheckText(std::ostream& out, const CheckReport& report, const TextStyl
       lines.push_back({"see", TraceCommand(report, *finding.example, names)});
     }
     for (Detail& line : ExtraDetails(report.extras, finding)) lines.push_back(std::move(line));
-    if (style.all || report.extras.tracking) lines.push_back({"id", finding.id});
+    if (style.all || report.extras.tracking || !report.extras.waiving.waivers.empty()) {
+      lines.push_back({"id", finding.id});
+      lines.push_back(WaiveDetail(report.extras, finding, style));
+    }
     return lines;
   });
   out << "\n";

@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "audit/extent.h"
 #include "fabric/names.h"
 
 namespace ibaudit {
@@ -60,6 +61,7 @@ Json ToJson(const Finding& finding) {
   json["pairs"] = finding.pairs;
   json["host_switch_pairs"] = finding.host_switch_pairs;
   json["places"] = PlacesJson(finding.places);
+  if (finding.extent != Extent()) json["extent"] = FormatExtent(finding.extent);
   for (const Suspect& suspect : finding.suspects) json["suspects"].push_back(SuspectJson(suspect));
   if (finding.scope) json["scope"] = std::string(Name(*finding.scope));
   for (const CycleStep& step : finding.cycle) {

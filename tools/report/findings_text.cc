@@ -116,6 +116,11 @@ void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summ
   out << Painted(absl::AsciiStrToUpper(Name(verdict)), colour, style) << "  " << summary << "\n";
 }
 
+void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_view summary,
+                      const TextStyle& style) {
+  out << Painted(word, "1;33", style) << "  " << summary << "\n";
+}
+
 void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const TextStyle& style,
                    const MoreDetails& more) {
   struct Tally {

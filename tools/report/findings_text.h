@@ -37,6 +37,10 @@ std::string ShortenedList(const std::string& list, const TextStyle& style);
 void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,
                       const TextStyle& style);
 
+// The same with a word that is no verdict, in the colour of one that calls for a look.
+void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_view summary,
+                      const TextStyle& style);
+
 // `findings` are in report order. Each is preceded by an empty line.
 void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const TextStyle& style,
                    const MoreDetails& more = nullptr);

@@ -52,6 +52,7 @@ Json FindingData(const CheckExtras& extras, ClearNames& names, const Finding& fi
     for (const Detail& detail : ExtraDetails(extras, finding)) {
       if (detail.text != status) details.push_back(detail);
     }
+    details.push_back(WaiveDetail(extras, finding, {}));
   }
   const auto step_data = [&](const CycleStep& step) {
     return Json{{"name", step.at.name},
@@ -170,6 +171,13 @@ Json FittingHeatMapData(const Fabric& fabric) {
 }
 
 Json LoadData(const Fabric& fabric, const Balance& balance) {
+  if (balance.partial) {
+    return {{"tiers", Json::array()},
+            {"busiest", Json::array()},
+            {"binWidth", 1},
+            {"bins", Json::array()},
+            {"rows", RowsData(BalanceRows(fabric, balance, {}))}};
+  }
   const uint64_t most = balance.links.empty() ? 0 : balance.links[0].load.pairs;
   const uint64_t bin_width = most / kLoadBins + 1;
   std::vector<int> bins(most / bin_width + 1);

@@ -104,7 +104,7 @@ void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time no
   }
   WriteFindingGauges(report, gauges);
 
-  if (const auto& balance = report.extras.balance) {
+  if (const auto& balance = report.extras.balance; balance && !balance->partial) {
     gauges.Declare("busiest_link_host_pairs", "Host pairs on the busiest link between switches.")
         .Sample(balance->links.empty() ? 0 : balance->links[0].load.pairs);
     gauges.Declare("idle_cables", "Cables between switches that no host pair uses.")

@@ -65,7 +65,8 @@ function showHops(hops) {
 function showLoad({ tiers, busiest, binWidth, bins, rows }) {
   byId("tiers").hidden = busiest.length === 0;
   if (busiest.length === 0) {
-    byId("load").append(html("p", "muted", "There are no links between switches."));
+    // Without bins the loads are unknown, and the rows say so.
+    byId("load").append(bins.length === 0 ? rowList(rows) : html("p", "muted", "There are no links between switches."));
     return;
   }
   const bars = bins.map((links, i) => ({
