@@ -96,6 +96,7 @@ class LaneDropCheck {
     constexpr size_t kMaxPlaces = 100;
     if (dropped.by_exit.empty()) return;
     Finding finding = NewFinding(kinds::kLaneDrop, Severity::kError, {}, qualifier);
+    finding.magnitude = dropped.by_exit.size() * dropped.sls.size();
     for (const auto& [exit, use] : dropped.by_exit) {
       if (finding.places.size() == kMaxPlaces) break;
       finding.places.push_back(At(fabric_, exit));

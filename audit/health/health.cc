@@ -36,6 +36,7 @@ void CheckHostCount(int expected, int found, const PortSurvey& survey, Findings&
   Finding& finding = findings.emplace_back(
       NewFinding(kinds::kTooFewHosts, undecided ? Severity::kWarning : Severity::kError, {}));
   finding.undecided = undecided;
+  finding.magnitude = expected - found;
   finding.message =
       absl::StrCat("found ", FormatCount(found), " of ", CountOf(expected, "expected host port"),
                    undecided ? "; the rest may lie behind what was not read" : "");

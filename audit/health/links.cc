@@ -113,6 +113,7 @@ void FindFewUplinks(const Fabric& fabric, Findings& findings) {
       if (count.known + count.unread >= usual) continue;
       Finding& finding = findings.emplace_back(
           NewFinding(kinds::kFewUplinks, Severity::kNote, {At(fabric, count.node)}));
+      finding.magnitude = usual - count.known;
       finding.message =
           absl::StrCat(NodeName(fabric, count.node), " has ", CountOf(count.known, "uplink"),
                        "; nearly all others of its tier have ", usual,

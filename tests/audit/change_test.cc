@@ -194,6 +194,7 @@ std::vector<std::string> NewMessages(const Diff& diff) {
 
 TEST(Diff, ADeadSpineIsOneErrorThoughEveryPairIsDelivered) {
   TestFabric before = RoutedLeafSpine();
+  before.NodeOf("spine1").ports.resize(9);
   before.Host("Mellanox Technologies Aggregation Node", "spine1", 8).RouteShortestPaths();
   TestFabric after;
   after.data = RemoveParts(before.Build(), {{before.Id("spine1")}}).fabric.data();
@@ -212,19 +213,19 @@ TEST(Diff, AReplacedSwitchIsNotLostButItsMissingCableIs) {
   after.data.Disconnect(after.Ref("leaf0", 4));
   EXPECT_EQ(
       NewMessages(DiffOfNets(before, after)),
-      std::vector<std::string>{"cable-lost: the cable from leaf0 port 4 to spine1 port 1 is gone"});
+      std::vector<std::string>{"cable-lost: the cable from spine1 port 1 to leaf0 port 4 is gone"});
 }
 
 TEST(Diff, NamesEachCableThatIsLostMovedOrSlowerAndNoneThatIsUnread) {
   using Edit = void (*)(TestFabric&);
   const std::pair<Edit, std::string> cases[] = {
       {[](TestFabric& n) { n.data.Disconnect(n.Ref("leaf0", 4)); },
-       "cable-lost: the cable from leaf0 port 4 to spine1 port 1 is gone"},
+       "cable-lost: the cable from spine1 port 1 to leaf0 port 4 is gone"},
       {[](TestFabric& n) {
          n.data.Disconnect(n.Ref("leaf0", 4));
          n.Cable("leaf0", 4, "spine1", 7);
        },
-       "cable-moved: the cable from leaf0 port 4 to spine1 port 1 was moved"},
+       "cable-moved: the cable from spine1 port 1 to leaf0 port 4 was moved"},
       {[](TestFabric& n) {
          n.data.Disconnect(n.Ref("h0-0", 1));
          n.Cable("h0-0", 1, "leaf1", 7);
@@ -233,7 +234,7 @@ TEST(Diff, NamesEachCableThatIsLostMovedOrSlowerAndNoneThatIsUnread) {
       {[](TestFabric& n) {
          n.PortOf("leaf0", 4).speed = n.PortOf("spine1", 1).speed = Speed::kEdr;
        },
-       "link-slower: the cable from leaf0 port 4 to spine1 port 1 runs at 4x EDR; it ran at 4x "
+       "link-slower: the cable from spine1 port 1 to leaf0 port 4 runs at 4x EDR; it ran at 4x "
        "HDR"},
       {[](TestFabric& n) {
          n.PortOf("leaf0", 4).speed = n.PortOf("spine1", 1).speed = Speed::kNdr;
@@ -249,6 +250,7 @@ TEST(Diff, NamesEachCableThatIsLostMovedOrSlowerAndNoneThatIsUnread) {
        },
        ""}};
   TestFabric before = RoutedLeafSpine();
+  for (const char* name : {"leaf1", "spine1"}) before.NodeOf(name).ports.resize(8);
   for (Port* end : {&before.PortOf("leaf0", 4), &before.PortOf("spine1", 1)}) {
     end->width = Width::k4x;
     end->speed = Speed::kHdr;

@@ -173,7 +173,9 @@ TEST_F(Nights, AWaiverIsSuspendedWhileItsFindingIsLarger) {
   EXPECT_EQ(waived(small).exit_code, 0);
   EXPECT_TRUE(absl::StrContains(ReadFile(history + "/latest/report.txt"), "1 cause (all waived)"));
   const RunResult grown = waived(large);
-  EXPECT_TRUE(absl::StrContains(grown.out, "has grown: pairs 4 -> 8; now also to h2-1")) << grown;
+  EXPECT_TRUE(absl::StrContains(grown.out,
+                                "has grown: pairs 4 -> 8; switch-pairs 3 -> 6; now also to h2-1"))
+      << grown;
   EXPECT_EQ(waived(large).exit_code, 1);
   EXPECT_EQ(waived(small).exit_code, 0);
   EXPECT_EQ(waived(healthy.Build()).exit_code, 0);
@@ -226,7 +228,7 @@ TEST_F(Nights, AWaiverTellsHostsWithFactoryNamesApart) {
 TEST_F(Nights, GrowthIsNewsButReadingAllAgainIsNot) {
   Night(WithHoles({"h2-0"}));
   const RunResult grown = Night(WithHoles({"h2-0", "h2-1"}));
-  EXPECT_TRUE(absl::StrContains(grown.out, "pairs 4 -> 8; now also to h2-1") &&
+  EXPECT_TRUE(absl::StrContains(grown.out, "pairs 4 -> 8; switch-pairs 3 -> 6; now also to h2-1") &&
               absl::StrContains(grown.out, "4 host pairs no longer delivered"))
       << grown;
   TestFabric partly = healthy;
@@ -257,6 +259,7 @@ TEST_F(Nights, AStateWithoutExtentsKeepsItsFindingsAndLimits) {
 }
 
 TEST_F(Nights, ALossStaysOpenUntilItIsRepairedOrWaivedForEver) {
+  for (const char* name : {"leaf2", "spine1"}) healthy.NodeOf(name).ports.resize(8);
   healthy.Host("wide", "leaf2", 7, /*lmc=*/1).RouteShortestPaths();
   for (Port* end : {&healthy.PortOf("leaf0", 4), &healthy.PortOf("spine1", 1)}) {
     end->width = Width::k4x;

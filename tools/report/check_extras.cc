@@ -146,7 +146,8 @@ std::vector<Detail> LastRunRows(const Tracking& tracking, const TextStyle& style
   std::vector<Detail> rows = ChangeRows(*tracking.changes, style);
   rows.insert(rows.begin(),
               {"Last run", MinuteText(*tracking.last_time) +
-                               (rows.empty() ? "; the fabric is unchanged" : "; since then:")});
+                               (rows.empty() ? "; no change to nodes, cabling, LIDs or tables"
+                                             : "; since then:")});
   return rows;
 }
 
