@@ -78,9 +78,7 @@ AuditResult Audit(const Fabric& fabric, const AuditOptions& options) {
                        [&] { CheckCreditLoops(graph, routes, trees, options, result); });
   AppendFindings(std::move(route_findings), result);
   AppendFindings(std::move(trees.findings), result);
-  if (!options.check_lanes || !CheckLaneDrops(graph, trees.groups, options, result)) {
-    result.not_checked.emplace_back("SL-to-VL drops (--lanes)");
-  }
+  CheckLaneDrops(graph, trees.groups, options, result);
   AccountForMembers(fabric, trees, options, result);
   AddHealth(fabric, std::move(health), result);
   OrderFindings(result.findings);

@@ -22,7 +22,7 @@ namespace ibaudit {
 struct AuditOptions {
   // All traffic uses this SL.
   std::optional<uint8_t> sl;
-  // Look for SLs in use that a port drops.
+  // Look for dropped SLs on every turn in use, even if no map that is there drops one.
   bool check_lanes = false;
   // Compare multicast trees with the members that the SA names.
   bool check_members = false;

@@ -45,7 +45,7 @@ absl::string_view Name(Scope scope) {
 
 Place At(const Fabric& fabric, NodeId node) {
   const Node& found = fabric.node(node);
-  return {.guid = found.guid, .is_switch = found.is_switch(), .name = NodeName(found)};
+  return {.guid = found.guid, .is_switch = found.is_switch(), .name = NodeName(fabric, node)};
 }
 
 Place At(const Fabric& fabric, PortRef port) {

@@ -10,6 +10,7 @@ namespace ibaudit::kinds {
 inline constexpr absl::string_view kBlackHole = "black-hole";
 inline constexpr absl::string_view kForwardingLoop = "forwarding-loop";
 inline constexpr absl::string_view kMisdelivery = "misdelivery";
+inline constexpr absl::string_view kCutOff = "cut-off";
 inline constexpr absl::string_view kUnroutedSwitchPairs = "unrouted-switch-pairs";
 inline constexpr absl::string_view kOwnerlessEntries = "ownerless-entries";
 
@@ -21,6 +22,7 @@ inline constexpr absl::string_view kMulticastDeadEnd = "multicast-dead-end";
 
 // Lanes.
 inline constexpr absl::string_view kCreditLoop = "credit-loop";
+inline constexpr absl::string_view kNeedsPathSls = "needs-path-sls";
 inline constexpr absl::string_view kLaneDrop = "lane-drop";
 
 // What could not be read or decided.

@@ -29,7 +29,8 @@ SwitchGraph::SwitchGraph(const Fabric& fabric)
       index_of_node_(fabric.nodes().size(), kNoSwitch),
       first_channel_(1, 0),
       links_(size()),
-      hosts_(size()) {
+      hosts_(size()),
+      aggregation_(size()) {
   for (SwitchIndex at = 0; at < size(); ++at) {
     index_of_node_[id(at).value] = at;
     first_channel_.push_back(first_channel_.back() + node(at).port_count() + 1);
@@ -42,11 +43,12 @@ SwitchGraph::SwitchGraph(const Fabric& fabric)
       [&] { tbb::parallel_for(0, size(), [&](SwitchIndex at) { ListLinks(at); }); },
       [&] { ListDestinations(); },
       [&] {
-        for (PortRef host : fabric.host_ports()) {
-          if (LinkFault(fabric, host) || index(fabric.port(host).peer->node) == kNoSwitch) {
-            stray_hosts_.push_back(host);
-          }
-        }
+        const auto is_stray = [&](PortRef port) {
+          return LinkFault(fabric, port) || index(fabric.port(port).peer->node) == kNoSwitch;
+        };
+        std::ranges::copy_if(fabric.host_ports(), std::back_inserter(stray_hosts_), is_stray);
+        std::ranges::copy_if(fabric.aggregation_ports(), std::back_inserter(stray_aggregation_),
+                             is_stray);
       });
 }
 
@@ -62,7 +64,7 @@ void SwitchGraph::ListLinks(SwitchIndex at) {
       next_[exit] = to;
       links_[at].push_back({to, near.port, far.port});
     } else if (fabric_.port(far).has_lid()) {
-      hosts_[at].push_back(far);
+      (fabric_.IsHost(far.node) ? hosts_ : aggregation_)[at].push_back(far);
     }
   }
 }
@@ -72,14 +74,14 @@ void SwitchGraph::ListDestinations() {
   for (int lid = 1; lid <= fabric_.top_lid().value; ++lid) {
     const absl::Span<const PortRef> owners = fabric_.Owners(Lid(lid));
     if (owners.empty()) continue;
-    const auto is_host = [&](PortRef owner) { return index(owner.node) == kNoSwitch; };
+    const auto is_host = [&](PortRef owner) { return fabric_.IsHost(owner.node); };
     Destination& destination =
         destinations_.emplace_back(Destination{.lid = Lid(lid),
                                                .owner = owners[0],
                                                .is_host = std::ranges::any_of(owners, is_host),
                                                .duplicate = owners.size() > 1});
     if (destination.duplicate) continue;
-    if (!destination.is_host) {
+    if (index(destination.owner.node) != kNoSwitch) {
       destination.home = index(destination.owner.node);
     } else if (!LinkFault(fabric_, destination.owner)) {
       const PortRef facing = *fabric_.port(destination.owner).peer;

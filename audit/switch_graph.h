@@ -82,6 +82,10 @@ class SwitchGraph {
   // The other host ports: their link does not work, or leads straight to another host.
   absl::Span<const PortRef> stray_hosts() const { return stray_hosts_; }
 
+  // The same two for SHARP nodes, whose traffic counts as that of switches.
+  absl::Span<const PortRef> aggregation_ports(SwitchIndex at) const { return aggregation_[at]; }
+  absl::Span<const PortRef> stray_aggregation_ports() const { return stray_aggregation_; }
+
   // Ascending by LID.
   absl::Span<const Destination> destinations() const { return destinations_; }
   // Null if the LID has no owner.
@@ -90,6 +94,12 @@ class SwitchGraph {
   // How many of hosts(at) send to `destination`, which is no duplicate: all but its owner.
   int SourceCount(SwitchIndex at, const Destination& destination) const {
     return static_cast<int>(hosts_[at].size()) - (destination.is_host && destination.home == at);
+  }
+
+  // The same for the switch itself and its SHARP nodes.
+  int SwitchSourceCount(SwitchIndex at, const Destination& destination) const {
+    return 1 + static_cast<int>(aggregation_[at].size()) -
+           (!destination.is_host && destination.home == at);
   }
 
   // The fewest working links from each switch to `target`, or kUnreachable.
@@ -110,6 +120,8 @@ class SwitchGraph {
   std::vector<std::vector<Link>> links_;
   std::vector<std::vector<PortRef>> hosts_;
   std::vector<PortRef> stray_hosts_;
+  std::vector<std::vector<PortRef>> aggregation_;
+  std::vector<PortRef> stray_aggregation_;
   std::vector<Destination> destinations_;
 };
 

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "fabric/names.h"
+
 namespace ibaudit {
 namespace {
 
@@ -63,6 +65,9 @@ Fabric::Fabric(FabricData data) {
 void Fabric::Index::ListPorts() {
   for (NodeId id; id.value < data.nodes.size(); ++id.value) {
     const Node& node = data.node(id);
+    const bool aggregates = IsSharpNode(node);
+    is_host.push_back(!node.is_switch() && !aggregates);
+    counts.aggregation_nodes += aggregates;
     if (node.is_switch()) {
       switches.push_back(id);
       end_ports.push_back({id, PortNum(0)});
@@ -75,7 +80,7 @@ void Fabric::Index::ListPorts() {
       if (port.peer && ref <= *port.peer) ++counts.links;
       if (node.is_switch()) continue;
       if (port.guid != Guid()) end_ports.push_back(ref);
-      if (port.peer && port.has_lid()) host_ports.push_back(ref);
+      if (port.peer && port.has_lid()) (aggregates ? aggregation_ports : host_ports).push_back(ref);
     }
   }
   counts.switches = static_cast<int>(switches.size());
@@ -92,6 +97,7 @@ void Fabric::Index::ListOwners() {
     for (int lid = port.lid.value; lid < end; ++lid) claims.emplace_back(lid, ref);
   };
   for (PortRef ref : host_ports) claim(ref);
+  for (PortRef ref : aggregation_ports) claim(ref);
   for (NodeId id : switches) claim({id, PortNum(0)});
   std::ranges::sort(claims);
 

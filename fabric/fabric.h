@@ -23,6 +23,7 @@ struct FabricCounts {
   int switches = 0;
   int cas = 0;
   int routers = 0;
+  int aggregation_nodes = 0;  // some of the CAs
   int host_ports = 0;
   int links = 0;
 
@@ -42,15 +43,19 @@ class Fabric {
   const Port& port(PortRef ref) const { return data().port(ref); }
   const FabricCounts& counts() const { return index_->counts; }
 
-  // Both ascending. A host port is a cabled CA or router port with a unicast LID.
+  // Whether the node is a CA or a router, other than a SHARP aggregation node.
+  bool IsHost(NodeId id) const { return index_->is_host[id.value]; }
+
+  // All ascending. A host port, like an aggregation node's, is cabled and has a unicast LID.
   absl::Span<const NodeId> switches() const { return index_->switches; }
   absl::Span<const PortRef> host_ports() const { return index_->host_ports; }
+  absl::Span<const PortRef> aggregation_ports() const { return index_->aggregation_ports; }
 
   // The port that holds the LID and GUID for `ref`: itself on a host, port 0 on a switch.
   PortRef EndPort(PortRef ref) const {
     return node(ref.node).is_switch() ? PortRef{ref.node, PortNum(0)} : ref;
   }
-  // The host ports and switches (as port 0) whose LID range holds `lid`. Two or more is a fault.
+  // The end ports (port 0 of a switch) whose LID range holds `lid`. Two or more is a fault.
   absl::Span<const PortRef> Owners(Lid lid) const;
   // The highest LID that has an owner, or 0.
   Lid top_lid() const { return Lid(index_->owner_starts.size() - 2); }
@@ -69,7 +74,9 @@ class Fabric {
     FabricData data;
     FabricCounts counts;
     std::vector<NodeId> switches;
+    std::vector<bool> is_host;  // by NodeId
     std::vector<PortRef> host_ports;
+    std::vector<PortRef> aggregation_ports;
     std::vector<PortRef> end_ports;  // by port GUID
     std::vector<PortRef> owners;     // by LID
     std::vector<uint32_t> owner_starts;

@@ -169,7 +169,9 @@ std::vector<std::string> ExpandHostlist(absl::string_view list) {
 std::string HostlistOf(const Fabric& fabric, absl::Span<const NodeId> nodes) {
   std::vector<std::string> names;
   names.reserve(nodes.size());
-  for (NodeId id : nodes) names.push_back(HostName(fabric.node(id)));
+  for (NodeId id : nodes) {
+    if (!IsSharpNode(fabric.node(id))) names.push_back(HostName(fabric.node(id)));
+  }
   return Hostlist(std::move(names));
 }
 

@@ -21,7 +21,7 @@ std::string Hostlist(std::vector<std::string> names);
 // take the list past any subnet's size, stands for itself.
 std::vector<std::string> ExpandHostlist(absl::string_view list);
 
-// The hostlist of the nodes' HostName().
+// The hostlist of the nodes' HostName(), without SHARP nodes.
 std::string HostlistOf(const Fabric& fabric, absl::Span<const NodeId> nodes);
 
 }  // namespace ibaudit

@@ -59,19 +59,29 @@ std::string NodeName(const Node& node) {
   return Printable(WithoutManagementPrefix(description));
 }
 
+std::string NodeName(const Fabric& fabric, NodeId id) {
+  const Node& node = fabric.node(id);
+  if (node.is_switch() || fabric.IsHost(id) || !node.label.empty()) return NodeName(node);
+  for (const Port& port : node.ports) {
+    if (!port.peer || !fabric.node(port.peer->node).is_switch()) continue;
+    return NodeName(fabric.node(port.peer->node)) + " SHARP node";
+  }
+  return NodeName(node);
+}
+
 std::string PortName(const Fabric& fabric, PortRef ref) {
   const Node& node = fabric.node(ref.node);
   const size_t number = ref.port.value;
   const bool labelled = number < node.port_labels.size() && !node.port_labels[number].empty();
-  return absl::StrCat(NodeName(node), " port ",
+  return absl::StrCat(NodeName(fabric, ref.node), " port ",
                       labelled ? Printable(node.port_labels[number]) : absl::StrCat(number));
 }
 
 std::string EndPortName(const Fabric& fabric, PortRef ref) {
   const Node& node = fabric.node(ref.node);
   const auto cabled = [](const Port& port) { return port.peer.has_value(); };
-  if (node.is_switch() || std::ranges::count_if(node.ports, cabled) <= 1) return NodeName(node);
-  return PortName(fabric, ref);
+  const bool has_one_lid = node.is_switch() || std::ranges::count_if(node.ports, cabled) <= 1;
+  return has_one_lid ? NodeName(fabric, ref.node) : PortName(fabric, ref);
 }
 
 std::string HostName(const Node& node) {
@@ -82,7 +92,9 @@ std::string HostName(const Node& node) {
 }
 
 bool IsSharpNode(const Node& node) {
-  return !node.is_switch() && absl::StrContains(node.description, "Aggregation Node");
+  constexpr uint16_t kDeviceId = 0xcf09;
+  return node.type == NodeType::kCa &&
+         (node.device_id == kDeviceId || absl::StrContains(node.description, "Aggregation Node"));
 }
 
 }  // namespace ibaudit

@@ -27,7 +27,8 @@ std::string CountOf(uint64_t count, absl::string_view noun, absl::string_view pl
 
 // The node's label, else its description, else its GUID.
 std::string NodeName(const Node& node);
-inline std::string NodeName(const Fabric& fabric, NodeId id) { return NodeName(fabric.node(id)); }
+// The same, but a SHARP node without a label is named after its switch: "leaf1 SHARP node".
+std::string NodeName(const Fabric& fabric, NodeId id);
 
 // "leaf1 port 5", with the port's label in place of the number if it has one.
 std::string PortName(const Fabric& fabric, PortRef ref);
@@ -38,7 +39,8 @@ std::string EndPortName(const Fabric& fabric, PortRef ref);
 // The machine that an adapter sits in: the first word of its name, as in "node1 HCA-1".
 std::string HostName(const Node& node);
 
-// The CA inside a switch that does SHARP's aggregation. All of them have the same name.
+// The CA inside a switch that does SHARP's aggregation. A name map can change its description, and
+// a file may lack its device id, so either tells.
 bool IsSharpNode(const Node& node);
 
 }  // namespace ibaudit

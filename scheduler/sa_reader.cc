@@ -18,6 +18,7 @@ absl::flat_hash_set<Guid> RepeatedPortGuids(const Fabric& fabric) {
     if (fabric.FindPort(fabric.port(ref).guid) != ref) repeated.insert(fabric.port(ref).guid);
   };
   for (const PortRef ref : fabric.host_ports()) check(ref);
+  for (const PortRef ref : fabric.aggregation_ports()) check(ref);
   for (const NodeId id : fabric.switches()) check({id, PortNum(0)});
   return repeated;
 }
@@ -245,6 +246,7 @@ bool SaReader::TakeMembers(const Query& query, const SaRecords<MemberRecord>& me
       Submit({Kind::kMember, query.lid, {}, fabric_.port(ref).guid});
     };
     for (const PortRef ref : fabric_.host_ports()) ask(ref);
+    for (const PortRef ref : fabric_.aggregation_ports()) ask(ref);
     for (const NodeId id : fabric_.switches()) {
       if (fabric_.node(id).switch_info.enhanced_port0) ask({id});
     }

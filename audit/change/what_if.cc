@@ -86,7 +86,7 @@ void EraseNodes(const std::vector<bool>& erased, FabricData& data) {
 
 // From the addresses alone, so that it needs no tables.
 uint64_t HostPairsOf(const Fabric& fabric) {
-  const auto is_host = [&](PortRef owner) { return !fabric.node(owner.node).is_switch(); };
+  const auto is_host = [&](PortRef owner) { return fabric.IsHost(owner.node); };
   uint64_t pairs = 0;
   for (int lid = 1; lid <= fabric.top_lid().value; ++lid) {
     const absl::Span<const PortRef> owners = fabric.Owners(Lid(lid));

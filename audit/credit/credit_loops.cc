@@ -67,17 +67,46 @@ class CreditLoopCheck {
     if (!options_.sl) result_.wanted.paths = PathsToAsk(graph_, region);
     if (!options_.sl && fabric_.data().path_sls.empty()) {
       for (const ChannelComponent& component : hosts) ReportCandidate(component, kSlsUnknown);
+      if (result_.wanted.paths.empty()) WantMapsForLater(region);
       return;
     }
 
     LaneMaps maps(fabric_);
     LaneGraph lanes(graph_, maps);
-    const std::vector<LaneGraph::Doubt> doubts = lanes.Add(HostPassages(graph_, region, options_));
+    const Passages passages = HostPassages(graph_, region, options_);
+    const std::vector<LaneGraph::Doubt> doubts = lanes.Add(passages);
     for (const auto& cycle : lanes.Cycles()) Report(cycle, Scope::kHosts, /*lanes_known=*/true);
     ReportDoubts(hosts, doubts);
     DecideMulticastOnLanes(multicast, region, lanes, /*hosts_in_doubt=*/!doubts.empty());
+    if (result_.lanes_break_cycle && !options_.sl) WarnIfSl0HasACycle(passages, maps);
     maps.AddMissingTo(result_.wanted);
     if (maps.assumed()) result_.not_checked.emplace_back("SL2VL tables: SL n is taken to use VL n");
+  }
+
+  // With these maps in a snapshot, --sl or --path-sl can decide what no SA did.
+  void WantMapsForLater(const Region& region) {
+    const uint64_t hosts = fabric_.host_ports().size();
+    if (!fabric_.has_sl_to_vl() || hosts * hosts > kMaxPathsToAsk) return;
+    LaneMaps maps(fabric_);
+    LaneGraph(graph_, maps).Add(HostPassages(graph_, region, options_));
+    maps.AddMissingTo(result_.wanted);
+  }
+
+  // Applications that do not ask the SA, as NCCL and most MPIs by default, send on SL 0.
+  void WarnIfSl0HasACycle(const Passages& passages, LaneMaps& maps) {
+    Passages on_sl0;
+    for (auto [passage, flow] : passages) {
+      if (cleared_[passage.exit]) on_sl0[{passage.exit, passage.in, passage.next_exit, 0}] = flow;
+    }
+    LaneGraph lanes(graph_, maps);
+    lanes.Add(on_sl0);
+    if (lanes.Cycles().empty()) return;
+    Finding& finding =
+        result_.findings.emplace_back(NewFinding(kinds::kNeedsPathSls, Severity::kWarning, {}));
+    finding.message = "free of deadlock only while applications take each path's SL from the SA";
+    finding.details = {
+        {"fix",
+         "have MPI and NCCL query path records or use RDMA CM, or route so that one SL is enough"}};
   }
 
   void ReportDoubts(const std::vector<ChannelComponent>& hosts,

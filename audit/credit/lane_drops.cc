@@ -1,6 +1,7 @@
 #include "audit/credit/lane_drops.h"
 
 #include <algorithm>
+#include <bitset>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "audit/credit/lane_maps.h"
 #include "audit/credit/passages.h"
+#include "audit/health/port_findings.h"
 #include "audit/kinds.h"
 #include "fabric/names.h"
 
@@ -24,10 +26,92 @@ struct DroppedTraffic {
   std::map<PortRef, std::pair<Turn, Flow>> by_exit;
 };
 
+using SlSet = std::bitset<kServiceLevels>;
+
+bool IsDropLane(const Port& exit, uint8_t vl) {
+  return vl == kDropVl || (exit.operational_vls != 0 && vl >= exit.operational_vls);
+}
+
+SlSet DroppedSls(const Port& exit, const SlToVl& map) {
+  SlSet dropped;
+  for (int sl = 0; sl < kServiceLevels; ++sl) dropped[sl] = IsDropLane(exit, map[sl]);
+  return dropped;
+}
+
+// SL 0 is what traffic uses unless it is told otherwise.
+SlSet SlsKnownInUse(const Fabric& fabric, const AuditOptions& options) {
+  if (options.sl) return SlSet().set(*options.sl);
+  std::array<bool, 256> seen = {true};
+  for (const auto& [guid, sls] : fabric.data().path_sls) {
+    for (const uint8_t sl : sls->entries()) seen[sl] = true;
+  }
+  for (const auto& [mlid, group] : fabric.data().groups) seen[group.sl.value_or(0)] = true;
+  SlSet sls;
+  for (int sl = 0; sl < kServiceLevels; ++sl) sls[sl] = seen[sl];
+  return sls;
+}
+
+bool SomeMapDrops(const Fabric& fabric, SlSet sls) {
+  return std::ranges::any_of(fabric.nodes(), [&](const Node& node) {
+    return node.sl_to_vl && std::ranges::any_of(*node.sl_to_vl, [&](const auto& entry) {
+             const PortNum out = entry.first.second;
+             return node.has_port(out) && node.port(out).peer &&
+                    (DroppedSls(node.port(out), entry.second) & sls).any();
+           });
+  });
+}
+
+// A node that was asked for maps and gave none has an empty table.
+void ReportUnansweredSamples(const Fabric& fabric, AuditResult& result) {
+  std::vector<PortRef> silent;
+  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+    const auto& maps = fabric.node(id).sl_to_vl;
+    if (maps && maps->empty()) silent.push_back({id, PortNum(0)});
+  }
+  if (silent.empty()) return;
+  Finding& finding = result.findings.emplace_back(
+      health::FindingFor(kinds::kUnread, Severity::kWarning, fabric, silent, "lanes"));
+  finding.undecided = true;
+  finding.message = absl::StrCat(
+      "could not read the SL2VL table of ",
+      silent.size() == 1 ? NodeName(fabric, silent[0].node) : CountOf(silent.size(), "node"));
+  if (silent.size() > 1) finding.details = {{"on", health::NodeList(fabric, silent)}};
+}
+
+std::optional<Turn> FindUsedTurn(const SwitchGraph& graph, SwitchIndex at) {
+  const auto turn_for = [&](PortNum in, Lid lid) -> std::optional<Turn> {
+    const Destination* destination = graph.FindDestination(lid);
+    const PortNum out = graph.entry(at, lid);
+    const bool leaves = out != in && out != PortNum(0) && out.value <= graph.port_count(at) &&
+                        !graph.link_fault(graph.channel(at, out));
+    if (destination == nullptr || !destination->is_host || !leaves) return {};
+    return Turn{graph.id(at), in, out};
+  };
+  for (const PortRef host : graph.hosts(at).subspan(0, 1)) {
+    for (const Destination& destination : graph.destinations()) {
+      if (auto turn = turn_for(graph.fabric().port(host).peer->port, destination.lid)) return turn;
+    }
+  }
+  for (const SwitchGraph::Link& link : graph.links(at)) {
+    const auto& lft = graph.node(link.to).lft;
+    if (!lft) continue;
+    const absl::string_view entries(reinterpret_cast<const char*>(lft->entries().data()),
+                                    lft->entries().size());
+    const auto port = static_cast<char>(link.far_port.value);
+    for (size_t lid = entries.find(port); lid != absl::string_view::npos;
+         lid = entries.find(port, lid + 1)) {
+      if (auto turn = turn_for(link.port, Lid(lid))) return turn;
+    }
+  }
+  return {};
+}
+
 class LaneDropCheck {
  public:
-  explicit LaneDropCheck(const SwitchGraph& graph)
+  // Where a flow's SL is unknown, only a map that drops one of `watched` leaves a doubt.
+  LaneDropCheck(const SwitchGraph& graph, SlSet watched)
       : graph_(graph),
+        watched_(watched),
         fabric_(graph.fabric()),
         maps_(fabric_),
         in_doubt_{std::vector(graph.channel_count(), Region::kOutside)} {}
@@ -49,10 +133,10 @@ class LaneDropCheck {
     if (maps_.assumed()) return false;
     Report(on_drop_vl_, "vl15", "VL 15, which drops it", result);
     Report(on_idle_vl_, "not operational", "a lane that is not operational", result);
-    if (!maps_unread_ && !sls_needed_) return true;
+    if (!maps_unread_ && doubtful_sls_.none()) return true;
 
     // SLs cost many more queries than maps, so they are asked for only where a map drops some.
-    if (sls_needed_) {
+    if (doubtful_sls_.any()) {
       std::vector<PathQuery> paths = PathsToAsk(graph_, in_doubt_);
       std::ranges::move(paths, std::back_inserter(result.wanted.paths));
       result.wanted.group_sls = GroupSlsToAsk(graph_, groups);
@@ -60,35 +144,43 @@ class LaneDropCheck {
     Finding& finding =
         result.findings.emplace_back(NewFinding(kinds::kUnread, Severity::kWarning, {}, "lanes"));
     finding.undecided = true;
-    finding.message = maps_unread_ ? "some SL2VL tables in use could not be read"
-                                   : "some ports drop some SLs, and the SLs in use are unknown";
+    finding.message = "some SL2VL tables in use could not be read";
+    if (doubtful_sls_.none()) return false;
+    std::vector<int> sls;
+    for (int sl = 0; sl < kServiceLevels; ++sl) {
+      if (doubtful_sls_[sl]) sls.push_back(sl);
+    }
+    finding.message = absl::StrCat("SL ", absl::StrJoin(sls, ", "), " is dropped at ",
+                                   PortAndOthers(*doubtful_exits_.begin(), doubtful_exits_.size()),
+                                   ", and the SLs in use are unknown");
+    finding.details = {{"fix", "run with the SM up, or give --path-sl FILE or --sl N"}};
     return false;
   }
 
  private:
-  bool Drops(Turn turn, uint8_t vl) const {
-    const int operational = fabric_.port({turn.node, turn.out}).operational_vls;
-    return vl == kDropVl || (operational != 0 && vl >= operational);
-  }
-
   // Returns false if it takes the flow's SL to tell.
   bool CheckTurn(Turn turn, uint8_t sl, Flow flow) {
     const std::optional<SlToVl> map = maps_.Find(turn);
     maps_unread_ |= !map;
     if (!map) return true;
+    const PortRef exit{turn.node, turn.out};
     if (sl == Passage::kUnknownSl) {
-      const bool drops_some =
-          std::ranges::any_of(*map, [&](uint8_t vl) { return Drops(turn, vl); });
-      sls_needed_ |= drops_some;
-      return !drops_some;
+      const SlSet dropped = DroppedSls(fabric_.port(exit), *map) & watched_;
+      if (dropped.any()) doubtful_exits_.insert(exit);
+      doubtful_sls_ |= dropped;
+      return dropped.none();
     }
-    if (Drops(turn, (*map)[sl])) {
+    if (IsDropLane(fabric_.port(exit), (*map)[sl])) {
       DroppedTraffic& dropped = (*map)[sl] == kDropVl ? on_drop_vl_ : on_idle_vl_;
       dropped.sls.insert(sl);
-      auto& kept = dropped.by_exit.try_emplace({turn.node, turn.out}, turn, flow).first->second;
+      auto& kept = dropped.by_exit.try_emplace(exit, turn, flow).first->second;
       kept = std::min(kept, {turn, flow});
     }
     return true;
+  }
+
+  std::string PortAndOthers(PortRef first, size_t count) const {
+    return PortName(fabric_, first) + (count > 1 ? " and " + CountOf(count - 1, "more port") : "");
   }
 
   void Report(const DroppedTraffic& dropped, absl::string_view qualifier, absl::string_view lane,
@@ -104,37 +196,64 @@ class LaneDropCheck {
       finding.evidence.ports.push_back(exit);  // for its operational lanes
     }
     const auto& [first_exit, first_use] = *dropped.by_exit.begin();
-    const size_t others = dropped.by_exit.size() - 1;
-    finding.message = absl::StrCat("traffic on SL ", absl::StrJoin(dropped.sls, ", "),
-                                   " is mapped to ", lane, ", at ", PortName(fabric_, first_exit),
-                                   others > 0 ? " and " + CountOf(others, "more port") : "");
+    finding.message =
+        absl::StrCat("traffic on SL ", absl::StrJoin(dropped.sls, ", "), " is mapped to ", lane,
+                     ", at ", PortAndOthers(first_exit, dropped.by_exit.size()));
     if (IsUnicast(first_use.second.destination)) finding.example = first_use.second;
     result.findings.push_back(std::move(finding));
   }
 
   const SwitchGraph& graph_;
+  SlSet watched_;
   const Fabric& fabric_;
   LaneMaps maps_;
   Region in_doubt_;
   DroppedTraffic on_drop_vl_;
   DroppedTraffic on_idle_vl_;  // one that is not operational
   bool maps_unread_ = false;
-  bool sls_needed_ = false;
+  // What is dropped where the SLs in use are unknown.
+  std::set<PortRef> doubtful_exits_;
+  SlSet doubtful_sls_;
 };
 
 }  // namespace
 
-bool CheckLaneDrops(const SwitchGraph& graph, const GroupSwitches& groups,
+std::vector<Turn> SampleTurns(const SwitchGraph& graph) {
+  std::vector<Turn> turns;
+  for (SwitchIndex at = 0; at < graph.size(); ++at) {
+    if (const std::optional<Turn> turn = FindUsedTurn(graph, at)) turns.push_back(*turn);
+  }
+  // The local host is the one that is sure to answer.
+  const std::optional<PortRef> local = graph.fabric().data().origin.local_port;
+  if (!turns.empty() && local && graph.fabric().IsHost(local->node)) {
+    turns.push_back({local->node, PortNum(0), local->port});
+  }
+  return turns;
+}
+
+void CheckLaneDrops(const SwitchGraph& graph, const GroupSwitches& groups,
                     const AuditOptions& options, AuditResult& result) {
+  const Fabric& fabric = graph.fabric();
+  const SlSet watched = options.check_lanes ? ~SlSet() : SlsKnownInUse(fabric, options);
+  const auto leave_unchecked = [&](bool partly) {
+    result.not_checked.emplace_back(partly
+                                        ? "SL-to-VL drops on every turn and for every SL (--lanes)"
+                                        : "SL-to-VL drops (--lanes)");
+  };
+  if (!options.check_lanes && !SomeMapDrops(fabric, watched)) {
+    ReportUnansweredSamples(fabric, result);
+    return leave_unchecked(fabric.has_sl_to_vl());
+  }
   Region working{std::vector(graph.channel_count(), Region::kOutside)};
   for (Channel channel = 0; channel < graph.channel_count(); ++channel) {
     const PortRef exit = graph.port_of(channel);
     if (exit.port != PortNum(0) && !LinkFault(graph.fabric(), exit)) working.part[channel] = 0;
   }
-  LaneDropCheck check(graph);
+  LaneDropCheck check(graph, watched);
   check.Add(HostPassages(graph, working, options));
   check.Add(MulticastPassages(graph, groups, working, options));
-  return check.Finish(groups, result);
+  const bool decided = check.Finish(groups, result);
+  if (!decided || !options.check_lanes) leave_unchecked(decided);
 }
 
 }  // namespace ibaudit

@@ -8,8 +8,13 @@
 
 namespace ibaudit {
 
-// Adds to the findings and wanted of `result`. Returns whether every used turn was decided.
-bool CheckLaneDrops(const SwitchGraph& graph, const GroupSwitches& groups,
+// One turn that the tables use on each switch, and one host's own map: enough to see a wrong QoS
+// setting, which hits every port at once.
+std::vector<Turn> SampleTurns(const SwitchGraph& graph);
+
+// Adds to the findings, not_checked and wanted of `result`. Without `check_lanes`, the turns in use
+// are sought only if some map that is there drops SL 0 or an SL known to be in use.
+void CheckLaneDrops(const SwitchGraph& graph, const GroupSwitches& groups,
                     const AuditOptions& options, AuditResult& result);
 
 }  // namespace ibaudit

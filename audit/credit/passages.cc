@@ -14,9 +14,6 @@
 namespace ibaudit {
 namespace {
 
-// A little more than all the pairs of 11,664 hosts.
-constexpr uint64_t kMaxPathsToAsk = 150'000'000;
-
 bool HasSa(const Fabric& fabric) {
   const auto& managers = fabric.data().managers;
   return managers && std::ranges::any_of(*managers, [](const SubnetManager& sm) {

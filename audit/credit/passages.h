@@ -15,6 +15,9 @@
 
 namespace ibaudit {
 
+// A little more than all the pairs of 11,664 hosts.
+inline constexpr uint64_t kMaxPathsToAsk = 150'000'000;
+
 // Traffic of one SL that enters a switch by `in` and leaves by `exit`.
 struct Passage {
   static constexpr uint8_t kUnknownSl = kServiceLevels;

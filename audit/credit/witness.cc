@@ -45,7 +45,11 @@ std::optional<Lid> WitnessFinder::FindSource(SwitchIndex via, const Destination&
     for (const PortRef host : graph_.hosts(at)) {
       if (host != destination.owner) return graph_.fabric().port(host).lid;
     }
-    if (!hosts_only && graph_.id(at) != destination.owner.node) return graph_.node(at).ports[0].lid;
+    if (!hosts_only && graph_.SwitchSourceCount(at, destination) > 0) {
+      const bool is_owner = graph_.id(at) == destination.owner.node;
+      const PortRef source = is_owner ? graph_.aggregation_ports(at)[0] : PortRef{graph_.id(at)};
+      return graph_.fabric().port(source).lid;
+    }
     for (const SwitchGraph::Link& link : graph_.links(at)) {
       if (graph_.entry(link.to, destination.lid) == link.far_port) upstream.push_back(link.to);
     }

@@ -75,6 +75,26 @@ void ForEachSharedGuid(std::vector<GuidClaim> claims, auto report) {
   }
 }
 
+void ReportWithoutLid(const Fabric& fabric, absl::Span<const PortRef> all, Severity severity,
+                      Findings& findings) {
+  const auto add = [&](absl::Span<const PortRef> ports) -> Finding& {
+    Finding& finding =
+        findings.emplace_back(FindingFor(kinds::kPortWithoutLid, severity, fabric, ports));
+    finding.evidence.ports.assign(ports.begin(), ports.end());
+    return finding;
+  };
+  if (all.size() <= kMaxSeparateFindings) {
+    for (PortRef port : all) {
+      add({port}).message = Whereabouts(fabric, port) + " has no LID, so nothing can reach it";
+    }
+    return;
+  }
+  Finding& finding = add(all);
+  finding.message = CountOf(all.size(), severity == Severity::kError ? "host port" : "port") +
+                    " have no LID, so nothing can reach them";
+  finding.details = {{"on", NodeList(fabric, all)}};
+}
+
 }  // namespace
 
 void FindDuplicateGuids(const Fabric& fabric, Findings& findings) {
@@ -118,20 +138,8 @@ void FindDuplicateLids(const Fabric& fabric, Findings& findings) {
 }
 
 void FindPortsWithoutLid(const Fabric& fabric, const PortSurvey& survey, Findings& findings) {
-  const auto add = [&](absl::Span<const PortRef> ports) -> Finding& {
-    return findings.emplace_back(
-        FindingFor(kinds::kPortWithoutLid, Severity::kWarning, fabric, ports));
-  };
-  if (survey.without_lid.size() <= kMaxSeparateFindings) {
-    for (PortRef port : survey.without_lid) {
-      add({port}).message = Whereabouts(fabric, port) + " has no LID, so nothing can reach it";
-    }
-    return;
-  }
-  Finding& finding = add(survey.without_lid);
-  finding.message =
-      CountOf(survey.without_lid.size(), "port") + " have no LID, so nothing can reach them";
-  finding.details = {{"on", NodeList(fabric, survey.without_lid)}};
+  ReportWithoutLid(fabric, survey.hosts_without_lid, Severity::kError, findings);
+  ReportWithoutLid(fabric, survey.switches_without_lid, Severity::kWarning, findings);
 }
 
 void FindRepeatedNames(const Fabric& fabric, Findings& findings) {

@@ -15,16 +15,22 @@ namespace ibaudit {
 namespace health {
 namespace {
 
-// No link is Active. Where most ports are unread, the few that were seen prove nothing.
-bool IsUnconfigured(const PortSurvey& survey) {
-  return survey.active_cables == 0 &&
-         survey.stuck.size() > survey.info_unread.size() + survey.peer_unread.size();
+// No link is Active, or, as files show it, no port has a LID. Where most ports are unread, the few
+// that were seen prove nothing.
+bool IsUnconfigured(const Fabric& fabric, const PortSurvey& survey) {
+  const size_t unread = survey.info_unread.size() + survey.peer_unread.size();
+  if (survey.active_cables == 0) return survey.stuck.size() > unread;
+  return fabric.top_lid() == Lid(0) &&
+         survey.hosts_without_lid.size() + survey.switches_without_lid.size() > unread;
 }
 
 Finding UnconfiguredSubnet(const Fabric& fabric, const PortSurvey& survey) {
   Finding finding = NewFinding(kinds::kUnconfiguredSubnet, Severity::kError, {});
-  finding.message = absl::StrCat("no subnet manager has configured this subnet: none of its ",
-                                 CountOf(fabric.counts().links, "link"), " is Active");
+  finding.message =
+      absl::StrCat("no subnet manager has configured this subnet: ",
+                   survey.active_cables > 0
+                       ? "no port has a LID"
+                       : "none of its " + CountOf(fabric.counts().links, "link") + " is Active");
   finding.details = {{"fix", "start a subnet manager, such as opensm, and check again"}};
   for (PortRef end : survey.stuck) AddLinkEvidence(fabric, end, finding.evidence);
   return finding;
@@ -97,7 +103,7 @@ Health CheckHealth(const Fabric& fabric, const AuditOptions& options) {
   Health result;
   const health::PortSurvey survey(fabric);
   health::Findings& findings = result.findings;
-  const bool unconfigured = health::IsUnconfigured(survey);
+  const bool unconfigured = health::IsUnconfigured(fabric, survey);
   // A listing without any LID says nothing about LIDs.
   const bool has_lids = !unconfigured && fabric.top_lid() != Lid(0);
   if (unconfigured) {

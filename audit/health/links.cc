@@ -1,6 +1,8 @@
 // Cables that carry nothing, run slowly, or seem to be missing.
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -26,6 +28,58 @@ absl::string_view StuckState(const Fabric& fabric, PortRef end) {
 
 std::string RateName(Width width, Speed speed) {
   return absl::StrCat(Name(width), " ", Name(speed));
+}
+
+void AddSlowLink(const Fabric& fabric, PortRef end, absl::string_view norm, Width width,
+                 Speed speed, Findings& findings) {
+  const Port& port = fabric.port(end);
+  Finding& finding = findings.emplace_back(
+      FindingFor(kinds::kSlowLink, Severity::kWarning, fabric, BothEnds(fabric, end)));
+  finding.message =
+      absl::StrCat(CableName(fabric, end), " runs at ", RateName(port.width, port.speed), "; ",
+                   norm, " ", RateName(width, speed));
+  finding.magnitude =
+      std::llround(std::max(0.0, Gigabits(width, speed) - Gigabits(port.width, port.speed)));
+}
+
+// Without enabled speeds, a link is held to the others that join the same tiers and models.
+void FindLinksSlowerThanTheirTier(const Fabric& fabric, absl::Span<const PortRef> cables,
+                                  Findings& findings) {
+  const auto rate = [&](PortRef end) {
+    return Gigabits(fabric.port(end).width, fabric.port(end).speed);
+  };
+  if (std::ranges::adjacent_find(cables, std::not_equal_to(), rate) == cables.end()) return;
+  const Tiers tiers(fabric);
+  using End = std::pair<int, uint16_t>;
+  std::map<std::pair<End, End>, std::vector<PortRef>> classes;
+  for (const PortRef end : cables) {
+    const NodeId far = fabric.port(end).peer->node;
+    if (IsSharpNode(fabric.node(end.node))) continue;
+    const End a(tiers.of(end.node), fabric.node(end.node).device_id);
+    const End b(tiers.of(far), fabric.node(far).device_id);
+    classes[std::minmax(a, b)].push_back(end);
+  }
+  for (auto& [ends, links] : classes) {
+    if (links.size() < 4) continue;
+    // What three in four reach. More slow links than that are a design.
+    std::ranges::stable_sort(links, {}, rate);
+    const PortRef usual = links[links.size() / 4];
+    const auto can_do_better = [&](PortRef end) {
+      const Node& node = fabric.node(end.node);
+      return !node.is_switch() || node.device_id != 0 ||
+             std::ranges::any_of(node.ports, [&](const Port& port) {
+               return port.peer && Gigabits(port.width, port.speed) >= rate(usual);
+             });
+    };
+    for (const PortRef end : links) {
+      // Hosts at half the rate are common, on split cables or with older adapters.
+      const int factor = fabric.IsHost(end.node) ? 4 : 2;
+      if (factor * rate(end) > rate(usual)) continue;
+      if (!std::ranges::all_of(BothEnds(fabric, end), can_do_better)) continue;
+      AddSlowLink(fabric, end, "most links like it run at", fabric.port(usual).width,
+                  fabric.port(usual).speed, findings);
+    }
+  }
 }
 
 struct UplinkCount {
@@ -73,12 +127,9 @@ void FindSlowLinks(const Fabric& fabric, const PortSurvey& survey, Findings& fin
     const Port& far = fabric.port(*near.peer);
     const Width width = std::ranges::max(near.width, BestCommonWidth(near, far), {}, LaneCount);
     const Speed speed = std::max(near.speed, BestCommonSpeed(near, far));
-    Finding& finding = findings.emplace_back(
-        FindingFor(kinds::kSlowLink, Severity::kWarning, fabric, BothEnds(fabric, end)));
-    finding.message =
-        absl::StrCat(CableName(fabric, end), " runs at ", RateName(near.width, near.speed),
-                     "; both ends allow ", RateName(width, speed));
+    AddSlowLink(fabric, end, "both ends allow", width, speed, findings);
   }
+  FindLinksSlowerThanTheirTier(fabric, survey.rated, findings);
 }
 
 void FindPortStateChanges(const Fabric& fabric, Findings& findings) {

@@ -46,7 +46,8 @@ std::string NodeList(const Fabric& fabric, absl::Span<const PortRef> ports) {
   for (size_t i = 0; i < ports.size(); ++i) {
     if (i > 0 && ports[i].node == ports[i - 1].node) continue;
     const Node& node = fabric.node(ports[i].node);
-    names.push_back(node.is_switch() ? NodeName(node) : HostName(node));
+    names.push_back(fabric.IsHost(ports[i].node) ? HostName(node)
+                                                 : NodeName(fabric, ports[i].node));
   }
   return Hostlist(std::move(names));
 }

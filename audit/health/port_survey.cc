@@ -29,7 +29,13 @@ void SurveyCable(const Fabric& fabric, PortRef ref, PortSurvey& survey) {
     ++survey.active_cables;
   }
   const bool both_read = near.info_unread == Unread::kNo && far.info_unread == Unread::kNo;
-  if (both_read && RunsBelowItsBest(near, far)) survey.slow.push_back(ref);
+  if (!both_read) return;
+  if (RunsBelowItsBest(near, far)) {
+    survey.slow.push_back(ref);
+  } else if ((near.speeds_enabled == 0 || far.speeds_enabled == 0) &&
+             Gigabits(near.width, near.speed) > 0) {
+    survey.rated.push_back(ref);
+  }
 }
 
 }  // namespace
@@ -40,14 +46,17 @@ PortSurvey::PortSurvey(const Fabric& fabric) {
     for (int number = node.is_switch() ? 0 : 1; number <= node.port_count(); ++number) {
       const PortRef ref{id, PortNum(number)};
       const Port& port = node.ports[number];
-      const bool is_cabled_host = !node.is_switch() && port.peer;
+      const bool is_cabled_host = fabric.IsHost(id) && port.peer;
       cabled_host_ports += is_cabled_host;
       if (port.info_unread != Unread::kNo) {
         info_unread.push_back(ref);
       } else if (port.peer_unread != Unread::kNo) {
         peer_unread.push_back(ref);
-      } else if (!port.has_lid() && (number == 0 || (is_cabled_host && !IsStuck(port)))) {
-        without_lid.push_back(ref);
+      } else if (!port.has_lid() && is_cabled_host) {
+        hosts_without_lid.push_back(ref);
+      } else if (!port.has_lid() &&
+                 (node.is_switch() ? number == 0 : port.peer && !IsStuck(port))) {
+        switches_without_lid.push_back(ref);
       }
       if (port.peer) {
         SurveyCable(fabric, ref, *this);

@@ -15,8 +15,11 @@ struct PortSurvey {
   int active_cables = 0;
   int cabled_host_ports = 0;
   std::vector<PortRef> stuck;  // in Init or Armed at either end
-  std::vector<PortRef> slow;
-  std::vector<PortRef> without_lid;  // end ports that are not stuck
+  std::vector<PortRef> slow;   // below what both ends have enabled
+  std::vector<PortRef> rated;  // with a known rate, and an end whose enabled speeds are not
+  // Cabled end ports. A SHARP node that is stuck has no more to tell, and is left out.
+  std::vector<PortRef> hosts_without_lid;
+  std::vector<PortRef> switches_without_lid;
   std::vector<PortRef> info_unread;
   std::vector<PortRef> peer_unread;  // and not in `info_unread`
 

@@ -118,7 +118,9 @@ void ForEachFlowLeaving(
     if (!destination.is_host) continue;
     std::vector<PortRef> sources;
     if (at == kNoSwitch) {
-      if (exit != destination.owner && graph.fabric().port(exit).has_lid()) sources = {exit};
+      if (exit != destination.owner &&
+          std::ranges::binary_search(graph.fabric().host_ports(), exit))
+        sources = {exit};
     } else if (graph.entry(at, destination.lid) == exit.port) {
       sources = HostsUpstream(graph, at, destination);
     }

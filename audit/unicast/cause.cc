@@ -13,6 +13,12 @@ Cause CauseOf(const SwitchGraph& graph, const RouteTree& tree, const RouteEnd& e
   return cause;
 }
 
+bool IsUnroutedOnPurpose(const UpDownPaths& paths, const Destination& destination,
+                         const RouteEnd& end, const Damage& damage) {
+  return damage.host_pairs == 0 && end.reason == Reason::kNoEntry &&
+         destination.home != kNoSwitch && !paths.Join(end.at, destination.home);
+}
+
 Cause CauseAtSource(const SwitchGraph& graph, PortRef host, Reason reason) {
   const PortRef facing = *graph.fabric().port(host).peer;
   return {reason, graph.index(facing.node) != kNoSwitch ? facing : host};

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "audit/route_tree.h"
+#include "audit/unicast/up_down.h"
 
 namespace ibaudit {
 
@@ -42,6 +43,11 @@ struct Damage {
   }
   friend auto operator<=>(const Damage&, const Damage&) = default;
 };
+
+// Whether `end` is an entry that updn and ftree leave out: it breaks no host pair, and no path that
+// goes up and then down leads from its switch to the destination.
+bool IsUnroutedOnPurpose(const UpDownPaths& paths, const Destination& destination,
+                         const RouteEnd& end, const Damage& damage);
 
 using DamageByCause = absl::flat_hash_map<Cause, Damage>;
 

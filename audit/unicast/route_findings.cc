@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "audit/evidence.h"
 #include "audit/host_lister.h"
 #include "audit/kinds.h"
+#include "audit/unicast/ownerless.h"
 #include "audit/unicast/suspects.h"
 #include "audit/unicast/victims.h"
 #include "fabric/names.h"
@@ -185,22 +187,21 @@ void NameVictims(const SwitchGraph& graph, const Victims& victims, HostLister& l
   finding.destinations = lister.Describe(owners);
 }
 
-void AddRouteNotes(const UnicastRoutes& routes, std::vector<Finding>& findings) {
-  if (const PairCounts& pairs = routes.summary.switch_pairs; pairs.broken() > 0) {
+void AddUnroutedNote(const UnicastRoutes& routes, std::vector<Finding>& findings) {
+  const PairCounts& pairs = routes.summary.switch_pairs;
+  if (pairs.broken() > 0 || routes.unrouted_on_purpose > 0) {
     Finding& note =
         findings.emplace_back(NewFinding(kinds::kUnroutedSwitchPairs, Severity::kNote, {}));
-    note.message = absl::StrCat("no route for ", CountOf(pairs.broken(), "switch-to-switch pair"),
+    note.host_switch_pairs = routes.unrouted_on_purpose;
+    std::vector<std::string> counts;
+    if (pairs.broken() > 0) counts.push_back(CountOf(pairs.broken(), "switch-to-switch pair"));
+    if (note.host_switch_pairs > 0)
+      counts.push_back(CountOf(note.host_switch_pairs, "host-switch pair"));
+    note.message = absl::StrCat("no route for ", absl::StrJoin(counts, " and "),
                                 "; ftree and updn leave some out on purpose");
     if (pairs[Outcome::kLoop] > 0) {
       note.details.push_back({"looping", CountOf(pairs[Outcome::kLoop], "pair")});
     }
-  }
-  if (!routes.ownerless_lids.empty()) {
-    Finding& note =
-        findings.emplace_back(NewFinding(kinds::kOwnerlessEntries, Severity::kNote, {}));
-    note.lids = routes.ownerless_lids;
-    note.message = absl::StrCat("the tables route ", CountOf(note.lids.size(), "LID"),
-                                " with no known owner, such as ", note.lids.front().value);
   }
 }
 
@@ -209,7 +210,8 @@ void AddRouteNotes(const UnicastRoutes& routes, std::vector<Finding>& findings) 
 std::vector<Finding> RouteFindings(const SwitchGraph& graph, const UnicastRoutes& routes) {
   std::vector<Finding> others;
   const std::vector<DamagedCause> chosen = ChooseCauses(routes.damage, others);
-  AddRouteNotes(routes, others);
+  AddUnroutedNote(routes, others);
+  CheckOwnerlessLids(graph, routes, others);
 
   std::vector<Cause> causes;
   causes.reserve(chosen.size());

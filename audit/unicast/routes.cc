@@ -23,7 +23,8 @@ void CountFailures(UnicastSummary& summary, Outcome outcome, bool to_host, uint6
 // One thread's tile and its share of the results.
 class TileWorker {
  public:
-  explicit TileWorker(const SwitchGraph& graph) : graph_(graph), tile_(graph), tree_(graph) {
+  TileWorker(const SwitchGraph& graph, const UpDownPaths& paths)
+      : graph_(graph), paths_(paths), tile_(graph), tree_(graph) {
     routes.host_turns = TurnSet(graph);
     routes.other_turns = TurnSet(graph);
     for (SwitchIndex at = 0; at < graph.size(); ++at) {
@@ -31,6 +32,12 @@ class TileWorker {
       bool plain = graph.hosts(at).empty() && node.lft && node.lft->unread() == Unread::kNo;
       for (int i = 0; i < node.ports[0].lid_count(); ++i) {
         plain &= graph.entry(at, Lid(node.ports[0].lid.value + i)) == PortNum(0);
+      }
+      for (const PortRef own : graph.aggregation_ports(at)) {
+        const Port& port = graph.fabric().port(own);
+        for (int i = 0; i < port.lid_count(); ++i) {
+          plain &= graph.entry(at, Lid(port.lid.value + i)) == port.peer->port;
+        }
       }
       counts_gaps_.push_back(plain);
     }
@@ -75,7 +82,8 @@ class TileWorker {
   uint64_t CountSwitchGaps(SwitchIndex at, int word, uint64_t lids) {
     if (!counts_gaps_[at]) return 0;
     lids &= ~tile_.hosts.words[word] & ~tile_.forwarded[at].words[word];
-    routes.summary.switch_pairs[Outcome::kBlackHole] += std::popcount(lids);
+    routes.summary.switch_pairs[Outcome::kBlackHole] +=
+        std::popcount(lids) * (1 + graph_.aggregation_ports(at).size());
     return lids;
   }
 
@@ -98,12 +106,14 @@ class TileWorker {
       sources_by_end_.resize(tree_.ends().size());
       Sources& sources = sources_by_end_[tree_.end_index(at)];
       sources.hosts += hosts;
-      sources.switches += destination.is_host || at != destination.home;
+      sources.switches += graph_.SwitchSourceCount(at, destination);
     }
     // A switch sends nothing to itself, so its own entry matters only if others' packets come to
     // it.
     const auto enters_home = [&](SwitchIndex at) { return tree_.next(at) == destination.home; };
-    if (!destination.is_host && !tile_.delivered[destination.home].contains(offset) &&
+    if (destination.home != kNoSwitch &&
+        graph_.SwitchSourceCount(destination.home, destination) == 0 &&
+        !tile_.delivered[destination.home].contains(offset) &&
         graph_.hosts(destination.home).empty() &&
         std::none_of(starts.begin(), starts.end(), enters_home)) {
       tile_.Erase(destination.home, offset);
@@ -120,6 +130,10 @@ class TileWorker {
       CountFailures(routes.summary, end.outcome(), destination.is_host, hosts, switches);
       const Damage damage = destination.is_host ? Damage{hosts, switches} : Damage{0, hosts};
       if (!IsBroken(end.outcome()) || damage == Damage()) continue;
+      if (IsUnroutedOnPurpose(paths_, destination, end, damage)) {
+        routes.unrouted_on_purpose += damage.host_switch_pairs;
+        continue;
+      }
       routes.damage[CauseOf(graph_, tree_, end)] += damage;
       damaged = true;
     }
@@ -127,6 +141,7 @@ class TileWorker {
   }
 
   const SwitchGraph& graph_;
+  const UpDownPaths& paths_;
   Tile tile_;
   RouteTree tree_;
   std::array<std::vector<SwitchIndex>, kTileLids> unproven_;  // by LID
@@ -146,6 +161,7 @@ void MergeWorker(TileWorker& worker, UnicastRoutes& all) {
     if (worker.histogram[links] > 0)
       all.summary.hop_histogram[links + 2] += worker.histogram[links];
   }
+  all.unrouted_on_purpose += part.unrouted_on_purpose;
   for (const auto& [cause, damage] : part.damage) all.damage[cause] += damage;
   for (const auto lids : {&UnicastRoutes::damaged_lids, &UnicastRoutes::ownerless_lids}) {
     (all.*lids).insert((all.*lids).end(), (part.*lids).begin(), (part.*lids).end());
@@ -164,7 +180,8 @@ UnicastRoutes DecideTiles(const SwitchGraph& graph) {
     return std::partition_point(graph.destinations().begin(), graph.destinations().end(),
                                 [&](const Destination& d) { return d.lid.value < lid; });
   };
-  tbb::enumerable_thread_specific<TileWorker> workers(std::cref(graph));
+  const UpDownPaths paths(graph);
+  tbb::enumerable_thread_specific<TileWorker> workers(std::cref(graph), std::cref(paths));
   tbb::parallel_for(
       0, top / kTileLids + 1,
       [&](int tile) {
@@ -194,19 +211,26 @@ uint64_t SoleLids(const Fabric& fabric, PortRef end) {
   return count;
 }
 
-// A stray host's packets all end the same way, so they are counted, not walked.
-void CountStrayHost(const SwitchGraph& graph, PortRef host, LidCounts lids, UnicastRoutes& routes) {
+// A stray port's packets all end the same way, so they are counted, not walked.
+void CountStray(const SwitchGraph& graph, PortRef source, LidCounts lost, UnicastRoutes& routes) {
   const Fabric& fabric = graph.fabric();
-  const Reason reason = LinkFault(fabric, host).value_or(Reason::kWrongHost);
-  Damage lost{lids.hosts - SoleLids(fabric, host), lids.switches};
+  const auto spare = [&](PortRef owner) {
+    (fabric.IsHost(owner.node) ? lost.hosts : lost.switches) -= SoleLids(fabric, owner);
+  };
+  const bool from_host = fabric.IsHost(source.node);
+  const Reason reason = LinkFault(fabric, source).value_or(Reason::kWrongHost);
+  spare(source);
   if (reason == Reason::kWrongHost) {
-    const uint64_t delivered = SoleLids(fabric, *fabric.port(host).peer);
-    if (delivered > 0) routes.summary.hop_histogram[1] += delivered;
-    lost.host_pairs -= delivered;
+    const PortRef peer = *fabric.port(source).peer;
+    spare(peer);
+    if (from_host && fabric.IsHost(peer.node) && SoleLids(fabric, peer) > 0) {
+      routes.summary.hop_histogram[1] += SoleLids(fabric, peer);
+    }
   }
-  CountFailures(routes.summary, OutcomeOf(reason), true, lost.host_pairs, lost.host_switch_pairs);
-  if (IsBroken(OutcomeOf(reason)) && lost != Damage()) {
-    routes.damage[CauseAtSource(graph, host, reason)] += lost;
+  CountFailures(routes.summary, OutcomeOf(reason), from_host, lost.hosts, lost.switches);
+  const Damage damage = from_host ? Damage{lost.hosts, lost.switches} : Damage{0, lost.hosts};
+  if (IsBroken(OutcomeOf(reason)) && damage != Damage()) {
+    routes.damage[CauseAtSource(graph, source, reason)] += damage;
   }
 }
 
@@ -222,10 +246,11 @@ UnicastRoutes DecideRoutes(const SwitchGraph& graph) {
     LidCounts& counts = destination.duplicate ? duplicate : sole;
     ++(destination.is_host ? counts.hosts : counts.switches);
   }
-  for (const PortRef host : graph.stray_hosts()) CountStrayHost(graph, host, sole, routes);
+  for (const PortRef host : graph.stray_hosts()) CountStray(graph, host, sole, routes);
+  for (const PortRef port : graph.stray_aggregation_ports()) CountStray(graph, port, sole, routes);
 
   const uint64_t hosts = graph.fabric().host_ports().size();
-  const uint64_t switches = graph.size();
+  const uint64_t switches = graph.size() + graph.fabric().aggregation_ports().size();
   const auto deliver_the_rest = [](PairCounts& counts, uint64_t pairs) {
     counts[Outcome::kDelivered] = pairs - counts.total();
   };

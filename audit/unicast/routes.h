@@ -14,6 +14,8 @@ namespace ibaudit {
 struct UnicastRoutes {
   UnicastSummary summary;
   DamageByCause damage;
+  // Host-switch pairs that are in no cause: see IsUnroutedOnPurpose().
+  uint64_t unrouted_on_purpose = 0;
   // Both ascending.
   std::vector<Lid> damaged_lids;    // a switch breaks a route to it that has a host at either end
   std::vector<Lid> ownerless_lids;  // some switch has an entry for it

@@ -17,6 +17,7 @@ class VictimCollector {
  public:
   VictimCollector(const SwitchGraph& graph, absl::Span<const Cause> causes)
       : graph_(graph),
+        paths_(graph),
         trees_(std::cref(graph)),
         victims_(causes.size(), {.source_switches = std::vector<bool>(graph.size())}) {
     for (size_t i = 0; i < causes.size(); ++i) victims_of_[causes[i]] = &victims_[i];
@@ -31,12 +32,21 @@ class VictimCollector {
         if (tree.destination().is_host || !graph_.hosts(at).empty()) tree.Follow(at);
       }
       by_end.clear();
+      std::vector<Damage> damage(tree.ends().size());
+      for (const SwitchIndex at : tree.visited()) {
+        if (!tree.destination().is_host) continue;
+        damage[tree.end_index(at)].host_pairs += graph_.SourceCount(at, tree.destination());
+      }
       for (const RouteEnd& end : tree.ends()) {
-        by_end.push_back(IsBroken(end.outcome()) ? Find(CauseOf(graph_, tree, end)) : nullptr);
+        const bool blamed =
+            IsBroken(end.outcome()) &&
+            !IsUnroutedOnPurpose(paths_, tree.destination(), end, damage[by_end.size()]);
+        by_end.push_back(blamed ? Find(CauseOf(graph_, tree, end)) : nullptr);
       }
       const std::scoped_lock lock(mutex_);
-      for (Victims* victims : by_end) {
-        if (victims != nullptr) victims->lids.push_back(lid);
+      for (size_t i = 0; i < by_end.size(); ++i) {
+        if (by_end[i] == nullptr) continue;
+        (damage[i].host_pairs > 0 ? by_end[i]->lids : other_lids_[by_end[i]]).push_back(lid);
       }
       for (const SwitchIndex at : tree.visited()) {
         if (Victims* victims = by_end[tree.end_index(at)])
@@ -53,6 +63,7 @@ class VictimCollector {
       }
     }
     for (Victims& victims : victims_) {
+      if (victims.lids.empty()) victims.lids = std::move(other_lids_[&victims]);
       std::sort(victims.lids.begin(), victims.lids.end());
       std::vector<PortRef>& others = victims.other_sources;
       std::sort(others.begin(), others.end());
@@ -88,9 +99,11 @@ class VictimCollector {
   }
 
   const SwitchGraph& graph_;
+  UpDownPaths paths_;
   tbb::enumerable_thread_specific<RouteTree> trees_;
   std::vector<Victims> victims_;
   absl::flat_hash_map<Cause, Victims*> victims_of_;
+  absl::flat_hash_map<Victims*, std::vector<Lid>> other_lids_;
   std::mutex mutex_;
 };
 

@@ -14,7 +14,8 @@
 namespace ibaudit {
 
 struct Victims {
-  // The destinations whose routes from or to a host meet the cause at a switch, ascending.
+  // The destinations of the host pairs that meet the cause at a switch, ascending. If there is no
+  // such pair, those of the host-switch pairs.
   std::vector<Lid> lids;
   // The host ports that send those packets: all at these switches, and some others.
   std::vector<bool> source_switches;

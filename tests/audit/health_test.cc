@@ -76,10 +76,12 @@ TEST_F(Health, SilenceNamesTheLastPortThatAnsweredAndExcusesAShortfall) {
   EXPECT_EQ(Judge(Findings({.expected_hosts = 8})), Verdict::kIncomplete);
 }
 
-TEST_F(Health, ATopologyWithoutLidsIsIncomplete) {
+TEST_F(Health, LidsOfZeroShowThatNoSmRanAndUnlistedOnesShowNothing) {
   ForEachPort([](Port& port) { port.lid = Lid(0); });
   for (Node& node : net_.data.nodes) node.lft = nullptr;
   EXPECT_EQ(Findings({.expected_hosts = 8}).size(), 1);
+  EXPECT_THAT(Only(kinds::kUnconfiguredSubnet).message, HasSubstr("no port has a LID"));
+  ForEachPort([](Port& port) { port.info_unread = Unread::kNotInInput; });
   EXPECT_EQ(Judge(Findings()), Verdict::kIncomplete);
 }
 
@@ -117,12 +119,45 @@ TEST_F(Health, OverlappingLidRangesAreOneError) {
   EXPECT_EQ(finding.severity, Severity::kError);
 }
 
-TEST_F(Health, ManyPortsWithoutALidAreOneWarning) {
+TEST_F(Health, ManyHostsWithoutALidAreOneError) {
   for (const char* host : {"h0-0", "h0-1", "h1-0", "h1-1", "h2-0", "h2-1"}) {
     net_.PortOf(host, 1).lid = Lid(0xFFFF);
   }
   EXPECT_EQ(Only(kinds::kPortWithoutLid).details.at(0).text, "h[0-2]-[0-1]");
-  EXPECT_EQ(Judge(Findings()), Verdict::kPass);
+  EXPECT_EQ(Judge(Findings()), Verdict::kFail);
+}
+
+TEST_F(Health, OnlyAHostWithoutALidIsAnErrorEvenInInit) {
+  net_.AggregationNode("spine0").PortOf("spine0-sharp", 1).lid = Lid(0);
+  EXPECT_EQ(Only(kinds::kPortWithoutLid).severity, Severity::kWarning);
+  net_.PortOf("h0-0", 1).lid = Lid(0);
+  net_.PortOf("h0-0", 1).state = PortState::kInit;
+  const Finding first = Findings().at(0);
+  EXPECT_EQ(first.message, "h0-0 (on leaf0 port 1) has no LID, so nothing can reach it");
+  EXPECT_EQ(first.severity, Severity::kError);
+}
+
+TEST_F(Health, WithoutEnabledSpeedsALinkIsHeldToItsTier) {
+  const auto set_rate = [&](const char* node, int number, Width width, Speed speed) {
+    for (Port* port :
+         {&net_.PortOf(node, number), &net_.data.port(*net_.PortOf(node, number).peer)}) {
+      port->width = width;
+      port->speed = speed;
+    }
+  };
+  ForEachPort([](Port& port) {
+    port.width = Width::k4x;
+    port.speed = Speed::kHdr;
+  });
+  set_rate("h0-0", 1, Width::k2x, Speed::kHdr);
+  set_rate("h1-0", 1, Width::k4x, Speed::kQdr);
+  net_.NodeOf("h1-0").device_id = 0x1003;  // an older adapter
+  EXPECT_EQ(Findings().size(), 0);
+  set_rate("leaf2", 3, Width::k2x, Speed::kHdr);
+  EXPECT_THAT(Only(kinds::kSlowLink).message,
+              HasSubstr("runs at 2x HDR; most links like it run at 4x HDR"));
+  set_rate("h0-0", 1, Width::k1x, Speed::kHdr);
+  EXPECT_EQ(FindingsOfKind(Findings(), kinds::kSlowLink).size(), 2);
 }
 
 TEST_F(Health, CountsMasters) {

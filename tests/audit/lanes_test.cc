@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -5,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/audit.h"
+#include "audit/credit/lane_drops.h"
 #include "audit/kinds.h"
 #include "tests/support/findings.h"
 #include "tests/support/test_fabric.h"
@@ -134,6 +136,61 @@ TEST(Lanes, OnlyAnSlInUseCanBeDropped) {
       OnlyFinding(Audit(net.Build(), {.check_lanes = true}).findings, kinds::kLaneDrop);
   EXPECT_EQ(drop.message,
             "traffic on SL 1 is mapped to VL 15, which drops it, at s1 port 1 and 1 more port");
+}
+
+TEST(Lanes, MapsThatAreThereAreHeldToSl0AndTheSlsKnownInUse) {
+  TestFabric net = TestFabric::LeafSpine(2, 2, 1).RouteShortestPaths();
+  GiveAllMaps(net, {0, kDropVl});
+  EXPECT_EQ(VerdictOnLanes(net), Verdict::kPass);
+  EXPECT_EQ(VerdictOnLanes(net, {.sl = 1}), Verdict::kFail);
+  GiveMap(net.NodeOf("spine1"), {kDropVl});  // which no host's route crosses
+  EXPECT_EQ(VerdictOnLanes(net), Verdict::kPass);
+
+  TestFabric with_path = net;
+  with_path.data.path_sls[net.PortOf("h0-0", 1).guid] =
+      std::make_shared<PathSls>(std::vector<uint8_t>(64, 1));
+  EXPECT_EQ(VerdictOnLanes(with_path), Verdict::kFail);
+
+  GiveMap(net.NodeOf("spine0"), {kDropVl});
+  EXPECT_EQ(OnlyFinding(Audit(net.Build()).findings, kinds::kUnread).message,
+            "SL 0 is dropped at spine0 port 1 and 1 more port, and the SLs in use are unknown");
+  EXPECT_EQ(VerdictOnLanes(net, {.sl = 0}), Verdict::kFail);
+}
+
+TEST(Lanes, ASampleIsATurnInUseAndMustBeAnswered) {
+  TestFabric net = TestFabric::LeafSpine(2, 1, 1).RouteShortestPaths();
+  const auto turn = [&](const char* node, int in, int out) {
+    return Turn{net.Id(node), PortNum(in), PortNum(out)};
+  };
+  EXPECT_THAT(SampleTurns(SwitchGraph(net.Build())),
+              testing::UnorderedElementsAre(turn("spine0", 1, 2), turn("leaf0", 1, 2),
+                                            turn("leaf1", 1, 2)));
+  net.NodeOf("spine0").sl_to_vl = std::make_shared<SlToVlTable>();
+  EXPECT_EQ(VerdictOnLanes(net), Verdict::kIncomplete);
+}
+
+TEST(Lanes, APassThatRestsOnPathSlsSaysSo) {
+  TestFabric net = LaneRing();
+  GiveCuttingSls(net);
+  GiveAllMaps(net, {0, 1});
+  EXPECT_EQ(OnlyFinding(Audit(net.Build()).findings, kinds::kNeedsPathSls).severity,
+            Severity::kWarning);
+
+  // Maps that move a packet to another lane for the rest of its way need no SL.
+  for (int at = 0; at < kLaneRingSize; ++at) {
+    Node& node = net.NodeOf(absl::StrCat("s", at));
+    SlToVlTable table = *node.sl_to_vl;
+    for (auto& [turn, map] : table) map.fill(turn.first == PortNum(1) ? 0 : 1);
+    node.sl_to_vl = std::make_shared<SlToVlTable>(table);
+  }
+  EXPECT_EQ(Judge(Audit(net.Build()).findings, Severity::kWarning), Verdict::kPass);
+}
+
+TEST(Lanes, WithSamplesAndNoSmTheMapsOfACycleAreReadForLater) {
+  TestFabric net = LaneRing();
+  net.data.managers->clear();
+  GiveMap(net.NodeOf("s0"), {});
+  EXPECT_FALSE(Audit(net.Build()).wanted.turns.empty());
 }
 
 TEST(Lanes, AHostsOwnLaneMustBeOperational) {

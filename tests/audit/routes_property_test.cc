@@ -9,11 +9,13 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "audit/audit.h"
 #include "audit/kinds.h"
 #include "audit/multicast/trees.h"
 #include "audit/unicast/routes.h"
 #include "audit/unicast/tile.h"
+#include "fabric/hostlist.h"
 #include "hwy/targets.h"
 #include "tbb/task_arena.h"
 #include "tests/support/full_count.h"
@@ -97,7 +99,7 @@ PortRef PortOfStep(const Fabric& fabric, const CycleStep& step) {
 
 // Whether the flow of `step` really leaves by its port and then by that of `next`.
 bool Replays(const Fabric& fabric, const CycleStep& step, const CycleStep& next, Scope scope) {
-  const auto is_host = [&](PortRef port) { return !fabric.node(port.node).is_switch(); };
+  const auto is_host = [&](PortRef port) { return fabric.IsHost(port.node); };
   const std::pair turn(PortOfStep(fabric, step), PortOfStep(fabric, next));
   for (const PortRef source : fabric.Owners(step.source_lid)) {
     if (IsMulticast(step.dest_lid)) {
@@ -167,6 +169,80 @@ TEST(RoutesProperty, PairsOfFindingsAddUpToTheTotals) {
       EXPECT_NE(Judge(result.findings), Verdict::kPass);
     }
   });
+}
+
+// What a finding about routes blames: the ports of a loop, or one switch and its entry.
+struct Blame {
+  std::string kind;
+  std::set<PortRef> ports;
+  bool above_top = false;
+
+  friend auto operator<=>(const Blame&, const Blame&) = default;
+};
+
+struct NaiveVictims {
+  uint64_t pairs = 0;
+  std::vector<std::string> sources;
+  std::vector<std::string> destinations;
+  std::set<Lid> lids;
+};
+
+// Whether the packet was lost before it came to any switch.
+bool EndsAtItsSource(const Fabric& fabric, const NaivePair& pair) {
+  return NaiveObstacle(fabric, pair.source) ||
+         !fabric.node(fabric.port(pair.source).peer->node).is_switch();
+}
+
+Blame BlameNaively(const Fabric& fabric, const NaivePair& pair) {
+  const std::vector<PortRef>& exits = pair.route.exits;
+  const auto far_end = [&](PortRef exit) { return *fabric.port(exit).peer; };
+  if (pair.route.outcome == Outcome::kMisdelivered) return {"misdelivery", {exits.back()}};
+  if (pair.route.outcome == Outcome::kLoop) {
+    const auto first = std::ranges::find(exits, far_end(exits.back()).node, &PortRef::node);
+    return {"forwarding-loop", {first, exits.end()}};
+  }
+  if (exits.empty()) {
+    const PortRef facing = far_end(pair.source);
+    return {"black-hole", {fabric.node(facing.node).is_switch() ? facing : pair.source}};
+  }
+  const NodeId last = far_end(exits.back()).node;
+  const Lft& lft = *fabric.node(last).lft;
+  return {"black-hole", {{last, *lft.Lookup(pair.destination)}}, pair.destination > lft.top()};
+}
+
+void ExpectNaiveBlame(const Fabric& fabric) {
+  std::map<Blame, NaiveVictims> naive;
+  ForEachPairNaively(fabric, [&](const NaivePair& pair) {
+    if (pair.host_ends != 2 || !IsBroken(pair.route.outcome)) return;
+    NaiveVictims& victims = naive[BlameNaively(fabric, pair)];
+    ++victims.pairs;
+    victims.sources.push_back(fabric.node(pair.source.node).description);
+    // A host that can send nothing does not make everyone else a victim.
+    if (EndsAtItsSource(fabric, pair)) return;
+    victims.destinations.push_back(
+        fabric.node(fabric.Owners(pair.destination)[0].node).description);
+    victims.lids.insert(pair.destination);
+  });
+  for (const Finding& finding : Audit(fabric).findings) {
+    if (finding.pairs == 0 || finding.kind == kinds::kUnconfiguredSubnet) continue;
+    SCOPED_TRACE(finding.message);
+    Blame blame{finding.kind, {}, absl::StrContains(finding.message, "forwards only up to")};
+    for (const Place& place : finding.places) {
+      blame.ports.insert({*fabric.FindNode(place.guid), place.port.value_or(kNoRoute)});
+    }
+    const auto found = naive.extract(blame);
+    ASSERT_FALSE(found.empty());
+    const NaiveVictims& victims = found.mapped();
+    EXPECT_EQ(finding.pairs, victims.pairs);
+    EXPECT_EQ(finding.sources, Hostlist(victims.sources));
+    EXPECT_EQ(finding.destinations, Hostlist(victims.destinations));
+    EXPECT_TRUE(std::ranges::equal(finding.lids, victims.lids));
+  }
+  EXPECT_EQ(naive.size(), 0);
+}
+
+TEST(RoutesProperty, EveryFindingBlamesAndNamesWhatANaiveWalkDoes) {
+  ForRandomFabrics(ExpectNaiveBlame);
 }
 
 TEST(RoutesProperty, MulticastVerdictsAreThoseOfANaiveFlood) {

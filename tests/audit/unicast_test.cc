@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/audit.h"
+#include "audit/change/what_if.h"
 #include "audit/kinds.h"
 #include "tests/support/findings.h"
 #include "tests/support/test_fabric.h"
@@ -89,6 +90,97 @@ TEST(Unicast, EntriesForALidWithoutAnOwnerAreANote) {
   TestFabric net = RoutedLeaves();
   net.data.Disconnect(net.Ref("h2-1", 1));
   EXPECT_EQ(UnicastFinding(net, kinds::kOwnerlessEntries).lids, std::vector{net.LidOf("h2-1")});
+}
+
+TEST(Unicast, ADeadPortNamesOnlyTheHostsThatLoseTraffic) {
+  // Only leaf0's packets for h2-0 go through spine1, whose entries for all of leaf2 are as dead.
+  TestFabric net = RoutedLeaves().Entry("leaf0", "h2-0", 4);
+  net.data.Disconnect(net.Ref("spine1", 3));
+  const Finding hole = Audit(net.Build()).findings.at(0);
+  EXPECT_EQ(hole.message, "spine1 port 3 is down, yet is the route to h2-0 (LID 10)");
+  EXPECT_EQ(hole.destinations, "h2-0");
+}
+
+TEST(Unicast, SharpNodesCountAsTheirSwitches) {
+  TestFabric net =
+      TestFabric::LeafSpine(3, 2, 2).AggregationNode("spine0").AggregationNode("spine1");
+  net.NodeOf("spine1-sharp").device_id = 0;
+  net.NodeOf("spine1-sharp").description = "Mellanox Technologies Aggregation Node";
+  net.RouteShortestPaths()
+      .Entry("spine0", "spine1-sharp", 255)
+      .Entry("spine1", "spine0-sharp", 255);
+  const AuditResult result = Audit(net.Build(), {.expected_hosts = 6});
+  EXPECT_EQ(Judge(result.findings, Severity::kWarning), Verdict::kPass);
+  EXPECT_EQ(result.unicast.host_pairs.total(), 30);
+  EXPECT_EQ(result.unicast.switch_pairs[Outcome::kBlackHole], 4);
+  EXPECT_EQ(Judge(Audit(net.Build(), {.expected_hosts = 7}).findings), Verdict::kFail);
+
+  const Finding hole = UnicastFinding(net.Entry("leaf0", "spine1-sharp", 255), kinds::kBlackHole);
+  EXPECT_EQ(hole.severity, Severity::kWarning);
+  EXPECT_EQ(hole.message, "leaf0 has no entry for spine1 SHARP node (LID 13)");
+}
+
+TEST(Unicast, WhatHasNoPathUpAndThenDownIsOneNote) {
+  TestFabric net = TestFabric::LeafSpine(3, 2, 2);
+  net.data.Disconnect(net.Ref("leaf2", 4));
+  net.RouteShortestPaths().Entry("leaf2", "spine1", 255);
+  net.Entry("spine1", "h2-0", 255).Entry("spine1", "h2-1", 255);
+  EXPECT_EQ(Judge(Audit(net.Build()).findings, Severity::kWarning), Verdict::kPass);
+  EXPECT_EQ(UnicastFinding(net, kinds::kUnroutedSwitchPairs).host_switch_pairs, 4);
+
+  // The same entry is a fault once a host's packet needs it.
+  EXPECT_EQ(UnicastFinding(net.Entry("leaf0", "h2-0", 4), kinds::kBlackHole).pairs, 2);
+}
+
+// As a sweep finds it: the node and the hosts behind it are not there, and its cables are down.
+Fabric WithoutNode(const TestFabric& net, const std::string& name) {
+  return RemoveParts(net.Build(), {Part{net.Id(name)}}).fabric;
+}
+
+TEST(Unicast, ADeadSwitchIsCutOff) {
+  const TestFabric net = RoutedLeaves();
+  const std::vector<Finding> findings = Audit(WithoutNode(net, "leaf2")).findings;
+  const Finding leaf = OnlyFinding(findings, kinds::kCutOff);
+  EXPECT_EQ(leaf.severity, Severity::kError);
+  EXPECT_EQ(leaf.lids, (std::vector{net.LidOf("leaf2"), net.LidOf("h2-0"), net.LidOf("h2-1")}));
+  EXPECT_EQ(leaf.places.size(), 2);
+  EXPECT_EQ(FindingsOfKind(findings, kinds::kOwnerlessEntries).size(), 0);
+  // No host's route crosses spine1.
+  EXPECT_EQ(OnlyFinding(Audit(WithoutNode(net, "spine1")).findings, kinds::kCutOff).places.size(),
+            3);
+
+  TestFabric two;
+  two.Switch("a").Switch("b").Cable("a", 3, "b", 3);
+  two.Host("h1", "a", 1).Host("h2", "a", 2).Host("h3", "b", 1).RouteShortestPaths();
+  EXPECT_EQ(OnlyFinding(Audit(WithoutNode(two, "b")).findings, kinds::kCutOff).message,
+            "a part of the fabric is gone: 2 LIDs are still routed to a port 3, which is down");
+}
+
+TEST(Unicast, HostsThatAreOffAreNotCutOff) {
+  TestFabric net = TestFabric::LeafSpine(3, 2, 2).Switch("edge").AggregationNode("leaf0");
+  net.NodeOf("leaf1").ports.emplace_back();
+  net.Cable("edge", 8, "leaf1", 5).Host("a", "edge", 1, /*lmc=*/2).Host("b", "edge", 2, 2);
+  net.RouteShortestPaths();
+  for (const char* host : {"h2-0", "h2-1", "a"}) net.data.Disconnect(net.Ref(host, 1));
+  EXPECT_EQ(Judge(Audit(net.Build()).findings, Severity::kWarning), Verdict::kPass);
+  // Their LIDs now also meet a dead cable.
+  net.data.Disconnect(net.Ref("leaf0", 3));
+  EXPECT_EQ(FindingsOfKind(Audit(net.Build()).findings, kinds::kCutOff).size(), 0);
+}
+
+TEST(Unicast, WhatMayLieBehindAnUnreadPortIsNotCutOff) {
+  FabricData data = WithoutNode(RoutedLeaves(), "leaf2").data();
+  data.port({Fabric(data).switches()[0], PortNum(3)}).peer_unread = Unread::kNoReply;
+  EXPECT_EQ(Judge(Audit(Fabric(data)).findings), Verdict::kIncomplete);
+}
+
+TEST(Unicast, ALoopForALidWithoutAnOwnerIsAWarning) {
+  TestFabric net = RoutedLeaves().Entry("leaf2", "h2-1", 3);
+  net.data.Disconnect(net.Ref("h2-1", 1));
+  const Finding loop = UnicastFinding(net, kinds::kForwardingLoop);
+  EXPECT_EQ(loop.severity, Severity::kWarning);
+  EXPECT_EQ(loop.lids, std::vector{net.LidOf("h2-1")});
+  EXPECT_EQ(loop.cycle.size(), 2);
 }
 
 TEST(Unicast, IdsOutliveNewLids) {

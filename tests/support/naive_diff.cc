@@ -103,6 +103,7 @@ uint64_t CountChangedEntriesNaively(const Fabric& before, const Fabric& after) {
 
 Fabric WithShuffledLids(const Fabric& fabric, uint64_t seed) {
   std::vector<PortRef> owners(fabric.host_ports().begin(), fabric.host_ports().end());
+  owners.insert(owners.end(), fabric.aggregation_ports().begin(), fabric.aggregation_ports().end());
   for (NodeId id : fabric.switches()) owners.push_back({id, PortNum(0)});
   std::erase_if(owners, [&](PortRef owner) { return !fabric.port(owner).has_lid(); });
   std::ranges::shuffle(owners, std::mt19937_64(seed));

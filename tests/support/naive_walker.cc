@@ -55,15 +55,20 @@ NaiveRoute WalkNaively(const Fabric& fabric, PortRef source, Lid destination) {
 
 void ForEachPairNaively(const Fabric& fabric, const std::function<void(const NaivePair&)>& visit) {
   std::vector<PortRef> sources(fabric.host_ports().begin(), fabric.host_ports().end());
+  sources.insert(sources.end(), fabric.aggregation_ports().begin(),
+                 fabric.aggregation_ports().end());
+  const auto is_host = [&](PortRef port) {
+    return !fabric.node(port.node).is_switch() && fabric.node(port.node).device_id != 0xcf09;
+  };
   for (NodeId id : fabric.switches()) sources.push_back({id, PortNum(0)});
   for (int lid = 1; lid <= fabric.top_lid().value; ++lid) {
     const auto owners = fabric.Owners(Lid(lid));
     if (owners.empty()) continue;
     bool to_host = false;
-    for (PortRef owner : owners) to_host |= !fabric.node(owner.node).is_switch();
+    for (PortRef owner : owners) to_host |= is_host(owner);
     for (PortRef source : sources) {
       if (owners.size() == 1 && owners[0] == source) continue;
-      const int host_ends = to_host + !fabric.node(source.node).is_switch();
+      const int host_ends = to_host + is_host(source);
       visit({source, Lid(lid), host_ends, WalkNaively(fabric, source, Lid(lid))});
     }
   }

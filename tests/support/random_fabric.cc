@@ -19,6 +19,7 @@ class RandomFabricMaker {
   TestFabric Make() && {
     AddSwitches();
     AddHosts();
+    if (OneIn(3)) AddAggregationNodes();
     net_.RouteShortestPaths();
     for (int group = Below(4); group > 0; --group) AddGroup(0xC000 + 20 * group);
     if (options_.damage && !OneIn(5)) Damage();
@@ -83,6 +84,14 @@ class RandomFabricMaker {
       }
     }
     if (OneIn(15)) net_.LooseHost("left").LooseHost("right").Cable("left", 1, "right", 1);
+  }
+
+  void AddAggregationNodes() {
+    for (const std::string& name : switches_) {
+      if (net_.NodeOf(name).port_count() == kMaxPorts || OneIn(4)) continue;
+      net_.AggregationNode(name);
+      hosts_.push_back(name + "-sharp");
+    }
   }
 
   // Joins the routes from the members to a root, which is a tree as long as the tables are sound.

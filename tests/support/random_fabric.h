@@ -21,7 +21,7 @@ struct RandomFabricOptions {
 };
 
 // Has parallel cables, cables from a switch to itself, switches of up to 254 ports, hosts with two
-// ports or LMC, and LIDs spread over a few thousand.
+// ports or LMC, SHARP nodes, and LIDs spread over a few thousand.
 TestFabric RandomFabric(uint64_t seed, const RandomFabricOptions& options = {});
 
 }  // namespace ibaudit

@@ -63,6 +63,14 @@ TestFabric& TestFabric::Host(const std::string& name, const std::string& on_swit
   return LooseHost(name, 1, lmc).Cable(name, 1, on_switch, port);
 }
 
+TestFabric& TestFabric::AggregationNode(const std::string& on_switch) {
+  const std::string name = on_switch + "-sharp";
+  NodeOf(on_switch).ports.emplace_back();
+  Host(name, on_switch, NodeOf(on_switch).port_count());
+  NodeOf(name).device_id = 0xcf09;
+  return *this;
+}
+
 TestFabric& TestFabric::Cable(const std::string& a, int a_port, const std::string& b, int b_port) {
   data.Connect(Ref(a, a_port), Ref(b, b_port));
   return *this;

@@ -29,6 +29,8 @@ class TestFabric {
   TestFabric& Host(const std::string& name, const std::string& on_switch, int port, int lmc = 0);
   // A host that is not cabled yet, with a LID on each port.
   TestFabric& LooseHost(const std::string& name, int ports = 1, int lmc = 0);
+  // A SHARP node, known by its device id alone, on a further port of the switch.
+  TestFabric& AggregationNode(const std::string& on_switch);
   TestFabric& Cable(const std::string& a, int a_port, const std::string& b, int b_port);
 
   // Gives every switch an LFT with the lowest port that lies on a shortest path.

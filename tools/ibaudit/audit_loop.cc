@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "audit/credit/lane_drops.h"
 #include "audit/second_reading.h"
 #include "fabric/status_macros.h"
 
@@ -38,7 +39,7 @@ class AuditLoop {
       : source_(source), options_(options), audited_{.fabric = std::move(fabric)} {}
 
   absl::StatusOr<AuditedFabric> Run(const SweepScope& scope) && {
-    Adopt(audited_.fabric);
+    RETURN_IF_ERROR(AdoptSweep(audited_.fabric));
     for (int sweep = 1; source_.live(); ++sweep) {
       RETURN_IF_ERROR(ReadWanted());
       ASSIGN_OR_RETURN(const bool changed, ConfirmErrors());
@@ -46,12 +47,22 @@ class AuditLoop {
       // A sweep that fails tells less than the one in hand.
       const absl::StatusOr<Fabric> again = source_.Read(scope);
       if (!again.ok()) break;
-      Adopt(WithChangeRemark(*again, "the fabric changed during the sweep, and was read again"));
+      RETURN_IF_ERROR(AdoptSweep(
+          WithChangeRemark(*again, "the fabric changed during the sweep, and was read again")));
     }
     return std::move(audited_);
   }
 
  private:
+  absl::Status AdoptSweep(Fabric fabric) {
+    if (source_.live()) {
+      ASSIGN_OR_RETURN(fabric,
+                       source_.ReadMore(fabric, {.turns = SampleTurns(SwitchGraph(fabric))}));
+    }
+    Adopt(std::move(fabric));
+    return absl::OkStatus();
+  }
+
   void Adopt(Fabric fabric) {
     const absl::Time start = absl::Now();
     audited_.fabric = std::move(fabric);

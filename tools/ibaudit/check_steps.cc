@@ -30,6 +30,9 @@ absl::Status ApplyWhatIf(const std::vector<std::string>& names, const AuditOptio
   }
   const WhatIf& what_if = report.extras.what_if.emplace(RemoveParts(report.fabric, parts));
   report.audit = Audit(what_if.fabric, audit_options);
+  // What is cut off was asked for, and the what-if names it.
+  std::erase_if(report.audit.findings,
+                [](const Finding& finding) { return finding.kind == kinds::kCutOff; });
   report.cabling.reset();
   for (Finding& finding : report.audit.findings)
     ExplainFromBefore(report.fabric, what_if.fabric, finding);

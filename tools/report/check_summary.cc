@@ -46,6 +46,9 @@ std::string FabricRow(const Fabric& fabric) {
   std::string row =
       absl::StrCat(CountOf(counts.switches, "switch", "switches"), ", ",
                    CountOf(counts.host_ports, "host port"), ", ", CountOf(counts.links, "cable"));
+  if (counts.aggregation_nodes > 0) {
+    absl::StrAppend(&row, ", ", CountOf(counts.aggregation_nodes, "SHARP node"));
+  }
   if (counts.switches == 0) return row;
   const auto whole = std::ranges::count_if(fabric.switches(), [&](NodeId id) {
     return fabric.node(id).lft && fabric.node(id).lft->unread() == Unread::kNo;

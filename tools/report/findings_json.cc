@@ -84,11 +84,9 @@ Json ToJson(absl::Span<const Finding> findings) {
 }
 
 Json ToJson(const FabricCounts& counts) {
-  return {{"switches", counts.switches},
-          {"cas", counts.cas},
-          {"routers", counts.routers},
-          {"host_ports", counts.host_ports},
-          {"links", counts.links}};
+  return {{"switches", counts.switches},     {"cas", counts.cas},
+          {"routers", counts.routers},       {"aggregation_nodes", counts.aggregation_nodes},
+          {"host_ports", counts.host_ports}, {"links", counts.links}};
 }
 
 Json ToJson(const Origin& origin) {
