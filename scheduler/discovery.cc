@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "fabric/port_set.h"
 #include "fabric/status_macros.h"
 #include "scheduler/host_ports.h"
 
@@ -172,29 +171,11 @@ NodeId Discovery::AddStation(const NodeInfoAttribute& info, std::optional<PortRe
     // Only the local host is ever left by its port.
     EndAt(entry).looked = !from;
     SubmitPortInfo(entry);
-    AskDescriptions(id);
+    // Through every port: only their descriptions tell two adapters with one GUID from one adapter.
+    node.description_unread = Unread::kNoReply;
+    Submit({Ask::kDescription, entry});
   }
   return id;
-}
-
-// One port can speak for a host, unless several hosts have the GUID and must be told apart.
-void Discovery::AskDescriptions(NodeId host) {
-  const auto& namesakes = by_guid_[data_.node(host).guid];
-  PortSet ports;
-  bool one_host = true;
-  for (const NodeId id : namesakes) {
-    const PortNum entry = stations_[id.value].entry;
-    one_host &= !ports.contains(entry) && data_.node(id).type == data_.node(host).type &&
-                data_.node(id).port_count() == data_.node(host).port_count();
-    ports.insert(entry);
-  }
-  if (one_host && namesakes.size() > 1) return;
-  for (const NodeId id : namesakes) {
-    Node& node = data_.node(id);
-    if (node.is_switch() || node.description_unread != Unread::kNotAsked) continue;
-    node.description_unread = Unread::kNoReply;
-    Submit({Ask::kDescription, {id, stations_[id.value].entry}});
-  }
 }
 
 void Discovery::OnEndPortRead(PortRef ref) {

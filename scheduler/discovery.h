@@ -72,7 +72,6 @@ class Discovery : public NodeReader {
 
   // discovery.cc
   NodeId AddStation(const NodeInfoAttribute& info, std::optional<PortRef> from);
-  void AskDescriptions(NodeId host);
   void OnEndPortRead(PortRef ref);
   void OnBasicsStep(NodeId id);
   void LookOutOfSwitch(NodeId id);

@@ -12,6 +12,7 @@
 #include "audit/health/port_findings.h"
 #include "audit/kinds.h"
 #include "fabric/names.h"
+#include "fabric/remark_aside.h"
 
 namespace ibaudit::health {
 namespace {
@@ -124,7 +125,7 @@ void AddRemarks(const Fabric& fabric, Findings& findings) {
     const absl::string_view note =
         remark.kind == Remark::Kind::kChanged ? kinds::kFabricChanged : kinds::kInputNote;
     Finding& finding = findings.emplace_back(
-        unread ? NewFinding(kinds::kUnread, Severity::kWarning, {}, remark.text)
+        unread ? NewFinding(kinds::kUnread, Severity::kWarning, {}, WithoutAside(remark.text))
                : NewFinding(note, Severity::kNote, {}, remark.text));
     finding.undecided = unread;
     finding.message = Printable(remark.text);

@@ -37,6 +37,7 @@ absl::StatusOr<Input> Input::Open(const std::string& path, uint64_t max_bytes) {
   struct stat status {};
   if (fstat(fileno(input.file_.get()), &status) != 0) return CannotReadInput(input.name_);
   input.size_ = status.st_size;
+  if (S_ISREG(status.st_mode)) input.written_ = absl::FromTimeT(status.st_mtime);
   RETURN_IF_ERROR(input.LimitTo(max_bytes));
 
   input.head_.resize(kInputHeadBytes);

@@ -9,10 +9,12 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace ibaudit {
 
@@ -29,6 +31,8 @@ class Input {
   const std::string& name() const { return name_; }
   // The first 64 KiB of a file, or all of a string, whatever was read since.
   absl::string_view head() const { return file_ ? absl::string_view(head_) : memory_; }
+  // When a file was last written. Unset for a pipe or a string.
+  std::optional<absl::Time> written() const { return written_; }
   // Makes more than `max_bytes` an error, at once where the size is known.
   absl::Status LimitTo(uint64_t max_bytes);
 
@@ -44,6 +48,7 @@ class Input {
   absl::string_view memory_;
   std::shared_ptr<std::FILE> file_;
   std::string head_;
+  std::optional<absl::Time> written_;
   uint64_t size_;  // 0 for a pipe
   uint64_t position_ = 0;
   uint64_t max_bytes_ = kMaxInputBytes;

@@ -25,7 +25,7 @@ struct WantedFile {
 
 struct WantedFiles {
   std::vector<WantedFile> files;
-  std::vector<std::string> failures;
+  std::vector<Remark> failures;
 };
 
 absl::StatusOr<WantedFiles> ExpandFolders(const std::vector<std::string>& paths) {
@@ -115,11 +115,14 @@ absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
                                        const LoadOptions& options) {
   ASSIGN_OR_RETURN(const WantedFiles wanted, ExpandFolders(paths));
   absl::StatusOr<FabricData> data = LoadWantedFiles(wanted.files, ListPaths(paths), options);
-  if (data.ok()) return Fabric(*std::move(data));
+  if (data.ok()) {
+    std::ranges::copy(wanted.failures, std::back_inserter(data->remarks));
+    return Fabric(*std::move(data));
+  }
   if (wanted.failures.empty()) return data.status();
   // The file that is missed may be one that only root can read.
-  return absl::Status(data.status().code(),
-                      absl::StrCat(data.status().message(), " (", wanted.failures.front(), ")"));
+  return absl::Status(data.status().code(), absl::StrCat(data.status().message(), " (",
+                                                         wanted.failures.front().text, ")"));
 }
 
 absl::StatusOr<std::vector<std::string>> ListFabricFiles(const std::vector<std::string>& paths) {
@@ -151,7 +154,7 @@ absl::StatusOr<Fabric> WithPathSlFile(const Fabric& fabric, const std::string& p
         absl::StrCat(files.front().name,
                      " holds no path SLs, whose lines are 0xSOURCE_GUID DESTINATION_LID SL"));
   }
-  return Fabric(WithAdditions(fabric.data(), files));
+  return Fabric(WithAdditions(fabric.data(), {.file = "the fabric", .line = 1}, files));
 }
 
 }  // namespace ibaudit

@@ -226,15 +226,6 @@ TEST(DamagedFiles, Contradictions) {
   EXPECT_TRUE(Checked(texts).BlamesTheFile("differs from the one at older:1, first for LID 8"));
 }
 
-TEST(DamagedFiles, WhatSwitchesHoldCountsBeforeWhatTheSmMeant) {
-  Texts texts = Samples({"opensm-subnet.lst", "opensm.fdbs", "dump_fts-n.txt"});
-  Edit(texts["dump_fts-n.txt"], "0x0008 001", "0x0008 002");
-  const Checked checked(texts);
-  EXPECT_EQ(checked.Pairs(Outcome::kBlackHole), 1);
-  EXPECT_FALSE(checked.fabric.data().origin.tables_are_intent);
-  EXPECT_THAT(checked.Messages(), testing::HasSubstr("differ from the SM's dump"));
-}
-
 TEST(ForeignFiles, TablesOfAnotherSubnetOrTime) {
   Texts texts = SampleSets()[0];
   absl::StrReplaceAll({{"00200", "00700"}}, &texts["opensm.fdbs"]);
@@ -280,10 +271,7 @@ TEST(ForeignFiles, TwoTopologiesThatCannotBothBeTrue) {
               testing::HasSubstr("disagree on c {x}: y port 3"));
   EXPECT_THAT(with_edits("00100001", "00900001"),
               testing::HasSubstr("disagree on h0 HCA-1 port 1"));
-  std::string fewer;
-  for (const absl::string_view line : absl::StrSplit(lst, '\n')) {
-    if (!absl::StrContains(line, "{h2}")) absl::StrAppend(&fewer, line, "\n");
-  }
+  const std::string fewer = WithoutLines(lst, "{h2}");
   EXPECT_THAT(LoadError({{"a", lst}, {"b", fewer}}), testing::HasSubstr("the number of cables"));
 }
 
@@ -321,7 +309,7 @@ TEST(DumpFtsFaults, RoutesOutOfPort128AndAboveAreOmitted) {
   const auto below = [](int limit) {
     return [=](int, int port) { return port < limit ? std::optional(port) : std::nullopt; };
   };
-  EXPECT_TRUE(Checked(OneSwitchDump(130, below(128))).BlamesTheFile("port 128 and above"));
+  EXPECT_TRUE(Checked(OneSwitchDump(130, below(128))).BlamesTheFile("above (dump_fts -a prints"));
   EXPECT_EQ(Checked(OneSwitchDump(130, below(130))).Pairs(Outcome::kBlackHole), 129);
 }
 
@@ -331,6 +319,27 @@ TEST(DumpFtsFaults, AFailedReadIsPrintedAsZeros) {
   };
   EXPECT_TRUE(Checked(OneSwitchDump(70, zeros_from(64))).BlamesTheFile("LIDs 64 to 71 to port 0"));
   EXPECT_EQ(Checked(OneSwitchDump(70, zeros_from(71))).Pairs(Outcome::kBlackHole), 69);
+}
+
+TEST(DumpFtsFaults, AFailedReadIsPrintedAsTheBlockBefore) {
+  const auto repeated_from = [](int first) {
+    return [=](int lid, int port) {
+      return lid == 64 ? std::nullopt : std::optional(lid >= first ? port - 64 : port);
+    };
+  };
+  EXPECT_TRUE(Checked(OneSwitchDump(80, repeated_from(65))).BlamesTheFile("for LIDs 64 to 81 the"));
+  EXPECT_EQ(Checked(OneSwitchDump(80, repeated_from(66))).Pairs(Outcome::kBlackHole), 79);
+}
+
+TEST(DumpFtsFaults, WithoutSwitchInfoATableIsPrintedEmpty) {
+  Texts texts = SampleSets()[2];
+  std::string& text = texts["dump_fts-n.txt"];
+  text.erase(text.find("0x0002"), text.find("3 valid") - text.find("0x0002"));
+  Edit(text, "3 valid", "0 valid");
+  Edit(text, "[0x0-0xf]", "[0x0-0x0]");
+  EXPECT_EQ(Checked(texts).verdict, Verdict::kFail);
+  text.insert(0, "umad (DR path slid 0; dlid 0; 0,1,2,4 Attr 0x12:0) bad status 110; timed out\n");
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("the table of c {x}: y was not all read"));
 }
 
 TEST(DamagedFiles, AnLstCutWhereItLooksWhole) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <filesystem>
 #include <sstream>
 
@@ -253,16 +254,6 @@ TEST(ReadFiles, ThatPeopleEditHaveAnyLineEnds) {
             "0x1 \"a\"\n0x2 \"b\"\n0x3 \"c\"\n");
 }
 
-TEST(ReadFiles, ThatAddNothingAreNamed) {
-  Texts texts = SampleSets()[0];
-  texts["letter"] = "Dear support,\n";
-  texts["net"] = Sample("net");
-  const Checked checked(texts);
-  ExpectTheSampleFabric(checked);
-  EXPECT_THAT(checked.Messages(), HasSubstr("letter is not used: it is empty, or in no known"));
-  EXPECT_THAT(checked.Messages(), HasSubstr("net is not used: it adds nothing"));
-}
-
 TEST(ReadFiles, ASnapshotTakesNames) {
   std::ostringstream snapshot;
   WriteSnapshot(TryLoad(SampleSets()[0]).value(), snapshot);
@@ -300,12 +291,23 @@ TEST(FindFiles, ButNotInHiddenOrDeepFolders) {
 
 TEST(FindFiles, AndNameOneThatCouldNotBeOpened) {
   const TempDir dir;
-  std::filesystem::resize_file(dir.Write("huge", Sample("net")), kMaxInputBytes + 1);
+  std::filesystem::create_symlink("gone", dir.Path("lst"));
   EXPECT_THAT(std::string(LoadFabricFiles({dir.path()}).status().message()),
-              HasSubstr("dump_fts (" + dir.Path("huge") + " is larger than"));
+              HasSubstr("dump_fts (cannot read " + dir.Path("lst")));
 }
 
-TEST(FindFiles, ALargeTwinIsReadOnlyIfTheFdbsFallsShort) {
+TEST(FindFiles, OnlyADumpCanBeTooLarge) {
+  const TempDir dir;
+  for (const auto& [name, text] : Samples({"opensm-subnet.lst", "opensm.fdbs"}))
+    dir.Write(name, text);
+  std::filesystem::resize_file(dir.Write("lastlog", ""), kMaxInputBytes + 1);
+  EXPECT_EQ(Checked(LoadFabricFiles({dir.path()}).value()).verdict, Verdict::kPass);
+  std::filesystem::resize_file(dir.Path("opensm.fdbs"), kMaxInputBytes + 1);
+  EXPECT_THAT(std::string(LoadFabricFiles({dir.path()}).status().message()),
+              HasSubstr("opensm.fdbs is larger than"));
+}
+
+TEST(FindFiles, ALargeTwinIsReadOnlyIfTheFdbsFallsShortOrIsOfAnotherTime) {
   const TempDir dir;
   std::string twin = Sample("opensm-lfts.dump");
   while (twin.size() <= 16 << 20) twin += std::string(60 << 10, '#') + "\n";
@@ -313,6 +315,9 @@ TEST(FindFiles, ALargeTwinIsReadOnlyIfTheFdbsFallsShort) {
   dir.Write("lst", Sample("opensm-subnet.lst"));
   dir.Write("fdbs", Sample("opensm.fdbs"));
   EXPECT_EQ(LoadFabricFiles({dir.path()})->data().origin.sources.size(), 2);
+  std::filesystem::last_write_time(
+      dir.Path("fdbs"), std::filesystem::last_write_time(dir.Path("twin")) - std::chrono::hours(1));
+  EXPECT_EQ(LoadFabricFiles({dir.path()})->data().origin.sources.size(), 3);
   dir.Write("fdbs", Sample("opensm.fdbs").substr(0, 700));
   EXPECT_EQ(Checked(LoadFabricFiles({dir.path()}).value()).Pairs(Outcome::kDelivered), 40);
 }

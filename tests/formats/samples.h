@@ -8,11 +8,14 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <ostream>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "audit/audit.h"
 #include "fabric/formats/load.h"
 #include "tests/support/run.h"
@@ -52,11 +55,27 @@ inline std::string LoadError(const Texts& texts, const LoadOptions& options = {}
   return std::string(TryLoad(texts, options).status().message());
 }
 
+using Writer = void (*)(const Fabric&, std::ostream&);
+
+inline std::string Written(Writer write, const Fabric& fabric) {
+  std::ostringstream out;
+  write(fabric, out);
+  return out.str();
+}
+
 // Changes the first `from`.
 inline void Edit(std::string& text, const std::string& from, const std::string& to) {
   const size_t at = text.find(from);
   ASSERT_NE(at, std::string::npos) << from;
   text.replace(at, from.size(), to);
+}
+
+inline std::string WithoutLines(absl::string_view text, absl::string_view that_hold) {
+  std::string rest;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    if (!absl::StrContains(line, that_hold)) absl::StrAppend(&rest, line, "\n");
+  }
+  return rest;
 }
 
 struct Checked {

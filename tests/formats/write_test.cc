@@ -11,14 +11,6 @@
 namespace ibaudit {
 namespace {
 
-using Writer = void (*)(const Fabric&, std::ostream&);
-
-std::string Written(Writer write, const Fabric& fabric) {
-  std::ostringstream out;
-  write(fabric, out);
-  return out.str();
-}
-
 std::vector<Texts> InBothFamilies(const Fabric& fabric) {
   return {{{"lst", Written(WriteSubnetLst, fabric)},
            {"fdbs", Written(WriteFdbs, fabric)},

@@ -187,6 +187,32 @@ TEST_P(LiveFiles, ACopyInANewIbsimAuditsTheSame) {
 
 INSTANTIATE_TEST_SUITE_P(Lmc, LiveFiles, testing::Values(0, 2));
 
+// Each attribute that the programs ask for, lost at a host or at a switch.
+TEST(LiveCaptures, WhatTimedOutIsUnread) {
+  const Lab lab(LabNet("fat-tree:4"));
+  lab.Route({"-l", "2"});
+  const auto verdict_of = [&](const std::string& programs) {
+    const RunResult run = lab.Run({"sh", "-c", absl::StrCat("{ ", programs, "; } 2>&1")});
+    const nlohmann::json facts = FactsOfFiles({lab.dir().Write("capture", run.out)});
+    for (const nlohmann::json& finding : facts.value("findings", nlohmann::json::array())) {
+      EXPECT_TRUE(absl::StartsWith(finding[0].get<std::string>(), "unread")) << finding;
+    }
+    return facts["verdict"];
+  };
+  const std::vector<std::string> captures = {"ibnetdiscover; dump_fts; dump_fts -M",
+                                             "ibnetdiscover -p; dump_fts -n; dump_fts -n -M"};
+  for (const std::string& programs : captures) EXPECT_EQ(verdict_of(programs), "pass");
+  const std::vector<std::pair<const char*, int>> losses = {
+      {"h1-0-0", 0x11},  {"h1-0-0", 0x15},  {"leaf1-0", 0x11}, {"leaf1-0", 0x12},
+      {"leaf1-0", 0x15}, {"leaf1-0", 0x19}, {"leaf1-0", 0x1B}};
+  for (const auto& [node, attribute] : losses) {
+    SCOPED_TRACE(absl::StrCat(node, " ", attribute));
+    lab.Console({absl::StrCat("Error \"", node, "\" 100 ", attribute)});
+    for (const std::string& programs : captures) EXPECT_EQ(verdict_of(programs), "incomplete");
+    lab.Console({absl::StrCat("Error \"", node, "\" 0")});
+  }
+}
+
 TEST(LiveDumpFts, ItsOmissionsAreNoErrorOfTheFabric) {
   // 63 hosts make the top LID 64, and one of them sits on a port past 127.
   std::string hosts;
@@ -204,6 +230,10 @@ TEST(LiveDumpFts, ItsOmissionsAreNoErrorOfTheFabric) {
   EXPECT_EQ(facts["verdict"], "incomplete");
   EXPECT_EQ(facts["unicast"]["host_pairs"]["unknown"], 2 * 62);
   EXPECT_EQ(facts["unicast"]["host_pairs"]["delivered"], 61 * 62);
+  // With -a, only the top LID is still omitted.
+  const nlohmann::json with_all = FactsOfFiles(
+      {lab.dir().Path("topo"), lab.dir().Write("fts", lab.Run({"dump_fts", "-n", "-a"}).out)});
+  EXPECT_EQ(with_all["unicast"]["host_pairs"]["unknown"], 62);
 }
 
 }  // namespace

@@ -72,6 +72,16 @@ TEST(Twins, OfTheLocalHostAndOfATwoPortHost) {
   ExpectTrueCablingInAnyOrder(Servable(net, "local"));
 }
 
+TEST(Twins, AdaptersOnDifferentPortNumbersDifferInTheirDescriptions) {
+  TestFabric net;
+  net.Switch("s").Host("local", "s", 1);
+  net.LooseHost("a", 2).Cable("a", 1, "s", 2).LooseHost("b", 2).Cable("b", 2, "s", 3);
+  MakeTwin(net, "b", "a");
+  EXPECT_EQ(SweepRig(Servable(net, "local")).Sweep().counts().cas, 3);
+  net.NodeOf("b").description = "a";
+  EXPECT_EQ(SweepRig(Servable(net, "local")).Sweep().counts().cas, 2);
+}
+
 TEST(Twins, InPairsThatAreCabledAlikeStayUnread) {
   TestFabric net;
   net.Switch("a").Switch("b").Switch("a2").Host("h", "a", 1);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -9,9 +10,16 @@
 namespace ibaudit {
 namespace {
 
+// One source's word on one node.
+struct SlToVlOffer {
+  FileLine place;
+  SlToVlTable table;
+};
+
 // Returns false if the listing contradicts what `table` holds.
-bool AddSlToVlMaps(const SlToVlListing& listing, const Node& node, std::optional<PortRef> end_port,
-                   SlToVlTable& table) {
+bool AddSlToVlMaps(const SlToVlListing& listing, NodeId id, Subnet& subnet, SlToVlTable& table) {
+  const Node& node = subnet.node(id);
+  const std::optional<PortRef> end_port = subnet.FindPort(listing.guid);
   for (auto [turn, map] : listing.maps) {
     if (!node.is_switch()) {
       // OpenSM names the port by its GUID, and ibdiagnet by its number.
@@ -24,9 +32,29 @@ bool AddSlToVlMaps(const SlToVlListing& listing, const Node& node, std::optional
   return true;
 }
 
+// All that the offers say, or null if two differ on a turn.
+std::shared_ptr<const SlToVlTable> SettleSlToVl(std::vector<SlToVlOffer>& offers, NodeId id,
+                                                Subnet& subnet) {
+  auto all = std::make_shared<SlToVlTable>(std::move(offers.front().table));
+  for (auto offer = offers.begin() + 1; offer != offers.end(); ++offer) {
+    for (const auto& entry : offer->table) {
+      if (all->insert(entry).first->second == entry.second) continue;
+      const auto earlier = std::find_if(offers.begin() + 1, offer, [&](const SlToVlOffer& one) {
+        return one.table.contains(entry.first);
+      });
+      subnet.Dispute(
+          "SL-to-VL table", id,
+          absl::StrCat("port ", entry.first.first.value, " to port ", entry.first.second.value),
+          offer->place, (earlier == offer ? offers.front() : *earlier).place);
+      return nullptr;
+    }
+  }
+  return all;
+}
+
 void AttachSlToVl(const std::vector<FileContents>& files, Subnet& subnet) {
-  absl::btree_map<NodeId, SlToVlTable> tables;
-  std::vector<NodeId> disputed;
+  absl::btree_map<NodeId, std::vector<SlToVlOffer>> offers;
+  std::vector<NodeId> garbled;
   for (const FileContents& file : files) {
     for (const SlToVlListing& listing : file.sl_to_vl) {
       const std::optional<NodeId> id = subnet.FindNode(listing.guid);
@@ -36,16 +64,21 @@ void AttachSlToVl(const std::vector<FileContents>& files, Subnet& subnet) {
       }
       subnet.used.insert(file.name);
       const Node& node = subnet.node(*id);
-      if (AddSlToVlMaps(listing, node, subnet.FindPort(listing.guid), tables[*id])) continue;
-      disputed.push_back(*id);
+      std::vector<SlToVlOffer>& of_node = offers[*id];
+      // A snapshot may have brought maps of its own.
+      if (of_node.empty() && node.sl_to_vl)
+        of_node.push_back({subnet.topology.end, *node.sl_to_vl});
+      if (of_node.empty() || of_node.back().place.file != file.name) {
+        of_node.push_back({file.At(listing.line)});
+      }
+      if (AddSlToVlMaps(listing, *id, subnet, of_node.back().table)) continue;
+      garbled.push_back(*id);
       subnet.complaints.Add(file.At(listing.line),
                             absl::StrCat(NodeName(node), " has two SL-to-VL maps for one turn"));
     }
   }
-  for (const NodeId id : disputed) tables.erase(id);
-  for (auto& [id, table] : tables) {
-    subnet.node(id).sl_to_vl = std::make_shared<SlToVlTable>(std::move(table));
-  }
+  for (auto& [id, of_node] : offers) subnet.node(id).sl_to_vl = SettleSlToVl(of_node, id, subnet);
+  for (const NodeId id : garbled) subnet.node(id).sl_to_vl = nullptr;
 }
 
 void AttachPathSls(const std::vector<FileContents>& files, Subnet& subnet) {

@@ -2,7 +2,6 @@
 #include <memory>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/formats/join/listed_lft.h"
 #include "fabric/formats/join/lmc.h"
@@ -101,25 +100,23 @@ void CheckOwnLids(absl::Span<ListedLft> tables, Subnet& subnet) {
   }
 }
 
-std::optional<Lid> FirstDifference(const Lft& a, const Lft& b) {
-  for (Lid lid(1); lid <= std::max(a.top(), b.top()); ++lid.value) {
-    if (a.Lookup(lid) && b.Lookup(lid) && a.Lookup(lid) != b.Lookup(lid)) return lid;
-  }
-  return {};
+// Whether both have the entry, and differ. Programs leave out the routes of a LID without an owner
+// as they please, so there an absent route denies nothing.
+bool Differ(const Lft& a, const Lft& b, Lid lid, const OwnedLids& owned) {
+  const std::optional<PortNum> in_a = a.Lookup(lid);
+  const std::optional<PortNum> in_b = b.Lookup(lid);
+  if (!in_a || !in_b || in_a == in_b) return false;
+  return owned.contains(lid.value) || (in_a != kNoRoute && in_b != kNoRoute);
 }
 
-// What either knows and the other does not deny. `disputed` keeps the LIDs on which any two have
-// differed, so that a third listing does not settle them just by coming last.
-Lft Combine(const Lft& a, const Lft& b, absl::flat_hash_set<Lid>& disputed) {
+// What either knows.
+Lft Combine(const Lft& a, const Lft& b) {
   Lft both(std::max(a.top(), b.top()));
   for (Lid lid(1); lid <= both.top(); ++lid.value) {
     const std::optional<PortNum> in_a = a.Lookup(lid);
     const std::optional<PortNum> in_b = b.Lookup(lid);
-    if (in_a && in_b && in_a != in_b) disputed.insert(lid);
-    if (disputed.contains(lid)) {
-      both.MarkUnread(lid, lid, Unread::kChanged);
-    } else if (in_a || in_b) {
-      both.Set(lid, in_a ? *in_a : *in_b);
+    if (const std::optional<PortNum> port = in_b && (!in_a || in_a == kNoRoute) ? in_b : in_a) {
+      both.Set(lid, *port);
     } else {
       both.MarkUnread(lid, lid, Unread::kNotInInput);
     }
@@ -128,56 +125,59 @@ Lft Combine(const Lft& a, const Lft& b, absl::flat_hash_set<Lid>& disputed) {
   return both;
 }
 
-// `listings` are all those of one switch. What it was seen to hold counts before what was meant.
-// Returns whether the two differ.
-bool SettleLft(std::vector<const ListedLft*> listings, Subnet& subnet) {
+// `listings` are all those of one switch. They fill each other's gaps, but what an SM meant is no
+// proof of what the switch holds. An entry on which any two differ is unread.
+void SettleLft(std::vector<const ListedLft*> listings, const OwnedLids& owned, Subnet& subnet) {
   const auto is_intent = [](const ListedLft* table) { return table->listing().is_intent; };
+  const auto place = [](const ListedLft* table) { return table->file().At(table->listing().line); };
   std::ranges::stable_sort(listings, {}, is_intent);
   const ListedLft& first = *listings.front();
-  Node& node = subnet.node(first.id());
-  node.lft = first.lft();
   subnet.data().origin.tables_are_intent |= is_intent(&first);
 
-  bool differs_from_intent = false;
-  absl::flat_hash_set<Lid> disputed;
-  for (const ListedLft* other : absl::MakeSpan(listings).subspan(1)) {
-    if (*other->lft() == *node.lft) continue;
-    const std::optional<Lid> lid = FirstDifference(*node.lft, *other->lft());
-    if (is_intent(other) != is_intent(&first)) {
-      differs_from_intent |= lid.has_value();
-      continue;
+  std::shared_ptr<Lft> lft = first.lft();
+  std::vector<Lid> disputed;
+  for (auto other = listings.begin() + 1; other != listings.end(); ++other) {
+    const Lft& theirs = *(*other)->lft();
+    if (theirs == *first.lft()) continue;
+    const size_t disputed_before = disputed.size();
+    for (Lid lid(1); lid <= std::max(lft->top(), theirs.top()); ++lid.value) {
+      if (Differ(*lft, theirs, lid, owned)) disputed.push_back(lid);
     }
-    node.lft = std::make_shared<Lft>(Combine(*node.lft, *other->lft(), disputed));
-    if (!lid) continue;
-    subnet.complaints.Add(
-        other->file().At(other->listing().line),
-        absl::StrCat("the table of ", NodeName(node), " differs from the one at ",
-                     first.file().name, ":", first.listing().line, ", first for LID ", lid->value));
+    if (disputed.size() > disputed_before) {
+      const Lid lid = disputed[disputed_before];
+      const auto earlier = std::find_if(listings.begin(), other - 1, [&](const ListedLft* table) {
+        return Differ(*table->lft(), theirs, lid, owned);
+      });
+      subnet.Dispute("table", first.id(), absl::StrCat("LID ", lid.value), place(*other),
+                     place(*earlier));
+    }
+    if (is_intent(*other) == is_intent(&first)) lft = std::make_shared<Lft>(Combine(*lft, theirs));
   }
+  for (const Lid lid : disputed) {
+    if (lid > lft->top()) lft->MarkTopUnread(Unread::kMalformed);
+    lft->MarkUnread(lid, lid, Unread::kMalformed);
+  }
+  Node& node = subnet.node(first.id());
+  node.lft = lft;
   if (first.fault() && node.lft->unread() != Unread::kNo) {
-    subnet.complaints.Add(first.file().At(first.fault()->line),
+    subnet.complaints.Add(first.fault()->place,
                           absl::StrCat("the table of ", NodeName(node), " ", first.fault()->cause));
   }
-  return differs_from_intent;
 }
 
-void SettleLfts(const std::vector<ListedLft>& tables, Subnet& subnet) {
+void SettleLfts(const std::vector<ListedLft>& tables, const OwnedLids& owned, Subnet& subnet) {
   std::vector<std::vector<const ListedLft*>> by_node(subnet.data().nodes.size());
   for (const ListedLft& table : tables) by_node[table.id().value].push_back(&table);
   std::vector<NodeId> missing;
-  int unlike_intent = 0;
   for (const NodeId id : subnet.switches()) {
     if (by_node[id.value].empty()) {
       missing.push_back(id);
-    } else if (SettleLft(std::move(by_node[id.value]), subnet)) {
-      ++unlike_intent;
+    } else {
+      SettleLft(std::move(by_node[id.value]), owned, subnet);
     }
   }
   const FileContents& last = tables.back().file();
   subnet.ComplainOfMissingTables(missing, last.At(last.lfts.back().last_line), "unicast");
-  if (unlike_intent == 0) return;
-  subnet.Note(absl::StrCat("the tables read from ", CountOf(unlike_intent, "switch", "switches"),
-                           " differ from the SM's dump, and are the ones used"));
 }
 
 }  // namespace
@@ -218,9 +218,8 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
     CheckLidClaims(of_one_file, owned, subnet);
     first = end;
   }
-  tbb::parallel_for_each(tables,
-                         [&](ListedLft& table) { table.Doubt(subnet.node(table.id()), owned); });
-  SettleLfts(tables, subnet);
+  tbb::parallel_for_each(tables, [&](ListedLft& table) { table.Doubt(subnet.data(), owned); });
+  SettleLfts(tables, owned, subnet);
   return absl::OkStatus();
 }
 

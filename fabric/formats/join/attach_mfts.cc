@@ -17,19 +17,21 @@ struct MftOffer {
   FileLine place;
   // Why it is not whole, if nothing else tells.
   std::string fault;
-  bool disputed = false;
+  FileLine fault_place;
+  bool is_mcfdbs = false;
 
-  void Doubt(int first, int last, const FileLine& at, absl::string_view cause) {
+  void Doubt(int first, int last, const FileLine& at, absl::string_view cause,
+             Unread why = Unread::kNotInInput) {
     if (first > last) return;
-    mft->MarkUnread(Lid(first), Lid(last), Unread::kNotInInput);
+    mft->MarkUnread(Lid(first), Lid(last), why);
     if (!fault.empty() || cause.empty()) return;
-    place = at;
+    fault_place = at;
     fault = std::string(cause);
   }
 };
 
-// By NodeId. An offer without a table is none.
-using MftOffers = std::vector<MftOffer>;
+// By NodeId.
+using MftOffers = std::vector<std::vector<MftOffer>>;
 
 MftOffer MakeMftOffer(const FileContents& file, const MftListing& table, NodeId id,
                       Subnet& subnet) {
@@ -59,6 +61,11 @@ MftOffer MakeMftOffer(const FileContents& file, const MftListing& table, NodeId 
 MftOffer MakeIbrouteOffer(const FileContents& file, const MftListing& table, NodeId id,
                           Subnet& subnet) {
   MftOffer offer = MakeMftOffer(file, table, id, subnet);
+  for (const TableListing::Failure& failure : table.failed_blocks) {
+    offer.Doubt(Mft::FirstOf(failure.block.value_or(0)).value,
+                Mft::LastOf(failure.block.value_or(Mft::kMaxBlocks - 1)).value, failure.error_line,
+                "was not all read, as this error line says", failure.why);
+  }
   if (!table.has_trailer) {
     offer.Doubt(table.FirstMlidAfterRows(), kMaxMulticastLid, file.At(table.last_line),
                 "is cut short");
@@ -71,67 +78,76 @@ MftOffer MakeIbrouteOffer(const FileContents& file, const MftListing& table, Nod
   return offer;
 }
 
-// Keeps the better of two listings of one switch. If both are whole and differ, neither counts.
-void AddMftOffer(MftOffer offer, MftOffer& held) {
-  if (held.mft && offer.mft->unread() == Unread::kNo && held.mft->unread() == Unread::kNo) {
-    if (*held.mft == *offer.mft) return;
-    held.Doubt(kFirstMulticastLid, kMaxMulticastLid, offer.place,
-               absl::StrCat("differs from the one at ", held.place.file, ":", held.place.line));
-    held.disputed = true;
-  } else if (!held.mft || (!held.disputed && offer.mft->unread() == Unread::kNo)) {
-    held = std::move(offer);
-  }
-}
-
-void AddMcfdbs(const FileContents& file, Subnet& subnet, MftOffers& held) {
-  MftOffers offers(held.size());
+void AddMcfdbs(const FileContents& file, Subnet& subnet, MftOffers& all) {
+  MftOffers offers(all.size());
+  std::vector<const Mft*> listed(all.size());
   for (const MftListing& table : file.mcfdbs.tables) {
     if (const std::optional<NodeId> id = subnet.SwitchOf(file, table)) {
-      AddMftOffer(MakeMftOffer(file, table, *id, subnet), offers[id->value]);
+      offers[id->value].push_back(MakeMftOffer(file, table, *id, subnet));
+      listed[id->value] = offers[id->value].front().mft.get();
     }
   }
-  if (std::ranges::none_of(offers, [](const MftOffer& offer) { return offer.mft != nullptr; })) {
-    return;
-  }
+  if (std::ranges::all_of(listed, [](const Mft* mft) { return mft == nullptr; })) return;
 
-  std::vector<const Mft*> listed;
-  listed.reserve(offers.size());
-  for (const MftOffer& offer : offers) listed.push_back(offer.mft.get());
   const std::vector<int> first_lost = FindMcfdbsLosses(file, listed, subnet);
   const FileLine last_line = file.At(file.mcfdbs.tables.back().last_line);
   for (const NodeId id : subnet.switches()) {
-    MftOffer& offer = offers[id.value];
-    if (!offer.mft) offer = {std::make_shared<Mft>(subnet.node(id).port_count()), last_line};
-    offer.Doubt(first_lost[id.value], kMaxMulticastLid, last_line, "");
-    AddMftOffer(std::move(offer), held[id.value]);
+    if (offers[id.value].empty()) {
+      offers[id.value].push_back({std::make_shared<Mft>(subnet.node(id).port_count()), last_line});
+    }
+    for (MftOffer& offer : offers[id.value]) {
+      offer.is_mcfdbs = true;
+      offer.Doubt(first_lost[id.value], kMaxMulticastLid, last_line, "");
+      all[id.value].push_back(std::move(offer));
+    }
   }
+}
+
+// Takes the best listing of a switch, without the MLIDs on which any other differs from it.
+void SettleMft(std::vector<MftOffer>& offers, NodeId id, Subnet& subnet) {
+  std::ranges::stable_sort(offers, {}, [](const MftOffer& offer) {
+    return std::pair(offer.is_mcfdbs, offer.mft->unread() != Unread::kNo);
+  });
+  const MftOffer& best = offers.front();
+  for (const MftOffer& other : absl::MakeSpan(offers).subspan(1)) {
+    std::vector<Lid> mlids;
+    std::ranges::set_union(best.mft->Groups(), other.mft->Groups(), std::back_inserter(mlids));
+    for (const Lid mlid : mlids) {
+      if (!best.mft->IsRead(mlid) || !other.mft->IsRead(mlid)) continue;
+      if (best.mft->Ports(mlid) == other.mft->Ports(mlid)) continue;
+      best.mft->MarkUnread(mlid, mlid, Unread::kMalformed);
+      subnet.Dispute("multicast table", id, absl::StrFormat("MLID 0x%04x", mlid.value), other.place,
+                     best.place);
+    }
+  }
+  subnet.node(id).mft = best.mft;
+  if (best.fault.empty()) return;
+  subnet.complaints.Add(best.fault_place, absl::StrCat("the multicast table of ",
+                                                       NodeName(subnet.node(id)), " ", best.fault));
 }
 
 }  // namespace
 
 void AttachMfts(const std::vector<FileContents>& files, Subnet& subnet) {
-  MftOffers from_switches(subnet.data().nodes.size());
-  MftOffers from_mcfdbs(subnet.data().nodes.size());
+  MftOffers offers(subnet.data().nodes.size());
   FileLine end;
   for (const FileContents& file : files) {
     for (const MftListing& table : file.mfts) {
       const std::optional<NodeId> id = subnet.SwitchOf(file, table);
       if (!id) continue;
-      AddMftOffer(MakeIbrouteOffer(file, table, *id, subnet), from_switches[id->value]);
+      offers[id->value].push_back(MakeIbrouteOffer(file, table, *id, subnet));
       end = file.At(table.last_line);
     }
-    if (!file.mcfdbs.tables.empty()) AddMcfdbs(file, subnet, from_mcfdbs);
+    if (!file.mcfdbs.tables.empty()) AddMcfdbs(file, subnet, offers);
   }
 
   std::vector<NodeId> missing;
   for (const NodeId id : subnet.switches()) {
-    const MftOffer& offer = (from_switches[id.value].mft ? from_switches : from_mcfdbs)[id.value];
-    Node& node = subnet.node(id);
-    node.mft = offer.mft;
-    if (!offer.mft) missing.push_back(id);
-    if (offer.fault.empty()) continue;
-    subnet.complaints.Add(
-        offer.place, absl::StrCat("the multicast table of ", NodeName(node), " ", offer.fault));
+    if (offers[id.value].empty()) {
+      missing.push_back(id);
+    } else {
+      SettleMft(offers[id.value], id, subnet);
+    }
   }
   subnet.ComplainOfMissingTables(missing, end, "multicast");
 }

@@ -34,24 +34,12 @@ absl::Status TwoSubnets(absl::string_view where) {
 // No sweep goes through a host, so the switches of one subnet are joined to each other.
 absl::Status RequireOneSubnet(Subnet& subnet) {
   const Topology& topology = subnet.topology;
-  if (subnet.switches().empty() || !topology.has_lids || !topology.complaints.empty()) {
-    return absl::OkStatus();
-  }
-  std::vector<NodeId> reached = {subnet.switches().front()};
-  absl::flat_hash_set<NodeId> seen = {reached.front()};
-  for (size_t i = 0; i < reached.size(); ++i) {
-    for (const Port& port : subnet.node(reached[i]).ports) {
-      if (!port.peer || !subnet.node(port.peer->node).is_switch()) continue;
-      if (seen.insert(port.peer->node).second) reached.push_back(port.peer->node);
-    }
-  }
-  for (const NodeId id : subnet.switches()) {
-    if (seen.contains(id)) continue;
-    return TwoSubnets(absl::StrCat(topology.end.file, ", as no cables join ",
-                                   NodeName(subnet.node(reached.front())), " to ",
-                                   NodeName(subnet.node(id))));
-  }
-  return absl::OkStatus();
+  if (!topology.has_lids || !topology.complaints.empty()) return absl::OkStatus();
+  const auto apart = topology.FindUnjoinedSwitches();
+  if (!apart) return absl::OkStatus();
+  return TwoSubnets(absl::StrCat(topology.end.file, ", as no cables join ",
+                                 NodeName(subnet.node(apart->first)), " to ",
+                                 NodeName(subnet.node(apart->second))));
 }
 
 // The first thing that `other` says of a node and `subnet` does not, or "".

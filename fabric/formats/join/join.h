@@ -16,6 +16,8 @@ namespace ibaudit {
 absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const LoadOptions& options);
 
 // Adds the lanes and names of `files` to a fabric that has its topology and tables already.
-FabricData WithAdditions(FabricData data, const std::vector<FileContents>& files);
+// `source` is what messages call that fabric.
+FabricData WithAdditions(FabricData data, const FileLine& source,
+                         const std::vector<FileContents>& files);
 
 }  // namespace ibaudit

@@ -34,11 +34,12 @@ class ListedLft {
   ListedLft(const FileContents& file, LftListing& listing, NodeId id)
       : file_(&file), listing_(&listing), id_(id) {}
 
-  // Fills the table, with absent rows as no route, and frees the listing's rows.
+  // Fills the table, with absent rows as no route and failed reads as unread, and frees the
+  // listing's rows.
   void Fill();
   // Makes unread the entries that the listing leaves in doubt. A LID without an owner is routed
   // nowhere in any healthy fabric, so its row is never missed.
-  void Doubt(const Node& node, const OwnedLids& owned);
+  void Doubt(const FabricData& data, const OwnedLids& owned);
   // Makes one more entry unread, for a cause that the caller tells.
   void Distrust(Lid lid);
 
@@ -50,7 +51,7 @@ class ListedLft {
   bool EndsBefore(int lid) const { return !listing_->has_trailer && lid > last_row_; }
 
   struct Fault {
-    int64_t line;
+    FileLine place;
     std::string cause;
   };
   // Why the table is not whole.
@@ -62,6 +63,7 @@ class ListedLft {
   void DoubtAbsentRows(Range range, const OwnedLids& owned, int64_t line, absl::string_view cause);
   void DoubtAboveTop(const OwnedLids& owned);
   void DoubtIbrouteFaults(const Node& node, const OwnedLids& owned);
+  void DoubtRepeatedBlocks(const FabricData& data);
 
   const FileContents* file_;
   LftListing* listing_;

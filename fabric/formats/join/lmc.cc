@@ -1,7 +1,7 @@
 #include "fabric/formats/join/lmc.h"
 
 #include <algorithm>
-#include <array>
+#include <functional>
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
@@ -10,6 +10,8 @@ namespace ibaudit {
 namespace {
 
 constexpr int kLargestLmc = 7;
+// Enough tables to tell whether most switches route a LID.
+constexpr size_t kSampledTables = 16;
 
 class LmcEvidence {
  public:
@@ -23,6 +25,8 @@ class LmcEvidence {
       const ListedLft*& best = tables_[table.id().value];
       if (best == nullptr || best->EndsBefore(table.lft()->top().value)) best = &table;
     }
+    std::ranges::copy_if(tables_, std::back_inserter(present_),
+                         [](const ListedLft* table) { return table != nullptr; });
   }
 
   // The largest LMC up to `most` whose range is aligned and holds no other port's LID.
@@ -36,7 +40,7 @@ class LmcEvidence {
     return lmc;
   }
 
-  // Nullopt if the table that would show it is missing or cut.
+  // What the port's own switch shows. Nullopt if the table that would show it is missing or cut.
   std::optional<int> ShownFor(PortRef end) const {
     const Port& port = subnet_.data().port(end);
     const PortRef exit = port.peer.value_or(end);
@@ -55,11 +59,78 @@ class LmcEvidence {
     return shown;
   }
 
+  // What the other switches show, beyond the `known` LMC.
+  int ShownElsewhere(PortRef end, int known) const {
+    const Lid base = subnet_.data().port(end).lid;
+    int shown = known;
+    for (const int room = Room(base); shown < room; ++shown) {
+      const int half = 1 << shown;
+      int routed = 0;
+      for (int lid = base.value + half; lid < base.value + 2 * half; ++lid) {
+        routed += MostSwitchesRoute(Lid(lid), end) && !EndsElsewhere(Lid(lid), end) ? 1 : 0;
+      }
+      if (2 * routed < half) break;
+    }
+    return shown;
+  }
+
  private:
+  bool MostSwitchesRoute(Lid lid, PortRef end) const {
+    const NodeId own = subnet_.data().port(end).peer.value_or(end).node;
+    int routed = 0;
+    int asked = 0;
+    for (size_t i = 0; i < present_.size(); i += present_.size() / kSampledTables + 1) {
+      const std::optional<PortNum> exit = present_[i]->lft()->Lookup(lid);
+      if (!exit || present_[i]->id() == own) continue;
+      ++asked;
+      routed += exit != kNoRoute ? 1 : 0;
+    }
+    return routed > 0 && 2 * routed >= asked;
+  }
+
+  // The routes to a node that has gone stay in the tables, and end at its port.
+  bool EndsElsewhere(Lid lid, PortRef end) const {
+    return std::ranges::any_of(present_, [&](const ListedLft* table) {
+      const PortNum exit = table->lft()->Lookup(lid).value_or(kNoRoute);
+      if (exit == kNoRoute) return false;
+      const Node& node = subnet_.node(table->id());
+      const std::optional<PortRef> peer = node.has_port(exit) ? node.port(exit).peer : std::nullopt;
+      return !peer || (peer != end && !subnet_.node(peer->node).is_switch());
+    });
+  }
+
   Subnet& subnet_;
   std::vector<bool> is_base_;
   std::vector<const ListedLft*> tables_;  // by NodeId
+  std::vector<const ListedLft*> present_;
 };
+
+// The largest LMC that half of the hosts show. Where every host has room for it, two hosts whose
+// own switches deliver the upper LIDs are enough: no stale entry does that.
+int InferLmc(const LmcEvidence& evidence, Subnet& subnet) {
+  std::vector<int> votes;
+  std::vector<int> delivered;
+  int room_of_all = kLargestLmc;
+  for (const PortRef end : subnet.end_ports()) {
+    const Port& port = subnet.data().port(end);
+    if (!port.has_lid() || subnet.node(end.node).is_switch()) continue;
+    if (subnet.topology.listed[end.node.value].lmcs.contains(end.port)) {
+      votes.push_back(port.lmc);
+      room_of_all = std::min<int>(room_of_all, port.lmc);
+      continue;
+    }
+    room_of_all = evidence.Room(port.lid, room_of_all);
+    const std::optional<int> own = evidence.ShownFor(end);
+    const int shown = evidence.ShownElsewhere(end, own.value_or(0));
+    if (own) delivered.push_back(*own);
+    if (own || shown > 0) votes.push_back(shown);
+  }
+  std::ranges::sort(votes);
+  std::ranges::sort(delivered, std::greater());
+  // A tie goes to the larger, as the host with the highest LIDs is the first to lose rows to a cut.
+  return std::max(votes.empty() ? 0 : votes[votes.size() / 2],
+                  delivered.size() < 2 ? 0 : std::min(delivered[1], room_of_all));
+}
 
 }  // namespace
 
@@ -67,19 +138,13 @@ absl::Status SettleLmcs(const std::vector<ListedLft>& tables, std::optional<int>
                         Subnet& subnet) {
   const LmcEvidence evidence(tables, subnet);
   std::vector<PortRef> unsettled;
-  std::array<int, kLargestLmc + 1> votes{};
   for (const PortRef end : subnet.end_ports()) {
-    const Port& port = subnet.data().port(end);
-    if (!port.has_lid()) continue;
     const bool listed = subnet.topology.listed[end.node.value].lmcs.contains(end.port);
-    if (!listed) unsettled.push_back(end);
-    if (subnet.node(end.node).is_switch()) continue;
-    if (const std::optional<int> vote = listed ? port.lmc : evidence.ShownFor(end)) ++votes[*vote];
+    if (subnet.data().port(end).has_lid() && !listed) unsettled.push_back(end);
   }
-  // A tie goes to the larger, as the host with the highest LIDs is the first to lose rows to a cut.
-  const auto most = std::max_element(votes.rbegin(), votes.rend());
-  const int lmc = given.value_or(*most == 0 ? 0 : static_cast<int>(votes.rend() - most) - 1);
-  if (lmc == 0 || unsettled.empty()) return absl::OkStatus();
+  if (unsettled.empty()) return absl::OkStatus();
+  const int lmc = given ? *given : InferLmc(evidence, subnet);
+  if (lmc == 0) return absl::OkStatus();
 
   for (const PortRef end : unsettled) {
     Port& port = subnet.data().port(end);

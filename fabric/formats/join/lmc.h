@@ -1,6 +1,6 @@
-// Gives an LMC to the ports whose file has none. A host's own switch shows it: the LIDs that follow
-// the host's first leave by the same port. An SM gives all hosts one LMC, so the hosts vote, and a
-// few wrong or stale entries change nothing.
+// Gives an LMC to the ports whose file has none. The tables show it: the LIDs that follow a host's
+// first are routed too, and end nowhere else. An SM gives all hosts one LMC, so the hosts vote, and
+// neither a stale entry nor the faults that the audit is to find change the result.
 
 #pragma once
 

@@ -1,11 +1,32 @@
 #include "fabric/formats/join/subnet.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "fabric/names.h"
+#include "fabric/remark_aside.h"
 
 namespace ibaudit {
+namespace {
+
+// "opensm.fdbs was 3 days old (2026-01-05 02:00:07 UTC)".
+std::string AgeText(const FileLine& place, absl::Time now) {
+  if (!place.written) return place.file + " was of unknown age";
+  const absl::Duration age = std::max(now - *place.written, absl::ZeroDuration());
+  std::string count = CountOf(absl::ToInt64Seconds(age), "second");
+  for (const auto& [unit, name] : {std::pair(absl::Minutes(1), "minute"),
+                                   {absl::Hours(1), "hour"},
+                                   {absl::Hours(24), "day"}}) {
+    if (age >= 2 * unit) count = CountOf(age / unit, name);
+  }
+  return absl::StrCat(
+      place.file, " was ", count, " old ",
+      absl::FormatTime("(%Y-%m-%d %H:%M:%S UTC)", *place.written, absl::UTCTimeZone()));
+}
+
+}  // namespace
 
 Subnet::Subnet(Topology chosen) : topology(std::move(chosen)) {
   for (NodeId id; id.value < data().nodes.size(); ++id.value) {
@@ -73,6 +94,36 @@ void Subnet::ComplainOfMissingTables(const std::vector<NodeId>& missing, const F
                others == 0 ? "" : " and " + CountOf(others, "other switch", "other switches")));
 }
 
+void Subnet::Dispute(absl::string_view table, NodeId id, absl::string_view entry,
+                     const FileLine& one, const FileLine& other) {
+  const auto [found, is_new] =
+      disagreements_.try_emplace({one.file, other.file, std::string(table)});
+  if (is_new) {
+    found->second = {
+        one, other,
+        absl::StrCat("the ", table, " of ", NodeName(node(id)), " differs from the one at ",
+                     other.file, ":", other.line, ", first for ", entry)};
+  }
+  found->second.nodes.insert(id);
+}
+
+void Subnet::TellDisagreements() {
+  const absl::Time now = absl::Now();
+  Complaints told;
+  for (const auto& [files, disagreement] : disagreements_) {
+    std::string text = disagreement.first;
+    if (const size_t others = disagreement.nodes.size() - 1; others > 0) {
+      absl::StrAppend(&text, ", and likewise for ", CountOf(others, "other node"));
+    }
+    if (disagreement.one.file != disagreement.other.file) {
+      absl::StrAppend(&text, kRemarkAside, AgeText(disagreement.one, now), " and ",
+                      AgeText(disagreement.other, now), ": name only the files of one time");
+    }
+    told.Add(disagreement.one, text);
+  }
+  told.AppendTo(data().remarks);
+}
+
 void Subnet::Note(std::string text) {
   data().remarks.push_back({Remark::Kind::kNote, std::move(text)});
 }
@@ -80,15 +131,15 @@ void Subnet::Note(std::string text) {
 FabricData Subnet::Finish() && {
   topology.complaints.AppendTo(data().remarks);
   if (!unknown_.empty()) {
-    const std::string lister = topology.end.file.empty() ? "the fabric" : topology.end.file;
     const size_t others = unknown_.size() - 1;
     data().remarks.push_back(
         {Remark::Kind::kUnread,
          first_unknown_at_.Say(
-             absl::StrCat(lister, " lacks ", FormatGuid(first_unknown_),
+             absl::StrCat(topology.end.file, " lacks ", FormatGuid(first_unknown_),
                           others == 0 ? "" : " and " + CountOf(others, "other node"),
                           ": it is cut, or this file is of another subnet or another time"))});
   }
+  TellDisagreements();
   complaints.AppendTo(data().remarks);
   return std::move(topology.data);
 }

@@ -4,8 +4,10 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
@@ -37,6 +39,10 @@ class Subnet {
   // For the switches that have no table although others do. `kind` is "unicast" or "multicast".
   void ComplainOfMissingTables(const std::vector<NodeId>& missing, const FileLine& end,
                                absl::string_view kind);
+  // Two listings of the node's `table` differ, first for `entry`. Finish() makes one remark of all
+  // that two files disagree on, with their ages.
+  void Dispute(absl::string_view table, NodeId id, absl::string_view entry, const FileLine& one,
+               const FileLine& other);
   void Note(std::string text);
 
   FabricData Finish() &&;
@@ -49,6 +55,17 @@ class Subnet {
   absl::flat_hash_set<std::string> used;
 
  private:
+  struct Disagreement {
+    FileLine one;
+    FileLine other;
+    std::string first;
+    absl::flat_hash_set<NodeId> nodes;
+  };
+
+  void TellDisagreements();
+
+  // By the two files and the kind of table.
+  absl::btree_map<std::tuple<std::string, std::string, std::string>, Disagreement> disagreements_;
   std::vector<PortRef> end_ports_;
   std::vector<NodeId> switches_;
   absl::flat_hash_map<Guid, NodeId> by_node_guid_;

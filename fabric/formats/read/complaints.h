@@ -3,10 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "fabric/fabric_data.h"
 #include "fabric/formats/lines.h"
 #include "fabric/names.h"
@@ -16,6 +18,8 @@ namespace ibaudit {
 struct FileLine {
   std::string file;
   int64_t line = 0;
+  // When the file was last written, if that is known.
+  std::optional<absl::Time> written;
 
   std::string Say(absl::string_view message) const { return AtLine(file, line, message); }
 };

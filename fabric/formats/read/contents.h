@@ -25,14 +25,46 @@ struct LftRun {
   uint16_t count = 0;
 };
 
+// A directed route: the port by which it leaves each node.
+using ExitPorts = std::vector<PortNum>;
+
+// An error line from the sweep of ibnetdiscover or dump_fts.
+struct FailedQuery {
+  int64_t line = 0;
+  ExitPorts route;
+  uint16_t attribute = 0;
+  uint32_t modifier = 0;
+  Unread why = Unread::kNoReply;
+};
+
+// An error line about one block of a table.
+struct FailedBlock {
+  int64_t line = 0;
+  // dump_fts names the switch and the kind of table. ibroute names neither.
+  std::optional<Guid> guid;
+  bool is_multicast = false;
+  uint32_t modifier = 0;
+  Unread why = Unread::kNoReply;
+};
+
 // What unicast and multicast listings share.
 struct TableListing {
+  // Rows that were printed although their read failed.
+  struct Failure {
+    FileLine error_line;
+    std::optional<int> block;  // unset for the whole table
+    Unread why = Unread::kNoReply;
+  };
+
   Guid guid;
   int64_t line = 0;  // of the header
   int64_t last_line = 0;
   // The header's range, which the .fdbs and .mcfdbs forms lack.
   Lid first;
   Lid last;
+  // Set if the header names the switch by its route.
+  std::optional<ExitPorts> route;
+  std::vector<Failure> failed_blocks;
   bool has_trailer = false;
   // The first line that shows rows to be lost, so that an absent row says nothing.
   std::optional<int64_t> damaged_line;
@@ -103,6 +135,9 @@ struct FileContents {
   std::string name;
   // Given by name, as against found in a folder.
   bool named = true;
+  std::optional<absl::Time> written;
+  // OpenSM's log, or a dump of its that holds nothing to audit.
+  bool is_opensm_extra = false;
 
   std::optional<FabricData> snapshot;
   std::vector<Topology> topologies;
@@ -113,6 +148,10 @@ struct FileContents {
   std::vector<SlToVlListing> sl_to_vl;
   std::vector<PathSlListing> path_sls;
   NodeNameMap names;
+  std::vector<FailedQuery> failed_queries;
+  std::vector<FailedBlock> failed_blocks;
+  // Set once an error line has made something unread.
+  bool errors_matter = false;
 
   // ibnetdiscover's progress lines, which can fill the start of a file.
   bool has_progress_lines = false;
@@ -120,7 +159,8 @@ struct FileContents {
   // Faults that a reader can tell from one line.
   Complaints complaints;
 
-  FileLine At(int64_t line) const { return {name, line}; }
+  FileLine At(int64_t line) const { return {name, line, written}; }
+  bool has_error_lines() const { return !failed_queries.empty() || !failed_blocks.empty(); }
   bool has_forwarding_tables() const {
     return !lfts.empty() || !mfts.empty() || !mcfdbs.tables.empty();
   }

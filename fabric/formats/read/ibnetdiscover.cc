@@ -7,6 +7,7 @@
 // A number counts only if what must follow it is there, so a line cut short gives no wrong one.
 
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -49,6 +50,7 @@ bool TakePortNumber(Cursor& at, PortNum& port, std::optional<Guid>& guid) {
 // "4xHDR". Returns whether there was as much as a width.
 bool TakeRate(Cursor& at, bool line_ended, LinkListing& link) {
   const absl::string_view word = at.Word();
+  link.is_blank = word == "?????";
   const size_t x = word.find('x');
   if (x == absl::string_view::npos) return false;
   link.width = ParseWidth(word.substr(0, x + 1)).value_or(Width::kUnknown);
@@ -94,12 +96,24 @@ class IbnetdiscoverReader : public FormatReader {
   struct PortLine {
     int64_t line = 0;
     PortRef near;
+    std::string id;
     std::string peer;
     PortNum peer_port;
     std::optional<Guid> peer_guid;
     std::optional<Lid> peer_lid;
     LinkListing link;
   };
+
+  // A header with the id of an earlier adapter and another description.
+  struct Namesake {
+    NodeType type = NodeType::kCa;
+    int port_count = 0;
+    std::string description;
+    Attributes attributes;
+  };
+
+  // A host's port and its peer, each as an id and a port number.
+  using HostCable = std::tuple<std::string, PortNum, std::string, PortNum>;
 
   bool ReadStart(const Line& line) {
     Cursor at(line.text);
@@ -168,8 +182,15 @@ class IbnetdiscoverReader : public FormatReader {
     }
 
     const auto [entry, is_new] = ids_.try_emplace(id);
-    if (is_new) entry->second = AddNode(type, id, port_count, description);
+    if (is_new) entry->second = AddNode(type, id, port_count, description, attributes_);
     current_ = entry->second;
+    current_id_ = std::string(id);
+    namesake_.reset();
+    if (const Node& node = builder_.data().node(*current_);
+        type != NodeType::kSwitch && !node.is_switch() && !description.empty() &&
+        !node.description.empty() && node.description != description) {
+      namesake_ = {type, port_count, std::string(description), attributes_};
+    }
     attributes_ = {};
     if (type == NodeType::kSwitch && builder_.data().node(*current_).is_switch()) {
       builder_.data().node(*current_).switch_info.enhanced_port0 = at.Take("enhanced");
@@ -178,21 +199,21 @@ class IbnetdiscoverReader : public FormatReader {
     return true;
   }
 
-  NodeId AddNode(NodeType type, absl::string_view id, int port_count,
-                 absl::string_view description) {
+  NodeId AddNode(NodeType type, absl::string_view id, int port_count, absl::string_view description,
+                 const Attributes& attributes) {
     // Where there is no GUID, count as ibsim does, so that dumps of the simulated fabric fit.
     uint64_t& next = type == NodeType::kSwitch ? next_switch_guid_ : next_host_guid_;
     const std::optional<Guid> in_id = GuidInNodeId(id);
     has_guid_ids_ |= in_id.has_value();
-    const Guid guid = in_id.value_or(attributes_.node_guid.value_or(Guid(next)));
+    const Guid guid = in_id.value_or(attributes.node_guid.value_or(Guid(next)));
     next = guid.value + 1 + (type == NodeType::kSwitch ? 0 : port_count);
 
     const NodeId added = builder_.AddNode(type, guid, port_count, description);
     Node& node = builder_.data().node(added);
-    node.vendor_id = attributes_.vendor_id;
-    node.device_id = attributes_.device_id;
-    node.system_guid = attributes_.system_guid.value_or(guid);
-    if (node.is_switch()) node.ports[0].guid = attributes_.port_guid.value_or(guid);
+    node.vendor_id = attributes.vendor_id;
+    node.device_id = attributes.device_id;
+    node.system_guid = attributes.system_guid.value_or(guid);
+    if (node.is_switch()) node.ports[0].guid = attributes.port_guid.value_or(guid);
     return added;
   }
 
@@ -214,8 +235,10 @@ class IbnetdiscoverReader : public FormatReader {
         !at.Until("\"", peer) || !TakePortNumber(at, port.peer_port, port.peer_guid)) {
       return false;
     }
-    port.near.node = *current_;
+    port.id = current_id_;
     port.peer = std::string(peer);
+    if (!builder_.data().node(*current_).is_switch()) SettleHost(port);
+    port.near.node = *current_;
     if (!CheckPortExists(port.near, line.number)) return true;
 
     const bool is_switch = builder_.data().node(*current_).is_switch();
@@ -226,6 +249,32 @@ class IbnetdiscoverReader : public FormatReader {
     }
     ports_.push_back(std::move(port));
     return true;
+  }
+
+  // A namesake on a cable of its own is a second adapter with one GUID. On a known cable it is the
+  // same adapter, renamed between two runs in one capture.
+  void SettleHost(const PortLine& port) {
+    const auto [entry, is_new] =
+        hosts_by_cable_.try_emplace({port.id, port.near.port, port.peer, port.peer_port});
+    if (const std::optional<Namesake> twin = std::exchange(namesake_, {})) {
+      if (is_new) {
+        entry->second =
+            AddNode(twin->type, port.id, twin->port_count, twin->description, twin->attributes);
+      }
+      current_ = entry->second;
+      has_twins_ = true;
+    } else if (is_new && current_) {
+      entry->second = *current_;
+    }
+  }
+
+  std::optional<NodeId> FindPeer(const PortLine& port) const {
+    if (has_twins_) {
+      const auto host = hosts_by_cable_.find({port.peer, port.peer_port, port.id, port.near.port});
+      if (host != hosts_by_cable_.end()) return host->second;
+    }
+    const auto peer = ids_.find(port.peer);
+    return peer == ids_.end() ? std::nullopt : std::optional(peer->second);
   }
 
   // `"leaf1" lid 4 4xHDR`.
@@ -246,8 +295,8 @@ class IbnetdiscoverReader : public FormatReader {
   }
 
   void AddCable(const PortLine& port) {
-    const auto peer = ids_.find(port.peer);
-    if (peer == ids_.end() || !CheckPortExists({peer->second, port.peer_port}, port.line)) {
+    const std::optional<NodeId> peer = FindPeer(port);
+    if (!peer || !CheckPortExists({*peer, port.peer_port}, port.line)) {
       builder_.UnknownCable(
           port.near, port.line,
           absl::StrCat("the file is cut or lost lines: ", builder_.PortText(port.near),
@@ -255,7 +304,7 @@ class IbnetdiscoverReader : public FormatReader {
                        "], which is never defined"));
       return;
     }
-    const PortRef far{peer->second, port.peer_port};
+    const PortRef far{*peer, port.peer_port};
     builder_.Cable(port.near, far, port.link, port.line);
     if (port.peer_lid) builder_.AddressIfUnknown(far, *port.peer_lid);
     for (const auto& [end, guid] : {std::pair(far, port.peer_guid), {port.near, std::nullopt}}) {
@@ -271,6 +320,10 @@ class IbnetdiscoverReader : public FormatReader {
   std::vector<PortLine> ports_;
   Attributes attributes_;
   std::optional<NodeId> current_;
+  std::string current_id_;
+  std::optional<Namesake> namesake_;
+  absl::flat_hash_map<HostCable, NodeId> hosts_by_cable_;
+  bool has_twins_ = false;
   std::optional<Guid> start_;
   bool has_guid_ids_ = false;
   uint64_t next_host_guid_ = 0x100000;

@@ -12,6 +12,7 @@
 #include "fabric/formats/lines.h"
 #include "fabric/formats/read/contents.h"
 #include "fabric/formats/read/cursor.h"
+#include "fabric/formats/read/error_lines.h"
 
 namespace ibaudit {
 
@@ -22,9 +23,14 @@ inline bool ParseIbrouteHeader(const Line& line, absl::string_view opening, Tabl
     return at.Take("0x") ? at.Hex(lid.value) : at.Decimal(lid.value);
   };
   table.line = table.last_line = line.number;
-  return at.SkipPast(opening) && at.Take("[") && bound(table.first) && at.Take("-") &&
-         bound(table.last) && at.Take("]") && at.SkipPast("guid") &&
-         at.PrefixedHex(table.guid.value) && (at.Take("(") || at.Take(":"));
+  absl::string_view address;
+  if (!at.SkipPast(opening) || !at.Take("[") || !bound(table.first) || !at.Take("-") ||
+      !bound(table.last) || !at.Take("]") || !at.Until("guid", address)) {
+    return false;
+  }
+  Cursor route(address);
+  table.route = TakeDirectedRoute(route);
+  return at.PrefixedHex(table.guid.value) && (at.Take("(") || at.Take(":"));
 }
 
 // The number in a trailer. `noun` is "lids" or "mlids".

@@ -42,13 +42,18 @@ std::optional<PortSet> ParsePortMasks(absl::string_view digits) {
 
 class IbrouteMulticastReader : public FormatReader {
  public:
-  explicit IbrouteMulticastReader(FileContents& file) : tables_(file.mfts) {}
+  explicit IbrouteMulticastReader(FileContents& file) : file_(file), tables_(file.mfts) {}
 
   bool Read(const Line& line) override {
     if (MftListing table; ParseIbrouteHeader(line, "Multicast mlids", table)) {
       tables_.push_back(table);
       open_ = true;
       has_masks_ = false;
+      return true;
+    }
+    if (absl::StartsWith(line.text, "Multicast mlids")) {
+      file_.complaints.Add(file_.At(line.number), "a multicast table's header is cut or garbled");
+      open_ = false;
       return true;
     }
     if (!open_) return false;
@@ -87,6 +92,7 @@ class IbrouteMulticastReader : public FormatReader {
     return true;
   }
 
+  FileContents& file_;
   std::vector<MftListing>& tables_;
   bool open_ = false;
   bool has_masks_ = false;

@@ -50,8 +50,10 @@ class PortListReader : public FormatReader {
     Cursor at(line.text);
     PortListEnd near;
     if (!TakePortListEnd(at, near)) return false;
-    const LinkListing link{.width = ParseWidth(at.Word()).value_or(Width::kUnknown),
-                           .speed = ParseSpeed(at.Word()).value_or(Speed::kUnknown)};
+    const absl::string_view width = at.Word();
+    const LinkListing link{.width = ParseWidth(width).value_or(Width::kUnknown),
+                           .speed = ParseSpeed(at.Word()).value_or(Speed::kUnknown),
+                           .is_blank = width == "??"};
     if (!at.Take("- ")) {
       if (!at.Take("'")) return false;
       at.UntilLast("'", near.description);
@@ -77,7 +79,7 @@ class PortListReader : public FormatReader {
   PortRef Add(const PortListEnd& end, const Line& line) {
     auto [entry, is_new] = by_port_guid_.try_emplace(end.guid);
     if (is_new) entry->second = NodeOf(end);
-    const PortRef ref{entry->second, end.port};
+    const PortRef ref{builder_.NodeOrTwin(entry->second, end.port, 0, end.description), end.port};
     Node& node = builder_.data().node(ref.node);
     if (!node.has_port(end.port)) node.ports.resize(end.port.value + 1);
     if (!node.is_switch()) {

@@ -11,7 +11,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/formats/lines.h"
+#include "fabric/formats/read/error_lines.h"
 #include "fabric/formats/read/format_reader.h"
+#include "fabric/formats/read/opensm_extras.h"
 #include "fabric/formats/snapshot.h"
 #include "fabric/status_macros.h"
 #include "tbb/parallel_pipeline.h"
@@ -52,6 +54,8 @@ class LineDispatcher {
     return ReadLines(text);
   }
 
+  int64_t next_line() const { return next_line_; }
+
   void Finish() {
     for (const auto& reader : readers_) reader->Finish();
   }
@@ -87,6 +91,7 @@ struct Piece {
   absl::string_view text;
   LftRowFinder finder;
   absl::Span<const LftRows> rows;
+  bool may_hold_errors = false;
 };
 
 bool EndsLinesWithCr(absl::string_view head) {
@@ -143,9 +148,11 @@ absl::Status ScanText(Input& input, FileContents& file) {
   };
   const auto find_rows = [](Piece* piece) {
     piece->rows = piece->finder.Find(piece->text);
+    piece->may_hold_errors = MayHoldErrorLines(piece->text);
     return piece;
   };
   const auto dispatch = [&](const Piece* piece) {
+    if (piece->may_hold_errors) ReadErrorLines(piece->text, dispatcher.next_line(), file);
     if (status.ok()) status = dispatcher.Read(piece->text, piece->rows);
     failed = !status.ok();
   };
@@ -163,7 +170,8 @@ absl::Status ScanText(Input& input, FileContents& file) {
 }  // namespace
 
 absl::StatusOr<FileContents> Scan(Input& input) {
-  FileContents file{.name = input.name()};
+  FileContents file{
+      .name = input.name(), .written = input.written(), .is_opensm_extra = IsOpenSmExtra(input)};
   if (IsSnapshot(input.head())) {
     RETURN_IF_ERROR(input.LimitTo(kMaxSnapshotBytes));
     ASSIGN_OR_RETURN(const std::string bytes, input.ReadAll());
@@ -174,6 +182,8 @@ absl::StatusOr<FileContents> Scan(Input& input) {
     file.snapshot = *std::move(data);
     return file;
   }
+  // Logs are compressed when they are rotated.
+  if (file.is_opensm_extra && !IsText(input.head())) return file;
   RETURN_IF_ERROR(RequireText(input));
   RETURN_IF_ERROR(ScanText(input, file));
   return file;

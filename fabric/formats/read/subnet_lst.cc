@@ -1,4 +1,5 @@
-// OpenSM's and ibdiagnet's .lst: each cable on two lines, one from each end. Numbers are hex.
+// OpenSM's and ibdiagnet's .lst: OpenSM has each cable on two lines, one from each end, and
+// ibdiagnet on one. Numbers are hex.
 //
 //   { <end> } { <end> } PHY=4x LOG=ACT SPD=25
 //   <end>: SW Ports:24 SystemGUID:... NodeGUID:... PortGUID:... VenID:0002C9 DevID:C738
@@ -142,7 +143,8 @@ class SubnetLstReader : public FormatReader {
     if (is_new) {
       entry->second = builder_.AddNode(end.type, end.node_guid, end.port_count, end.description);
     }
-    const PortRef ref{entry->second, end.port};
+    const PortRef ref{builder_.NodeOrTwin(entry->second, end.port, end.port_count, end.description),
+                      end.port};
     Node& node = builder_.data().node(ref.node);
     if (end.port.value == 0 || !node.has_port(end.port) || node.type != end.type) {
       builder_.Complain(line.number, absl::StrCat("the file contradicts itself on the type or the "

@@ -18,6 +18,36 @@ void Topology::DoubtUnlistedPorts(NodeId id) {
   }
 }
 
+void Topology::DoubtAllUnlistedPorts() {
+  for (NodeId id; id.value < data.nodes.size(); ++id.value) DoubtUnlistedPorts(id);
+}
+
+void Topology::DoubtAddress(PortRef port, Unread why) {
+  data.port(port).info_unread = why;
+  listed[port.node.value].lmcs.erase(port.port);
+  DoubtUnlistedPorts(port.node);
+}
+
+std::optional<std::pair<NodeId, NodeId>> Topology::FindUnjoinedSwitches() const {
+  std::vector<NodeId> reached;
+  std::vector<bool> seen(data.nodes.size());
+  for (NodeId id; id.value < data.nodes.size(); ++id.value) {
+    if (!data.node(id).is_switch() || seen[id.value]) continue;
+    if (!reached.empty()) return std::pair(reached.front(), id);
+    reached.push_back(id);
+    seen[id.value] = true;
+    for (size_t i = 0; i < reached.size(); ++i) {
+      for (const Port& port : data.node(reached[i]).ports) {
+        if (!port.peer || !data.node(port.peer->node).is_switch()) continue;
+        if (seen[port.peer->node.value]) continue;
+        seen[port.peer->node.value] = true;
+        reached.push_back(port.peer->node);
+      }
+    }
+  }
+  return {};
+}
+
 TopologyBuilder::TopologyBuilder(std::string file, Topology::Form form) {
   topology_.form = form;
   topology_.end.file = std::move(file);
@@ -28,6 +58,18 @@ NodeId TopologyBuilder::AddNode(NodeType type, Guid guid, int port_count,
   topology_.listed.emplace_back();
   cabled_.emplace_back();
   return data().AddNode(type, guid, port_count, std::string(description));
+}
+
+NodeId TopologyBuilder::NodeOrTwin(NodeId first, PortNum port, int port_count,
+                                   absl::string_view description) {
+  const Node& node = data().node(first);
+  if (node.is_switch() || node.description == description || node.description.empty() ||
+      description.empty() || topology_.listed[first.value].lids.contains(port)) {
+    return first;
+  }
+  const auto [entry, is_new] = twins_.try_emplace({first, std::string(description)});
+  if (is_new) entry->second = AddNode(node.type, node.guid, port_count, description);
+  return entry->second;
 }
 
 void TopologyBuilder::MakeSwitch(NodeId id) {
@@ -84,7 +126,7 @@ void TopologyBuilder::List(PortRef port, int64_t line) {
 
 void TopologyBuilder::Cable(PortRef near, PortRef far, const LinkListing& link, int64_t line) {
   List(near, line);
-  listings_.push_back({near, far, line});
+  listings_.push_back({near, far, line, link.is_blank});
   cabled_[near.node.value].insert(near.port);
   Port& port = data().port(near);
   port.state = link.state;
@@ -140,6 +182,9 @@ void TopologyBuilder::CompleteFarEnds(bool once_is_enough) {
     ++lone;
   }
   if (last_lone == nullptr || once_is_enough) return;
+  topology_.lists_cables_once =
+      topology_.form == Topology::Form::kSubnetLst && lone == listings_.size();
+  if (topology_.lists_cables_once) return;
   Complain(last_lone->line,
            absl::StrCat("the file is cut or lost lines: it lists ", CountOf(lone, "cable"),
                         " from one end only, such as ", PortText(last_lone->near), " to ",
@@ -160,17 +205,30 @@ void TopologyBuilder::DoubtUnlistedAddresses() {
   }
 }
 
+void TopologyBuilder::DoubtBlankAddresses() {
+  for (const Listing& listing : listings_) {
+    const PortRef end = topology_.EndPort(listing.near);
+    const Port& port = data().port(end);
+    if (!listing.is_blank || port.has_lid() || port.info_unread != Unread::kNo) continue;
+    topology_.DoubtAddress(end, Unread::kNotInInput);
+    Complain(listing.line, absl::StrCat("ibnetdiscover did not get the state of ", PortText(end),
+                                        ", and prints LID 0 in place of its LID"));
+  }
+}
+
 Topology TopologyBuilder::Finish(bool once_is_enough) && {
   DropContradictions();
   CompleteFarEnds(once_is_enough);
   DoubtUnlistedAddresses();
-  if (topology_.complaints.empty()) return std::move(topology_);
-  // Only ibnetdiscover's own form keeps a node's lines together, so that the cut lies in the last.
-  if (topology_.form == Topology::Form::kIbnetdiscover) {
-    topology_.DoubtUnlistedPorts(NodeId(data().nodes.size() - 1));
-  } else {
-    for (NodeId id; id.value < data().nodes.size(); ++id.value) topology_.DoubtUnlistedPorts(id);
+  if (!topology_.complaints.empty()) {
+    // Only ibnetdiscover's own form keeps a node's lines together, so the cut lies in the last.
+    if (topology_.form == Topology::Form::kIbnetdiscover) {
+      topology_.DoubtUnlistedPorts(NodeId(data().nodes.size() - 1));
+    } else {
+      topology_.DoubtAllUnlistedPorts();
+    }
   }
+  DoubtBlankAddresses();
   return std::move(topology_);
 }
 

@@ -1,5 +1,5 @@
-// Nodes and cables as one file lists them. Every format lists a cable from both of its ends, which
-// is how a cut or a contradiction shows.
+// Nodes and cables as one file lists them. Nearly every format lists a cable from both of its ends,
+// which is how a cut or a contradiction shows.
 //
 //   TopologyBuilder builder(file, Topology::Form::kSubnetLst);
 //   builder.Address(near, lid, line);
@@ -11,8 +11,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "fabric/fabric_data.h"
 #include "fabric/formats/read/complaints.h"
 #include "fabric/port_set.h"
@@ -40,6 +42,8 @@ struct Topology {
   int cables = 0;
   // False for ibsim's dialect.
   bool has_lids = false;
+  // A .lst with no cable on two lines, as ibdiagnet writes it.
+  bool lists_cables_once = false;
   // If not empty, the file is cut or contradicts itself.
   Complaints complaints;
 
@@ -50,12 +54,19 @@ struct Topology {
 
   // Makes unread the switch's ports that the file says nothing of.
   void DoubtUnlistedPorts(NodeId id);
+  void DoubtAllUnlistedPorts();
+  // For an end port whose PortInfo was not read. A sweep does not go on from such a switch.
+  void DoubtAddress(PortRef port, Unread why);
+  // Two switches that no cables between switches join, if there are such.
+  std::optional<std::pair<NodeId, NodeId>> FindUnjoinedSwitches() const;
 };
 
 struct LinkListing {
   PortState state = PortState::kActive;
   Width width = Width::kUnknown;
   Speed speed = Speed::kUnknown;
+  // ibnetdiscover has question marks for the width of a port whose PortInfo it did not get.
+  bool is_blank = false;
 };
 
 class TopologyBuilder {
@@ -64,6 +75,9 @@ class TopologyBuilder {
 
   FabricData& data() { return topology_.data; }
   NodeId AddNode(NodeType type, Guid guid, int port_count, absl::string_view description);
+  // The node that a line means when it gives the GUID of `first`. An adapter has one description,
+  // so another description on another port is a second adapter with that GUID.
+  NodeId NodeOrTwin(NodeId first, PortNum port, int port_count, absl::string_view description);
   // For old files that call every node a CA. Moves the address to port 0.
   void MakeSwitch(NodeId id);
 
@@ -90,16 +104,19 @@ class TopologyBuilder {
     PortRef near;
     PortRef far;
     int64_t line;
+    bool is_blank;
   };
 
   void List(PortRef port, int64_t line);
   void DropContradictions();
   void CompleteFarEnds(bool once_is_enough);
   void DoubtUnlistedAddresses();
+  void DoubtBlankAddresses();
 
   Topology topology_;
   std::vector<Listing> listings_;
   std::vector<PortSet> cabled_;  // by NodeId: the near ends of `listings_`
+  absl::flat_hash_map<std::pair<NodeId, std::string>, NodeId> twins_;
 };
 
 }  // namespace ibaudit
