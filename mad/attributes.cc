@@ -16,6 +16,20 @@ uint8_t VlCount(uint8_t code) {
   return code < kCounts.size() ? kCounts[code] : 0;
 }
 
+// The three fields for enabled speeds, in the coding of `speeds_active`. A field can still hold the
+// code that the SM wrote, such as all ones for whatever is supported, so only supported bits count.
+uint16_t EnabledSpeeds(MadBytes port_info) {
+  constexpr int kNoExtendedSpeeds = 30;
+  const int extended = port_info[63] & 0x1F;
+  const int enabled = LowNibble(port_info[35]) |
+                      (extended == kNoExtendedSpeeds ? 0 : LowNibble(extended)) << 4 |
+                      (port_info[56] & 7) << 8;
+  // No bit of the first field stands for FDR10.
+  const int supported = (HighNibble(port_info[32]) & 7) | LowNibble(port_info[62]) << 4 |
+                        (port_info[56] >> 3 & 3) << 8;
+  return enabled & supported;
+}
+
 template <typename T, size_t kCount>
 std::array<T, kCount> LoadArray(MadBytes data) {
   std::array<T, kCount> values;
@@ -83,10 +97,10 @@ PortInfoAttribute DecodePortInfo(MadBytes data) {
   info.state = LowNibble(data[32]);
   info.physical_state = HighNibble(data[33]);
   info.width = data[31];
-  info.widths_enabled = data[29];
+  info.widths_enabled = data[29] & data[30];  // 255 is whatever is supported
   info.operational_vls = VlCount(HighNibble(data[43]));
   info.speeds_active = HighNibble(data[35]) | HighNibble(data[62]) << 4 | (data[56] >> 5 & 3) << 8;
-  info.speeds_enabled = LowNibble(data[35]) | LowNibble(data[63]) << 4;
+  info.speeds_enabled = EnabledSpeeds(data);
   return info;
 }
 

@@ -54,7 +54,8 @@ absl::Status NoUsablePort(absl::Span<const LocalPort> ports, const PortWish& wis
                      kOfflineAdvice));
   }
   const bool any = wish.device.empty() && wish.number == 0;
-  std::string text = any ? "no local port can be used:" : "no usable local port fits -C and -P:";
+  std::string text = any ? "no local port can be used:"
+                         : "no usable local port fits -C and -P, or CA and Port in ibdiag.conf:";
   for (const LocalPort& port : ports) {
     const char* obstacle = Obstacle(port, WithOtherHalf(ports, port));
     absl::StrAppend(&text, "\n  ", port.name(), ": ", obstacle != nullptr ? obstacle : "usable");

@@ -72,12 +72,11 @@ void EncodePathQuery(uint16_t source, std::optional<uint16_t> destination, Mad& 
   StoreBig(record + 42, source);
 }
 
-void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, Mad& mad) {
+void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, Mad& mad) {
   constexpr uint64_t kPortGid = 1 << 1;
   constexpr uint64_t kMlid = 1 << 3;
   uint8_t* record = port ? EncodeSaHeader(kSaGet, kMemberRecordId, kMlid | kPortGid, mad)
                          : EncodeSaHeader(kSaGetTable, kMemberRecordId, kMlid, mad);
-  StoreBig(&mad[36], sa_key);
   StoreBig(record + 16, port.value_or(Gid()).prefix);
   StoreBig(record + 24, port.value_or(Gid()).guid);
   StoreBig(record + 36, mlid);
@@ -86,6 +85,8 @@ void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, 
 void EncodeGroupListQuery(Mad& mad) {
   EncodeSaHeader(kSaGetTable, kMemberRecordId, /*component_mask=*/0, mad);
 }
+
+void SetSaKey(Mad& mad, uint64_t key) { StoreBig(&mad[36], key); }
 
 std::optional<SaRecords<PathRecord>> DecodePathRecords(MadBytes reply) {
   return DecodeSaRecords(reply, kPathRecordSize, DecodePathRecord);

@@ -42,14 +42,17 @@ struct MemberRecord {
   uint8_t join_state = 0;
 };
 
-// Each writes all of `mad`, with a transaction ID of zero.
+// Each writes all of `mad`, with a transaction ID and a key of zero.
 // A GetTable of every path from `source`, or with a destination a Get of one.
 void EncodePathQuery(uint16_t source, std::optional<uint16_t> destination, Mad& mad);
-// A GetTable of the records of `mlid`, or with a port a Get of its own. Without a key there is one
-// record for each MGID; with the SA's, one for each member; with another, no reply.
-void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, uint64_t sa_key, Mad& mad);
-// A GetTable without a key, of one record for each group that the asker may see.
+// A GetTable of the records of `mlid`, or with a port a Get of its own.
+void EncodeMemberQuery(uint16_t mlid, std::optional<Gid> port, Mad& mad);
+// A GetTable of the records of every group that the asker may see.
 void EncodeGroupListQuery(Mad& mad);
+
+// Makes a query a trusted one. A group then has a record for each member, not one for each MGID.
+// The SA ignores a query with a wrong key and, under an enhanced trust model, a table without any.
+void SetSaKey(Mad& mad, uint64_t key);
 
 template <typename Record>
 struct SaRecords {

@@ -12,7 +12,7 @@ namespace ibaudit {
 namespace {
 
 constexpr char kMKeyAdvice[] =
-    "A port that is protected by an M_Key ignores requests without it: give the key with -y, or "
+    "A port that is protected by an M_Key refuses requests without it: give the key with -y, or "
     "OpenSM's cache files with --guid2mkey and --neighbors";
 
 // These two stand in for tables of which not even the size is known.
@@ -44,7 +44,12 @@ Discovery::Discovery(Window& window, const ManagementKeys& keys, const SweepScop
 absl::Status Discovery::Start(Guid local_port_guid) {
   local_key_ = keys_.Of(local_port_guid);
   Submit({Ask::kLocalNodeInfo});
-  RETURN_IF_ERROR(Settle());
+  const absl::Status settled = Settle();
+  // The local node answers within the send, which is then what a wrong key makes fail.
+  if (!settled.ok() && window_.stats().sent == 0) {
+    return absl::Status(settled.code(), absl::StrCat(settled.message(), ". ", kMKeyAdvice));
+  }
+  RETURN_IF_ERROR(settled);
   if (local_unread_ == Unread::kNo) return absl::OkStatus();
   return absl::UnavailableError(
       absl::StrCat("the local node could not be read: ", Explain(local_unread_),

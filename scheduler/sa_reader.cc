@@ -61,7 +61,7 @@ absl::Status SaReader::Read(const ReadPlan& plan) {
   silent_ = !HasMaster();
   absl::Status status = AskAll(std::move(groups));
   if (status.ok()) status = AskAll(std::move(paths));
-  // Last, as the SA meets a wrong key with silence.
+  // Last, as these are the largest tables, and silence ends all asking.
   if (status.ok()) status = AskAll(std::move(members));
   if (!status.ok()) {
     for (auto& [mlid, membership] : memberships_) membership.unread = Unread::kNoReply;
@@ -133,15 +133,14 @@ bool SaReader::Encode(const Request& request, Envelope& envelope, Mad& mad) {
       EncodeGroupListQuery(mad);
       break;
     case Kind::kGroup:
-      EncodeMemberQuery(lid, std::nullopt, /*sa_key=*/0, mad);
-      break;
     case Kind::kMemberTable:
-      EncodeMemberQuery(lid, std::nullopt, *options_.key, mad);
+      EncodeMemberQuery(lid, std::nullopt, mad);
       break;
     case Kind::kMember:
-      EncodeMemberQuery(lid, Gid{subnet_prefix_, query.port_guid.value}, *options_.key, mad);
+      EncodeMemberQuery(lid, Gid{subnet_prefix_, query.port_guid.value}, mad);
       break;
   }
+  SetSaKey(mad, options_.key.value_or(0));
   return true;
 }
 
@@ -167,9 +166,8 @@ void SaReader::OnFailure(const Request& request, Failure failure) {
   if (request.may_be_silent && failure == Failure::kNoReply) {
     silent_ = true;
     AddRemark(data_, Remark::Kind::kNote,
-              query.kind == Kind::kMemberTable
-                  ? "the SA did not name the members of groups; it ignores a wrong --sa-key"
-                  : "the SA did not answer");
+              options_.key ? "the SA did not answer; it ignores a wrong --sa-key"
+                           : "the SA did not answer; some answer only with --sa-key");
   }
   GiveUp(query, UnreadFor(failure));
 }

@@ -18,7 +18,7 @@
 namespace ibaudit {
 
 struct SaOptions {
-  // Without it the SA names no members, and they are not asked for.
+  // Goes with every query. Without it the SA names no members, and they are not asked for.
   std::optional<uint64_t> key;
   // Retries aside.
   uint64_t max_queries = 100'000;
@@ -36,7 +36,7 @@ class SaReader final : public Workload {
   absl::Status ListGroups();
 
  private:
-  // Those from kMemberTable on carry the key.
+  // Those from kMemberTable on ask for members.
   enum class Kind : uint8_t { kPathTable, kPath, kGroupList, kGroup, kMemberTable, kMember };
 
   struct Query {

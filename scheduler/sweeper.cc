@@ -94,7 +94,8 @@ bool Sweeper::KeepGoing(const Window& window) {
     options_.on_progress({filling_->nodes.size(), window.stats().answered, window.waiting(),
                           window.stats().retries});
   }
-  if (!stopped() && options_.interrupted && options_.interrupted()) {
+  // Without the local node there would be no fabric to report on.
+  if (!stopped() && !filling_->nodes.empty() && options_.interrupted && options_.interrupted()) {
     stop_reason_ = "the sweep was interrupted";
   }
   if (!stopped() && options_.deadline && transport_.Now() - made_ >= *options_.deadline) {

@@ -97,9 +97,10 @@ absl::Status Window::Launch(const Request& request) {
   slot.sent = now_;
   slot.expires = now_ + envelope.timeout + kWatchdogMargin;
   next_review_ = std::min(next_review_, NextReviewOf(slot));
+  RETURN_IF_ERROR(transport_.Send(envelope, slot.mad));
   ++stats_.sent;
   if (request.attempt > 0) ++stats_.retries;
-  return transport_.Send(envelope, slot.mad);
+  return absl::OkStatus();
 }
 
 bool Window::WaitsLong(const Request& request) {

@@ -22,5 +22,6 @@ foreach(suite IN LISTS suites)
   target_link_libraries(${suite}_tests PRIVATE ibaudit_test_support GTest::gmock_main)
   add_dependencies(${suite}_tests ibaudit)
   gtest_discover_tests(${suite}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS ${suite} TIMEOUT 600)
+    PROPERTIES LABELS ${suite} TIMEOUT 600
+      ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_SOURCE_DIR}/build-programs)
 endforeach()

@@ -2,6 +2,8 @@
 # Runs ibsim and OpenSM for tests and benchmarks. A lab is a folder, with a socket name of its own,
 # so any number can run at once.
 set -euo pipefail
+# Where Debian has OpenSM and the diagnostics, and where packages.sh unpacks OpenSM.
+PATH+=:/usr/sbin:$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")/build-programs
 
 usage() {
   cat >&2 <<'EOF'

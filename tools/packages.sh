@@ -1,9 +1,15 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that are missing for each purpose named: build, test, lint,
 # sanitize or bench.
+#
+# Debian starts the services of opensm and prometheus at installation and at every boot, and a stray
+# subnet manager can take over a fabric. So those two are never installed: where the machine lacks
+# one, the program that the tests need is unpacked into build-programs/.
 set -euo pipefail
+programs=$(realpath "$(dirname "$0")/..")/build-programs
 
 packages=()
+declare -A program_of=()
 for purpose in "$@"; do
   case $purpose in
     build)
@@ -12,8 +18,9 @@ for purpose in "$@"; do
       ;;
     test)
       packages+=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev
-        ibsim-utils libumad2sim0 opensm infiniband-diags ibutils libibdm1
-        chromium jq prometheus)
+        ibsim-utils libumad2sim0 infiniband-diags ibutils libibdm1
+        libopensm9 libosmcomp5 libosmvendor5 libwrap0 chromium jq)
+      program_of=([opensm]=usr/sbin/opensm [prometheus]=usr/bin/promtool)
       ;;
     lint) packages+=(clang-format-16 clang-tidy-16 git libclang-rt-16-dev node-typescript shellcheck) ;;
     bench) packages+=(gnuplot-nox jq time) ;;
@@ -25,22 +32,35 @@ for purpose in "$@"; do
   esac
 done
 
+installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
 missing=()
 for package in "${packages[@]}"; do
-  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-    missing+=("$package")
+  installed "$package" || missing+=("$package")
 done
-((${#missing[@]} > 0)) || exit 0
-
-if [[ " ${missing[*]} " == *" opensm "* ]] && compgen -G '/sys/class/infiniband/*' >/dev/null; then
-  echo "This host has an RDMA device, and installing opensm would start a subnet manager on it." >&2
-  echo "Run the tests elsewhere, or install opensm yourself first." >&2
-  exit 2
-fi
+to_unpack=()
+for package in "${!program_of[@]}"; do
+  installed "$package" || [[ -x $programs/${program_of[$package]##*/} ]] || to_unpack+=("$package")
+done
+((${#missing[@]} + ${#to_unpack[@]} > 0)) || exit 0
 
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
-echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get update -qq
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-  apt-get install -qq --no-install-recommends "${missing[@]}"
+if ((${#missing[@]} > 0)); then
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+fi
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+# As root, apt downloads as its own user.
+((EUID != 0)) || chown _apt . 2>/dev/null || true
+for package in "${to_unpack[@]}"; do
+  echo "Unpacking ${program_of[$package]##*/} into $programs"
+  apt-get download -qq "$package"
+  dpkg-deb --extract "$package"_*.deb "$package"
+  install -D -t "$programs" "$package/${program_of[$package]}"
+done

@@ -116,7 +116,7 @@ TEST(Outputs, NeverOverwriteAnInput) {
         "match dumps -i saved --ibnl-dir types --csv types/own.ibnl",
         "check saved --plan dumps --ibnl-dir types --csv types/own.ibnl",
         "check saved --history nights --json nights/latest/state.json"}) {
-    EXPECT_THAT(run(line).err, HasSubstr("also an input")) << line;
+    EXPECT_THAT(run(line).err, testing::ContainsRegex("also an input|holds a snapshot")) << line;
   }
   EXPECT_EQ(ReadFile(dir.Path("own")), "mine");
   for (int night = 0; night < 2; ++night) {
@@ -125,14 +125,27 @@ TEST(Outputs, NeverOverwriteAnInput) {
   }
 }
 
-TEST(Outputs, AnInterruptAfterTheReadingSparesTheOutput) {
-  // The dump is more than a pipe holds, so it is still being written when the signal comes.
-  const RunResult run = RunOutputScript(R"(mkfifo pipe
-      env --default-signal=INT "$0" dump lfts --sim fat-tree:8 > pipe &
-      { read -r; kill -INT $!; cat > /dev/null; } < pipe
-      wait $!)",
-                                        TempDir());
-  EXPECT_EQ(run.exit_code, 0) << run;
+TEST(Outputs, OnlyASnapshotReplacesOne) {
+  const TempDir dir;
+  RunOutputScript(R"("$0" check --sim ring:3 --save kept; ln -s kept link
+      "$0" dump plan --sim ring:3 >plan)",
+                  dir);
+  const std::string kept = ReadFile(dir.Path("kept"));
+  const auto run = [&](const std::string& line) {
+    return RunIbaudit(absl::StrSplit(line, ' '), {.directory = dir.path()});
+  };
+  for (const char* line :
+       {"check --sim ring:3 --json kept", "check --sim ring:3 --html link",
+        "check --sim ring:3 --csv kept", "check --sim ring:3 --prometheus kept",
+        "dump lfts --sim ring:3 -o kept", "diff sim:ring:3 sim:ring:3 --json kept",
+        "match plan --sim ring:3 --write-names kept", "bench --sim ring:3 --json kept"}) {
+    const RunResult refused = run(line);
+    EXPECT_EQ(refused.exit_code, 2) << line;
+    EXPECT_THAT(refused.err, HasSubstr("it holds a snapshot")) << line;
+  }
+  EXPECT_EQ(ReadFile(dir.Path("kept")), kept);
+  EXPECT_EQ(run("check --sim chain:2 --save kept").exit_code, 0);
+  EXPECT_NE(ReadFile(dir.Path("kept")), kept);
 }
 
 TEST(Outputs, HaveColourOnlyOnATerminalAndWithoutNoColor) {

@@ -89,7 +89,7 @@ void FuzzReplyDecoder(absl::string_view input) {
   }
   EncodePathQuery(1, std::nullopt, request);
   if (JudgeReply(request, reply) == ReplyStatus::kOk) DecodePathRecords(reply);
-  EncodeMemberQuery(kFirstMulticastLid, std::nullopt, 0, request);
+  EncodeMemberQuery(kFirstMulticastLid, std::nullopt, request);
   if (JudgeReply(request, reply) == ReplyStatus::kOk) DecodeMemberRecords(reply);
 }
 

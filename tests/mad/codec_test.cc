@@ -113,6 +113,24 @@ TEST(Attributes, ADescriptionNeedsNoNul) {
   EXPECT_EQ(DecodeNodeDescription(BytesWith(64, {{0, {'a', 0, 'b'}}})), "a");
 }
 
+TEST(Attributes, CodesInTheEnabledFieldsAreNoMasks) {
+  // The port supports SDR to QDR, FDR to HDR, XDR, 1x and 4x.
+  const auto decode = [](uint8_t speeds, uint8_t extended, uint8_t extended2) {
+    return DecodePortInfo(BytesWith(64, {{29, {255, 3}},
+                                         {32, {0x74}},
+                                         {35, {speeds}},
+                                         {56, {static_cast<uint8_t>(0x08 | extended2)}},
+                                         {62, {0x07, extended}}}));
+  };
+  EXPECT_EQ(decode(5, 3, 0).speeds_enabled, 0x035);
+  EXPECT_EQ(decode(7, 30, 0).speeds_enabled, 0x007);
+  EXPECT_EQ(decode(15, 31, 0).speeds_enabled, 0x077);
+  EXPECT_EQ(decode(1, 0xE0 | 30, 0).speeds_enabled, 0x001);
+  EXPECT_EQ(decode(1, 4, 1).speeds_enabled, 0x141);
+  EXPECT_EQ(decode(1, 4, 7).speeds_enabled, 0x141);
+  EXPECT_EQ(decode(1, 0, 0).widths_enabled, 3);
+}
+
 TEST(Attributes, EachSpeedFieldCountsOnlyWithItsCapabilities) {
   const auto speed = [](uint8_t capability_bits_15_to_8) {
     const PortInfoAttribute info = DecodePortInfo(BytesWith(
@@ -154,7 +172,8 @@ TEST(SaCodec, WritesQueries) {
   EncodePathQuery(0x0102, std::nullopt, mad);
   EXPECT_EQ(Bytes(mad.begin(), mad.end()),
             BytesWith(256, {{0, {1, 3, 2, 0x12}}, {17, {0x35}}, {55, {0x20}}, {98, {1, 2}}}));
-  EncodeMemberQuery(0xC001, Gid{5, 6}, 7, mad);
+  EncodeMemberQuery(0xC001, Gid{5, 6}, mad);
+  SetSaKey(mad, 7);
   EXPECT_EQ(Bytes(mad.begin(), mad.end()), BytesWith(256, {{0, {1, 3, 2, 0x01}},
                                                            {17, {0x38}},
                                                            {43, {7}},

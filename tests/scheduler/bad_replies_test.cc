@@ -126,7 +126,11 @@ TEST(BadReplies, ATransportThatBreaksAtAnyPointFailsTheRead) {
     for (uint64_t after = 0; after < rehearsal.simulator->stats().smps; ++after) {
       SweepRig rig(truth);
       rig.unplug_after = after;
-      EXPECT_TRUE(absl::EndsWith(rig.sweeper.Sweep(scope).status().message(), "unplugged"))
+      // The local node refuses a wrong key by failing the first send.
+      const char* ending = after == 0 ? "with --guid2mkey and --neighbors" : "unplugged";
+      const absl::Status status = rig.sweeper.Sweep(scope).status();
+      EXPECT_TRUE(absl::StrContains(status.message(), "unplugged") &&
+                  absl::EndsWith(status.message(), ending))
           << &scope - scopes << " after " << after;
     }
   }

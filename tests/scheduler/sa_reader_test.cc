@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -70,9 +71,28 @@ TEST(SaReader, MembersNeedTheRightKey) {
   for (const auto& [key, why] : outcomes) {
     SweepRig rig("fat-tree:4,groups=1", {.sa = {.key = key}});
     const MulticastGroup group = rig.Read(rig.Sweep(), plan).data().groups.at(kFirstGroup);
-    EXPECT_EQ(group, (MulticastGroup{.sl = 0, .members_unread = why}));
+    MulticastGroup expected{.members_unread = why};
+    if (why != Unread::kNoReply) expected.sl = 0;
+    EXPECT_EQ(group, expected);
     EXPECT_LT(rig.seconds(), 15);
   }
+}
+
+TEST(SaReader, EveryKindOfQueryCarriesTheKey) {
+  SweepRig rig("ring:6,dateline,groups=1,rmpp=no,sa-key=0x1234", {.sa = {.key = 0x1234}});
+  // By method, attribute and component mask.
+  std::set<std::tuple<int, int, int>> kinds;
+  rig.tamper = [&](const Mad& request, std::vector<uint8_t>&) {
+    if (request[1] != kSaClass) return true;
+    EXPECT_EQ(LoadBig<uint64_t>(&request[36]), 0x1234U);
+    kinds.emplace(request[3], request[17], request[55]);
+    return true;
+  };
+  ReadPlan plan = AllPaths(rig.truth());
+  plan.group_sls = plan.group_members = {kFirstGroup};
+  EXPECT_EQ(rig.Read(rig.Sweep({.sa_groups = true}), plan).data().groups,
+            rig.truth().data().groups);
+  EXPECT_EQ(kinds.size(), 5U);
 }
 
 TEST(SaReader, AListOfGroupsThatIsCutOrMissingIsRemarkedOn) {

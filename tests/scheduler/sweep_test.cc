@@ -157,6 +157,8 @@ TEST(Sweep, ADeadlineOrAnInterruptLeavesAPartialFabric) {
   int asked = 0;
   SweepRig interrupted("fat-tree:8", {.interrupted = [&] { return ++asked > 10; }});
   EXPECT_TRUE(HasRemark(interrupted.Sweep(), Remark::Kind::kUnread, "interrupted"));
+  SweepRig early("fat-tree:8", {.interrupted = [] { return true; }});
+  EXPECT_TRUE(HasRemark(early.Sweep(), Remark::Kind::kUnread, "interrupted"));
 }
 
 TEST(Sweep, TellsOfItsProgress) {

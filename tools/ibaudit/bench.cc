@@ -146,10 +146,6 @@ class WindowSurvey {
 };
 
 absl::StatusOr<ExitCode> RunBench(const BenchOptions& options) {
-  if (!options.source.inputs.empty()) {
-    return absl::InvalidArgumentError(
-        "files cannot be timed; to model a sweep of a saved fabric, give it to --sim");
-  }
   BenchReport report;
   const std::vector<OutputFile> files = {
       {options.json, [&](std::ostream& out) { WriteJson(out, BenchJson(report)); }}};
@@ -180,15 +176,19 @@ Command DeclareBench(CLI::App& app) {
   app.add_flag("--tables", options->tables, "Read the forwarding tables too, as check does");
   app.add_option("--json", options->json, "Write JSON; with -, as the only standard output")
       ->type_name("FILE");
-  AddSourceFlags(app, options->source);
+  AddSourceFlags(app, options->source, {.reads_files = false, .asks_sa = false});
   windows->excludes("--window");
   app.footer(R"(Exit status: 0 measured, 2 could not run, 3 stopped early or something was unread.
 
 Examples:
   ibaudit bench                                    discovery alone, at windows from 1 to 64
   ibaudit bench --tables --windows 2,8,auto        all that check reads
+  ibaudit bench --sim today.ibsnap                 a model of a saved fabric
   ibaudit bench --sim fat-tree:8,vl15=8 --json -   a model with small buffers, for a script)");
-  return [options] { return RunBench(*options); };
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
+    return RunBench(*options);
+  };
 }
 
 }  // namespace ibaudit

@@ -48,6 +48,8 @@ void AddCheckFlags(CLI::App& app, CheckOptions& options) {
                options.plan);
 
   const std::string checks = "Checks";
+  // The key also asks for the check of members, which a snapshot can answer too.
+  app.get_option("--sa-key")->group(checks);
   CLI::Option* sl = AddSlFlag(app, options.sl)->group(checks);
   app.add_option("--path-sl", options.source.path_sl, "Path SLs, as in ibdmchk's .psl files")
       ->type_name("FILE")
@@ -115,7 +117,8 @@ absl::StatusOr<CheckReport> ReadAndAudit(const CheckOptions& options) {
 absl::StatusOr<ExitCode> RunCheck(const CheckOptions& options) {
   std::optional<CheckReport> report;
   std::vector<OutputFile> files = {
-      {options.save, [&](std::ostream& out) { WriteSnapshot(report->fabric, out); }},
+      {options.save, [&](std::ostream& out) { WriteSnapshot(report->fabric, out); },
+       /*is_snapshot=*/true},
       {options.json, [&](std::ostream& out) { WriteJson(out, CheckJson(*report)); }},
   };
   AddStepOutputs(options.steps, report, files);
@@ -155,9 +158,10 @@ Examples:
   ibaudit check --sim fat-tree:8          try it without a fabric)");
   auto options = std::make_shared<CheckOptions>();
   AddCheckFlags(app, *options);
-  return [options] {
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
     std::vector<std::string>& inputs = options->source.inputs;
     inputs.insert(inputs.end(), options->paths.begin(), options->paths.end());
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
     return RunCheck(*options);
   };
 }

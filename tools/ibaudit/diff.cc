@@ -113,8 +113,14 @@ Examples:
       ->type_name("FILE")
       ->group(kReportFlags);
   app.add_flag("--balance", options->balance, "List the load of every link in the JSON")
+      ->needs("--json")
       ->group(kReportFlags);
-  return [options] { return RunDiff(*options); };
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source,
+                                      {KindOf(SourceOfOperand(*options, options->old_fabric)),
+                                       KindOf(SourceOfOperand(*options, options->new_fabric))}));
+    return RunDiff(*options);
+  };
 }
 
 }  // namespace ibaudit

@@ -93,8 +93,11 @@ Examples:
       ->check(CLI::IsMember(names).description(""));
   app.add_option("-o,--output", options->output, "Write here in place of standard output")
       ->type_name("FILE");
-  AddSourceFlags(app, options->source);
-  return [options] { return RunDump(*options); };
+  AddSourceFlags(app, options->source, {.asks_sa = false});
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
+    return RunDump(*options);
+  };
 }
 
 }  // namespace ibaudit

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -95,28 +96,48 @@ class LiveSource final : public Source {
 
 }  // namespace
 
-void AddLiveFlags(CLI::App& app, LiveOptions& options) {
+void AddLiveFlags(CLI::App& app, LiveOptions& options, bool asks_sa) {
   const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
-    return app.add_option(names, value, help)->type_name(type)->group("Live fabric");
+    return app.add_option(names, value, help)->type_name(type)->group(kLiveFlags);
   };
   const auto between = [](int low, int high) { return CLI::Range(low, high).description(""); };
   add("-C,--Ca", options.port.device, "NAME", "Use this adapter");
   add("-P,--Port", options.port.number, "N", "Use this port")->check(between(0, kMaxPorts));
   add("-t,--timeout", options.timeout_ms, "MS", "Wait this long for a reply")
-      ->check(between(1, 60'000))
+      ->check(between(1, kLongestTimeoutMs))
       ->capture_default_str();
   add("--window", options.window, "N", "Keep N requests in flight (default: 8 to 64, adapting)")
       ->check(between(1, WindowOptions::kLargestFixedSize));
-  add("--deadline", options.deadline, "TIME", "Stop reading after this long: 30, 500ms, 2m");
-  add("-y,--m_key,--m-key", options.m_key, "KEY", "The fabric's M_Key")->envname("IBAUDIT_M_KEY");
+  add("--deadline", options.deadline, "TIME",
+      "Stop reading after this long: 30, 500ms, 2m (or $IBAUDIT_DEADLINE)");
+  add("-y,--m_key,--m-key", options.m_key, "KEY", "The fabric's M_Key (or $IBAUDIT_M_KEY)");
   auto* guid2mkey = add("--guid2mkey", options.guid2mkey, "FILE", "OpenSM's M_Key for each port");
   add("--neighbors", options.neighbors, "FILE", "OpenSM's list of cables, to choose among those")
       ->needs(guid2mkey);
-  add("--sa-key,--sa_key", options.sa_key, "KEY", "The SA's key, to learn multicast members")
-      ->envname("IBAUDIT_SA_KEY");
+  if (!asks_sa) return;
+  add("--sa-key,--sa_key", options.sa_key, "KEY",
+      "The SA's key, which multicast members need (or $IBAUDIT_SA_KEY)");
   add("--max-sa-queries", options.max_sa_queries, "N", "Ask the SA no more than this")
       ->check(between(0, 1'000'000'000))
       ->capture_default_str();
+}
+
+void ApplyLiveDefaults(const CLI::App& app, const IbdiagConf& conf, LiveOptions& options) {
+  const auto is_open = [&](const char* flag) {
+    const CLI::Option* option = app.get_option_no_throw(flag);
+    return option != nullptr && option->empty();
+  };
+  const auto fill = [&](const char* flag, const char* variable, uint64_t set, std::string& value) {
+    if (!is_open(flag)) return;
+    if (const char* text = std::getenv(variable)) value = text;
+    if (value.empty() && set != 0) value = absl::StrCat(set);
+  };
+  fill("--deadline", "IBAUDIT_DEADLINE", 0, options.deadline);
+  fill("-y", "IBAUDIT_M_KEY", conf.m_key, options.m_key);
+  fill("--sa-key", "IBAUDIT_SA_KEY", conf.sa_key, options.sa_key);
+  if (is_open("-C")) options.port.device = conf.device;
+  if (is_open("-P")) options.port.number = static_cast<int>(conf.port);
+  if (is_open("-t") && conf.timeout_ms != 0) options.timeout_ms = static_cast<int>(conf.timeout_ms);
 }
 
 absl::StatusOr<LiveConnection> Connect(const LiveOptions& options, const std::string& sim) {

@@ -11,6 +11,7 @@
 #include "mad/local_port.h"
 #include "mad/transport.h"
 #include "scheduler/sweeper.h"
+#include "tools/ibaudit/ibdiag_conf.h"
 
 namespace CLI {
 class App;
@@ -33,10 +34,17 @@ struct LiveOptions {
   uint64_t max_sa_queries = SaOptions().max_queries;
 };
 
-// Declares every flag of `options`, which must outlive the parse.
-void AddLiveFlags(CLI::App& app, LiveOptions& options);
+// The heading in --help of the flags that steer a sweep.
+inline constexpr char kLiveFlags[] = "Live fabric";
 
-// What it takes to make a Sweeper that shows its progress on a terminal and heeds Ctrl-C.
+// Declares the flags of `options`, which must outlive the parse.
+void AddLiveFlags(CLI::App& app, LiveOptions& options, bool asks_sa);
+
+// Fills in what the flags of the parsed `app` left open: from the environment, and then from
+// `conf`.
+void ApplyLiveDefaults(const CLI::App& app, const IbdiagConf& conf, LiveOptions& options);
+
+// What it takes to make a Sweeper that shows its progress on a terminal and heeds interrupts.
 struct LiveConnection {
   std::unique_ptr<Transport> transport;
   SweepOptions sweep;

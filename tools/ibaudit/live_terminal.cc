@@ -2,21 +2,16 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <chrono>
-#include <csignal>
 #include <iostream>
-#include <mutex>
 
 #include "fabric/names.h"
+#include "tools/ibaudit/interrupt.h"
 
 namespace ibaudit {
 namespace {
 
 constexpr char kWipeLine[] = "\r\033[K";
-
-// A signal handler can reach nothing but a global.
-std::atomic<bool> sweep_interrupted = false;
 
 class ProgressLine {
  public:
@@ -40,19 +35,11 @@ class ProgressLine {
 }  // namespace
 
 void AttachTerminal(SweepOptions& options) {
-  options.interrupted = [] { return sweep_interrupted.load(); };
+  options.interrupted = Interrupted;
   if (isatty(STDERR_FILENO) == 1) options.on_progress = ProgressLine();
 }
 
-SweepInProgress::SweepInProgress() {
-  static std::once_flag installed;
-  std::call_once(installed, [] {
-    struct sigaction action {};
-    action.sa_handler = [](int) { sweep_interrupted = true; };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    sigaction(SIGINT, &action, nullptr);
-  });
-}
+SweepInProgress::SweepInProgress() { ExpectReport(); }
 
 SweepInProgress::~SweepInProgress() {
   if (isatty(STDERR_FILENO) == 1) std::cerr << kWipeLine;

@@ -6,12 +6,10 @@
 
 namespace ibaudit {
 
-// Has the sweep show its progress if standard error is a terminal, and stop at Ctrl-C.
+// Has the sweep show its progress if standard error is a terminal, and stop at an interrupt.
 void AttachTerminal(SweepOptions& options);
 
-// Lives for the length of a read, and at its end wipes the line of progress. From the first read to
-// the end of the process, one Ctrl-C only stops the reading, so that the outputs are still written.
-// A second ends the process.
+// Lives for the length of a read, and at its end wipes the line of progress.
 class SweepInProgress {
  public:
   SweepInProgress();

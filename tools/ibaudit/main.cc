@@ -10,11 +10,13 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "tools/ibaudit/command.h"
+#include "tools/ibaudit/interrupt.h"
 #include "tools/ibaudit/output.h"
 
 namespace ibaudit {
@@ -35,16 +37,46 @@ void PrintError(absl::string_view message) {
   }
 }
 
-// Names flags alone: any value may be a key, given to a mistyped flag.
+// The flag that `argument` starts with, or "". Messages name flags alone, since any value may be a
+// key that was given to a mistyped flag.
+std::string FlagName(const std::string& argument) {
+  if (argument.size() < 2 || argument[0] != '-') return "";
+  if (argument[1] != '-') return absl::ascii_isalpha(argument[1]) ? argument.substr(0, 2) : "";
+  return {argument.begin(), std::ranges::find_if_not(argument, [](char c) {
+            return absl::ascii_isalpha(c) || c == '-' || c == '_';
+          })};
+}
+
 std::string DescribeUnexpected(const std::vector<std::string>& arguments) {
   std::string message = "not expected:";
   for (const std::string& argument : arguments) {
-    const auto name_end = std::ranges::find_if_not(
-        argument, [](char c) { return absl::ascii_isalpha(c) || c == '-' || c == '_'; });
-    const std::string name(argument.begin(), name_end);
-    message += name.size() > 1 && name[0] == '-' ? " " + name : " (a value)";
+    const std::string name = FlagName(argument);
+    message += name.empty() ? " (a value)" : " " + name;
   }
   return message;
+}
+
+// Finds what an unset shell variable leaves: "", "--flag=", or a flag followed by the next one. The
+// parser would take the first for an absent flag, and give the others the next argument as a value.
+absl::Status RefuseEmptyValues(const CLI::App& command, const std::vector<std::string>& arguments) {
+  const auto find_flag = [&](const std::string& argument) -> const CLI::Option* {
+    if (!absl::StartsWith(argument, "-")) return nullptr;
+    return command.get_option_no_throw(argument.substr(0, argument.find('=')));
+  };
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& argument = arguments[i];
+    if (argument.empty()) return absl::InvalidArgumentError("an operand is empty");
+    const CLI::Option* flag = find_flag(argument);
+    if (flag == nullptr) continue;
+    const size_t equals = argument.find('=');
+    const bool takes_next = equals == std::string::npos && flag->get_items_expected_max() > 0 &&
+                            i + 1 < arguments.size();
+    if (equals == argument.size() - 1 ||
+        (takes_next && (arguments[i + 1].empty() || find_flag(arguments[i + 1]) != nullptr))) {
+      return absl::InvalidArgumentError(argument.substr(0, equals) + " has an empty value");
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ExitCode> Run(int argc, char** argv) {
@@ -69,6 +101,10 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
   add("match", DeclareMatch);
   add("bench", DeclareBench);
 
+  for (const auto& [command, run] : commands) {
+    if (argc < 2 || !command->check_name(argv[1])) continue;
+    RETURN_IF_ERROR(RefuseEmptyValues(*command, {argv + 2, argv + argc}));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -78,9 +114,9 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
     if (app.get_subcommands().empty()) {
       return absl::InvalidArgumentError("give one of the commands below\n\n" + app.help());
     }
-    const bool unexpected = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
-    const std::string message =
-        unexpected ? DescribeUnexpected(app.remaining(/*recurse=*/true)) : error.what();
+    // These come first: the value of an unknown flag may have been taken for an operand.
+    const std::vector<std::string> unexpected = app.remaining(/*recurse=*/true);
+    const std::string message = unexpected.empty() ? error.what() : DescribeUnexpected(unexpected);
     return absl::InvalidArgumentError(message + "\nSee 'ibaudit " +
                                       app.get_subcommands()[0]->get_name() + " --help'.");
   }
@@ -91,6 +127,7 @@ ExitCode RunAndReport(int argc, char** argv) {
   // A closed pipe or a file size limit then fails the write, and not the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  HandleInterrupts();
   try {
     const absl::StatusOr<ExitCode> code = Run(argc, argv);
     if (code.ok()) return *code;

@@ -33,7 +33,7 @@ void AddMatchFlags(CLI::App& app, MatchOptions& options) {
   AddPlanFlags(app, "PLAN", "Cables as CSV or NDT, ibdm's .topo and .ibnl, or a known-good fabric",
                options.plan);
   AddFailOnFlag(app, options.fail_on)->group("Plan");
-  AddSourceFlags(app, options.source);
+  AddSourceFlags(app, options.source, {.asks_sa = false});
 
   app.add_flag("--all", options.all, "List every finding, and cut no list short")
       ->group(kReportFlags);
@@ -90,7 +90,10 @@ Examples:
   ibaudit dump plan > cables.csv                make a plan of the fabric as it is)");
   auto options = std::make_shared<MatchOptions>();
   AddMatchFlags(app, *options);
-  return [options] { return RunMatch(*options); };
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
+    return RunMatch(*options);
+  };
 }
 
 }  // namespace ibaudit

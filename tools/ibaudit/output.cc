@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "tools/ibaudit/interrupt.h"
 
 namespace ibaudit {
 namespace {
@@ -89,12 +90,10 @@ absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::os
 
   const std::string target = FollowLinks(path);
   std::string temporary = target + ".tmp-XXXXXX";
+  const TemporaryFileGuard remove_temporary(temporary);
   const int descriptor = mkostemp(temporary.data(), O_CLOEXEC);
   if (descriptor < 0) return CannotWrite(path);
-  const absl::Cleanup remove_temporary = [&] {
-    close(descriptor);
-    unlink(temporary.c_str());
-  };
+  const absl::Cleanup close_temporary = [&] { close(descriptor); };
   std::ofstream out(temporary, std::ios::binary);
   RETURN_IF_ERROR(WriteStream(out, path, write));
   if (fchmod(descriptor, exists ? old.st_mode & 0777 : ModeForNewFiles()) != 0 ||

@@ -24,6 +24,8 @@ absl::Status WriteOutput(const std::string& path, absl::FunctionRef<void(std::os
 struct OutputFile {
   std::string path;
   std::function<void(std::ostream&)> write;
+  // Only a snapshot may take the place of one.
+  bool is_snapshot = false;
 };
 
 // Writes each file, then the text, unless a file took standard output. One that fails does not

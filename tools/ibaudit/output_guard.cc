@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "fabric/formats/input.h"
 #include "fabric/formats/load.h"
+#include "fabric/formats/snapshot.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "tools/sim/spec.h"
@@ -22,6 +24,14 @@ std::string ResolvedPath(const std::string& path) {
   const auto real =
       std::filesystem::weakly_canonical(FollowLinks(std::filesystem::absolute(path)), error);
   return error ? path : real.string();
+}
+
+bool HoldsSnapshot(const std::string& path) {
+  // Looking into a pipe or a device would block, or take its data.
+  std::error_code error;
+  if (!NamesAFile(path) || !std::filesystem::is_regular_file(path, error)) return false;
+  const absl::StatusOr<Input> input = Input::Open(path);
+  return input.ok() && IsSnapshot(input->head());
 }
 
 absl::StatusOr<std::set<std::string>> ResolvedInputs(const SourceOptions& source,
@@ -60,6 +70,12 @@ absl::Status CheckOutputPaths(const std::vector<OutputFile>& files, const Source
     }
     return absl::InvalidArgumentError(absl::StrCat("will not write ", Printable(file.path),
                                                    ": it is also an input or another output"));
+  }
+  for (const OutputFile& file : files) {
+    if (file.is_snapshot || !HoldsSnapshot(file.path)) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("will not write ", Printable(file.path),
+                     ": it holds a snapshot, which only check --save may replace"));
   }
   return absl::OkStatus();
 }

@@ -12,7 +12,8 @@
 namespace ibaudit {
 
 // Refuses files that would overwrite each other or an input: any file of `source`, or one of
-// `others`. A folder stands for the files that would be read from it.
+// `others`. A folder stands for the files that would be read from it. Refuses as well a report
+// that would overwrite any snapshot.
 absl::Status CheckOutputPaths(const std::vector<OutputFile>& files, const SourceOptions& source,
                               std::vector<std::string> others = {});
 

@@ -8,6 +8,7 @@
 #include "fabric/formats/load.h"
 #include "fabric/status_macros.h"
 #include "tbb/global_control.h"
+#include "tools/ibaudit/interrupt.h"
 #include "tools/sim/spec.h"
 
 namespace ibaudit {
@@ -20,6 +21,8 @@ class FileSource : public Source {
 
   bool live() const override { return false; }
   absl::StatusOr<Fabric> Read(const SweepScope& /*scope*/) override {
+    const AwaitingInput awaiting;
+    ExpectReport();
     const absl::Time start = absl::Now();
     absl::StatusOr<Fabric> fabric = LoadFabricFiles(paths_, load_options_);
     stats_.collect_seconds += absl::ToDoubleSeconds(absl::Now() - start);
@@ -76,27 +79,59 @@ absl::StatusOr<std::unique_ptr<Source>> OpenPlainSource(const SourceOptions& opt
 
 }  // namespace
 
-void AddSourceFlags(CLI::App& app, SourceOptions& options) {
-  const std::string group = "Fabric (live unless files or --sim are given)";
-  app.add_option("-i,--input", options.inputs,
-                 "A snapshot, a dump file or a folder of them; may be repeated")
-      ->type_name("PATH")
-      ->allow_extra_args(false)
-      ->group(group);
+void AddSourceFlags(CLI::App& app, SourceOptions& options, SourceUse use) {
+  const std::string group = use.reads_files ? "Fabric (live unless files or --sim are given)"
+                                            : "Fabric (live unless --sim is given)";
+  if (use.reads_files) {
+    app.add_option("-i,--input", options.inputs,
+                   "A snapshot, a dump file or a folder of them; may be repeated")
+        ->type_name("PATH")
+        ->allow_extra_args(false)
+        ->group(group);
+    app.add_option("--lmc", options.lmc, "The hosts' LMC, where files do not give it")
+        ->type_name("N")
+        ->check(CLI::Range(0, 7).description(""))
+        ->group(group);
+    app.add_option("--threads", options.threads, "Use at most N threads (default: one a core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 4096).description(""));
+  }
   app.add_option("--sim", options.sim, "The built-in simulator, such as fat-tree:8")
       ->type_name("SPEC")
       ->group(group);
   app.add_option("--node-name-map", options.node_name_map, "Names for nodes, by GUID")
       ->type_name("FILE")
       ->group(group);
-  app.add_option("--lmc", options.lmc, "The hosts' LMC, where files do not give it")
-      ->type_name("N")
-      ->check(CLI::Range(0, 7).description(""))
-      ->group(group);
-  app.add_option("--threads", options.threads, "Use at most N threads (default: one a core)")
-      ->type_name("N")
-      ->check(CLI::Range(1, 4096).description(""));
-  AddLiveFlags(app, options.live);
+  AddLiveFlags(app, options.live, use.asks_sa);
+}
+
+SourceKind KindOf(const SourceOptions& options) {
+  if (!options.inputs.empty()) return SourceKind::kFiles;
+  return options.sim.empty() ? SourceKind::kFabric : SourceKind::kSimulator;
+}
+
+absl::Status SettleSourceFlags(const CLI::App& app, SourceOptions& options,
+                               std::set<SourceKind> kinds) {
+  if (kinds.empty()) kinds = {KindOf(options)};
+  const bool real = kinds.contains(SourceKind::kFabric);
+  const bool sweeps = real || kinds.contains(SourceKind::kSimulator);
+  for (const CLI::Option* flag : app.get_options()) {
+    if (flag->empty()) continue;
+    const auto refuse = [&](const char* why) {
+      return absl::InvalidArgumentError(absl::StrCat(flag->get_name(), " would be ignored: ", why));
+    };
+    if (!sweeps && flag->get_group() == kLiveFlags) return refuse("files are not swept");
+    if (!real && (flag->check_name("-C") || flag->check_name("-P"))) {
+      return refuse("the simulator uses no local port");
+    }
+    if (!kinds.contains(SourceKind::kFiles) && flag->check_name("--lmc")) {
+      return refuse("a sweep reads each port's LMC");
+    }
+  }
+  // This machine's port and keys are not the simulator's.
+  ASSIGN_OR_RETURN(const IbdiagConf conf, real ? LoadIbdiagConf() : IbdiagConf());
+  if (sweeps) ApplyLiveDefaults(app, conf, options.live);
+  return absl::OkStatus();
 }
 
 std::vector<std::string> SourceArguments(const SourceOptions& options) {

@@ -3,6 +3,7 @@
 //   auto options = std::make_shared<SourceOptions>();
 //   AddSourceFlags(app, *options);
 //   ...
+//   RETURN_IF_ERROR(SettleSourceFlags(app, *options));
 //   ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenSource(*options));
 //   ASSIGN_OR_RETURN(Fabric fabric, source->Read({}));
 
@@ -11,6 +12,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,8 +39,23 @@ struct SourceOptions {
   LiveOptions live;
 };
 
-// Declares every flag of `options`, which must outlive the parse.
-void AddSourceFlags(CLI::App& app, SourceOptions& options);
+// What a command does with its source. It gets no flag for anything else.
+struct SourceUse {
+  bool reads_files = true;
+  bool asks_sa = true;
+};
+
+// Declares the flags of `options`, which must outlive the parse.
+void AddSourceFlags(CLI::App& app, SourceOptions& options, SourceUse use = {});
+
+enum class SourceKind : uint8_t { kFiles, kSimulator, kFabric };
+
+SourceKind KindOf(const SourceOptions& options);
+
+// For after the parse. Refuses a flag that the chosen source would ignore, and gives a sweep its
+// defaults. A command that has several sources names their `kinds`.
+absl::Status SettleSourceFlags(const CLI::App& app, SourceOptions& options,
+                               std::set<SourceKind> kinds = {});
 
 // The flags that make another command read the same fabric. They never hold a key.
 std::vector<std::string> SourceArguments(const SourceOptions& options);

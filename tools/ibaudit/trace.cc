@@ -197,6 +197,9 @@ absl::StatusOr<ExitCode> TracePath(const TraceOptions& options) {
   TraceAddress from = DirectedPath();
   SweepScope scope{.lfts = false, .mfts = false};
   if (options.from.empty()) {
+    if (options.form == AddressForm::kLid || options.form == AddressForm::kGuid) {
+      return absl::InvalidArgumentError("-L and -G would be ignored: --path has no SRC");
+    }
     scope = {.route = RouteScope{path, path}};
   } else {
     ASSIGN_OR_RETURN(from, ParseTraceAddress(options.from, options.form));
@@ -239,7 +242,8 @@ void AddTraceFlags(CLI::App& app, TraceOptions& options) {
           ->type_name("");
   CLI::Option* to = app.add_option("DST", options.to, "The same")->type_name("");
   app.add_flag("-n,--no_info", options.brief, "Leave out LIDs and names");
-  app.add_flag("-f,--force", options.force, "Follow the tables even to a LID that no port has");
+  CLI::Option* force =
+      app.add_flag("-f,--force", options.force, "Follow the tables even to a LID that no port has");
   CLI::Option* both = app.add_flag("--both", options.both, "Show the way back too");
   CLI::Option* ports_file =
       app.add_option("--ports-file", options.ports_file, "Trace the pair on each of its lines")
@@ -262,11 +266,14 @@ void AddTraceFlags(CLI::App& app, TraceOptions& options) {
       app.add_option("--path", options.path, "Follow a directed route from SRC or the local port")
           ->type_name("0,1,7")
           ->excludes(to, both, ports_file, mlid, min_hop);
-  app.add_option("--through", options.through, "List the host pairs that cross this port")
-      ->type_name("SWITCH:PORT")
-      ->excludes(from, both, ports_file, mlid, min_hop, path);
+  CLI::Option* through =
+      app.add_option("--through", options.through, "List the host pairs that cross this port")
+          ->type_name("SWITCH:PORT")
+          ->excludes(from, both, ports_file, mlid, min_hop, path);
+  force->excludes(mlid, min_hop, path, through);
   AddAddressFormFlags(app, options);
-  AddSourceFlags(app, options.source);
+  through->excludes("-L", "-G", "-D");
+  AddSourceFlags(app, options.source, {.asks_sa = false});
   AddPlanFlags(app, "--plan", "Use this cabling plan's names", options.plan);
 }
 
@@ -285,7 +292,8 @@ Examples:
   ibaudit trace --through leaf1:7              who depends on a cable)");
   auto options = std::make_shared<TraceOptions>();
   AddTraceFlags(app, *options);
-  return [options] {
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
     if (!options->through.empty()) return TraceThrough(*options);
     return options->path.empty() ? TracePairs(*options) : TracePath(*options);
   };

@@ -159,12 +159,15 @@ class NodeAgent {
     constexpr int kLinkUp = 5;
     constexpr int kMtu4096 = 5;
     constexpr int kQdr = 4;
+    constexpr int kNoExtendedSpeeds = 30;
     const int active = static_cast<int>(port.speed);
     const int enabled = port.speeds_enabled;
     // FDR10 and every extended speed read as QDR in the first field.
     data_[35] = std::min(active, kQdr) << 4 | (enabled & 7);
-    data_[62] = (active >> 4 & 0xF) << 4 | (enabled >> 4 & 0xF);
-    data_[63] = enabled >> 4 & 0xF;
+    const int extended = enabled >> 4 & 0xF;
+    // A port without extended speeds enabled may well support them all.
+    data_[62] = (active >> 4 & 0xF) << 4 | 0xF;
+    data_[63] = extended != 0 ? extended : kNoExtendedSpeeds;
     data_[56] = (active >> 8 & 3) << 5 | (enabled >> 8 & 3) << 3 | (enabled >> 8 & 3);
     data_[29] = data_[30] = port.widths_enabled;
     data_[31] = static_cast<uint8_t>(port.width);

@@ -19,8 +19,7 @@ const char* FlawOf(const Envelope& envelope, const uint8_t* mad) {
   if (envelope.mad_class == MadClass::kSa) {
     if (GetField(mad, 0, 3) != 0x010302) return "a wrong version or class";
     if (mad[3] != 0x01 && mad[3] != 0x12) return "a method other than Get and GetTable";
-    // Without a key there is only one record for each group.
-    const bool lists_groups = GetField(mad, 16, 2) == 0x38 && GetField(mad, 36, 8) == 0;
+    const bool lists_groups = GetField(mad, 16, 2) == 0x38;
     return GetField(mad, 48, 8) == 0 && !lists_groups ? "an SA query for everything" : nullptr;
   }
   if (GetField(mad, 0, 3) != 0x018101) return "a wrong version or class";
