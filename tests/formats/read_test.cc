@@ -17,7 +17,8 @@ using testing::HasSubstr;
 
 void ExpectTheSampleFabric(const Checked& checked) {
   EXPECT_EQ(checked.verdict, Verdict::kPass) << checked.Messages();
-  EXPECT_EQ(checked.fabric.counts(), (FabricCounts{3, 4, 0, 5, 7}));
+  EXPECT_EQ(checked.fabric.counts(),
+            (FabricCounts{.switches = 3, .cas = 4, .host_ports = 5, .links = 7}));
   EXPECT_EQ(checked.Pairs(Outcome::kDelivered), 40);
   EXPECT_EQ(checked.audit.unicast.hop_histogram,
             (std::map<int, uint64_t>{{2, 8}, {3, 24}, {4, 8}}));
@@ -108,7 +109,8 @@ TEST(ReadFiles, IbdiagnetsForms) {
 TEST(ReadFiles, IbsimsDialectHasCablesButNoAddresses) {
   const Checked checked(Samples({"net"}));
   EXPECT_EQ(checked.verdict, Verdict::kIncomplete) << checked.Messages();
-  EXPECT_EQ(checked.fabric.counts(), (FabricCounts{3, 4, 0, 0, 7}));
+  EXPECT_EQ(checked.fabric.counts(),
+            (FabricCounts{.switches = 3, .cas = 4, .host_ports = 0, .links = 7}));
   EXPECT_EQ(checked.fabric.node(checked.fabric.FindPort(Guid(0x100008))->node).description, "h2");
 }
 
@@ -269,7 +271,9 @@ TEST(ReadFiles, RoutersInEveryTopology) {
       {"ibnetdiscover-p.txt", "CA    14", "RT    14"}};
   for (const auto& edit : edits) {
     const std::string text = absl::StrReplaceAll(Sample(edit[0]), {{edit[1], edit[2]}});
-    EXPECT_EQ(TryLoad({{"file", text}})->counts(), (FabricCounts{3, 3, 1, 5, 7})) << edit[0];
+    EXPECT_EQ(TryLoad({{"file", text}})->counts(),
+              (FabricCounts{.switches = 3, .cas = 3, .routers = 1, .host_ports = 5, .links = 7}))
+        << edit[0];
   }
 }
 

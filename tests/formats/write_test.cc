@@ -124,7 +124,8 @@ TEST(WriteFiles, ARouterStaysARouter) {
   TestFabric net = TestFabric::LeafSpine(2, 1, 2);
   net.NodeOf("h0-0").type = NodeType::kRouter;
   for (const Texts& texts : InBothFamilies(net.RouteShortestPaths().Build())) {
-    EXPECT_EQ(TryLoad(texts)->counts(), (FabricCounts{3, 3, 1, 4, 6}));
+    EXPECT_EQ(TryLoad(texts)->counts(),
+              (FabricCounts{.switches = 3, .cas = 3, .routers = 1, .host_ports = 4, .links = 6}));
   }
 }
 

@@ -83,7 +83,9 @@ class LiveFields : public testing::Test {
     const std::string groups = SaGroupLines(Lid(0xC001), all) + SaGroupLines(Lid(0xC021), all);
     lab.StartSm({"--lmc", "5", "--priority", "11", "-S", lab.dir().Write("groups", groups)});
     check.emplace(lab);
-    EXPECT_EQ(check->fabric().counts(), (FabricCounts{2, 2, 0, 3, 5})) << *check;
+    EXPECT_EQ(check->fabric().counts(),
+              (FabricCounts{.switches = 2, .cas = 2, .host_ports = 3, .links = 5}))
+        << *check;
     return check->fabric();
   }
 

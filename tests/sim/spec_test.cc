@@ -39,7 +39,8 @@ size_t BrokenDestinations(const std::string& spec) {
 
 TEST(SimSpec, FatTreeRoutesAreShortestAndEvenlySpread) {
   const Fabric fabric = Built("fat-tree:6");
-  EXPECT_EQ(fabric.counts(), (FabricCounts{45, 54, 0, 54, 162}));
+  EXPECT_EQ(fabric.counts(),
+            (FabricCounts{.switches = 45, .cas = 54, .host_ports = 54, .links = 162}));
   std::map<size_t, int> hops;
   std::map<PortRef, int> flows;
   ForEachHostRoute(fabric, [&](PortRef, Lid, const auto& route) {
