@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "audit/audit.h"
+#include "audit/checks/audit.h"
 #include "tbb/global_control.h"
 #include "tools/sim/spec.h"
 
@@ -20,7 +20,7 @@ const Fabric& FatTreeToAudit(int64_t ports, const std::string& options) {
   static std::string spec;
   static Fabric fabric((FabricData()));
   const std::string wanted = absl::StrCat("fat-tree:", ports, options);
-  if (spec != wanted) fabric = BuildSimFabric(spec = wanted).value();
+  if (spec != wanted) fabric = sim::BuildSimFabric(spec = wanted).value();
   return fabric;
 }
 
@@ -52,7 +52,7 @@ void AuditFatTree(benchmark::State& state, const std::string& options) {
   const Fabric& fabric = FatTreeToAudit(state.range(0), options);
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, state.range(1));
   for ([[maybe_unused]] auto _ : state) {
-    const AuditResult result = Audit(fabric);
+    const audit::checks::AuditResult result = audit::checks::Audit(fabric);
     state.counters["findings"] = static_cast<double>(result.findings.size());
   }
   CountTableEntries(state, fabric);

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/change/fabric_changes.h"
-#include "audit/load/balance.h"
+#include "audit/checks/balance.h"
 #include "tbb/global_control.h"
 #include "tools/sim/spec.h"
 
@@ -14,25 +14,25 @@ namespace ibaudit {
 namespace {
 
 Fabric SeededFatTree(const benchmark::State& state, int seed) {
-  return BuildSimFabric(absl::StrCat("fat-tree:", state.range(0), ",groups=2,seed=", seed)).value();
+  return sim::BuildSimFabric(absl::StrCat("fat-tree:", state.range(0), ",groups=2,seed=", seed))
+      .value();
 }
 
-void BalanceOfFatTree(benchmark::State& state) {
+void RoutingWithTraffic(benchmark::State& state) {
   const Fabric fabric = SeededFatTree(state, 1);
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, state.range(1));
   for ([[maybe_unused]] auto _ : state) {
-    const SwitchGraph graph(fabric);
-    benchmark::DoNotOptimize(JudgeBalance(graph, MeasureTraffic(graph)));
+    benchmark::DoNotOptimize(routing::Routing(fabric, {.traffic = true}));
   }
 }
 
 // Another seed scatters the LIDs in another way, which is the worst case for the cache.
 void CompareFatTrees(benchmark::State& state, int second_seed) {
-  const Fabric before = SeededFatTree(state, 1);
-  const Fabric after = SeededFatTree(state, second_seed);
+  const routing::Routing before(SeededFatTree(state, 1));
+  const routing::Routing after(SeededFatTree(state, second_seed));
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, state.range(1));
   for ([[maybe_unused]] auto _ : state) {
-    const FabricChanges changes = CompareFabrics(before, after);
+    const audit::change::FabricChanges changes = audit::change::CompareFabrics(before, after);
     state.counters["lids_reassigned"] = static_cast<double>(changes.lids.size());
     state.counters["pairs_moved"] = static_cast<double>(changes.pairs.moved);
   }
@@ -43,7 +43,7 @@ void OverFatTreeSizes(benchmark::internal::Benchmark* benchmark) {
   benchmark->Unit(benchmark::kMillisecond)->UseRealTime();
 }
 
-BENCHMARK(BalanceOfFatTree)->Apply(OverFatTreeSizes);
+BENCHMARK(RoutingWithTraffic)->Apply(OverFatTreeSizes);
 BENCHMARK_CAPTURE(CompareFatTrees, same_lids, 1)->Apply(OverFatTreeSizes);
 BENCHMARK_CAPTURE(CompareFatTrees, other_lids, 2)->Apply(OverFatTreeSizes);
 

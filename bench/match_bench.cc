@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "audit/match/match.h"
-#include "fabric/formats/plan/load_plan.h"
-#include "fabric/formats/write/writers.h"
+#include "cabling/match/match.h"
+#include "cabling/read/load_plan.h"
+#include "formats/write/writers.h"
 #include "tools/sim/spec.h"
 
 namespace ibaudit {
@@ -17,9 +17,9 @@ namespace {
 
 // Returns the tree, and sets `csv` to its plan.
 Fabric PlannedTree(const benchmark::State& state, std::string& csv) {
-  Fabric tree = BuildSimFabric(absl::StrCat("fat-tree:", state.range(0))).value();
+  Fabric tree = sim::BuildSimFabric(absl::StrCat("fat-tree:", state.range(0))).value();
   std::ostringstream out;
-  WriteCsvPlan(tree, out);
+  cabling::WriteCsvPlan(tree, out);
   csv = out.str();
   return tree;
 }
@@ -32,7 +32,7 @@ void CountCables(benchmark::State& state, const Fabric& tree) {
 void ReadCsvPlan(benchmark::State& state) {
   std::string csv;
   const Fabric tree = PlannedTree(state, csv);
-  for (auto _ : state) benchmark::DoNotOptimize(LoadPlanTexts({{"plan.csv", csv}}));
+  for (auto _ : state) benchmark::DoNotOptimize(cabling::LoadPlanTexts({{"plan.csv", csv}}));
   CountCables(state, tree);
 }
 
@@ -41,16 +41,16 @@ void ReadCsvPlan(benchmark::State& state) {
 void MatchTree(benchmark::State& state, bool named_hosts, bool named_switches) {
   std::string csv;
   FabricData data = PlannedTree(state, csv).data();
-  Plan plan = LoadPlanTexts({{"plan.csv", csv}}).value();
-  for (PlanNode& node : plan.nodes) node.guid = Guid();
-  Anchor anchor;
+  cabling::Plan plan = cabling::LoadPlanTexts({{"plan.csv", csv}}).value();
+  for (cabling::PlanNode& node : plan.nodes) node.guid = Guid();
+  cabling::Anchor anchor;
   for (Node& node : data.nodes) {
     if (node.description == "h0-0-0") anchor = {node.description, "1", node.guid};
     if (!(node.is_switch() ? named_switches : named_hosts)) node.description.clear();
   }
   const Fabric tree(std::move(data));
   for (auto _ : state) {
-    const MatchResult result = MatchPlan(plan, tree, {anchor}).value();
+    const cabling::MatchResult result = cabling::MatchPlan(plan, tree, {anchor}).value();
     if (result.summary.matching_cables != tree.counts().links) state.SkipWithError("no match");
   }
   CountCables(state, tree);

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "fabric/formats/load.h"
-#include "fabric/formats/write/writers.h"
+#include "formats/load.h"
+#include "formats/write/writers.h"
 #include "tools/sim/spec.h"
 
 namespace ibaudit {
@@ -22,8 +22,8 @@ using DumpWriter = void (*)(const Fabric&, std::ostream&);
 class DumpsOnDisk {
  public:
   DumpsOnDisk(int64_t ports, DumpWriter write_tables) {
-    const Fabric fabric = BuildSimFabric(absl::StrCat("fat-tree:", ports)).value();
-    for (const DumpWriter write : {WriteSubnetLst, write_tables}) {
+    const Fabric fabric = sim::BuildSimFabric(absl::StrCat("fat-tree:", ports)).value();
+    for (const DumpWriter write : {formats::WriteSubnetLst, write_tables}) {
       paths_.push_back(std::filesystem::temp_directory_path() /
                        absl::StrCat("ibaudit-read-bench-", getpid(), "-", paths_.size()));
       std::ofstream out(paths_.back(), std::ios::binary);
@@ -44,7 +44,7 @@ class DumpsOnDisk {
 };
 
 void PlainReadOfDumps(benchmark::State& state) {
-  const DumpsOnDisk dumps(state.range(0), WriteFdbs);
+  const DumpsOnDisk dumps(state.range(0), formats::WriteFdbs);
   std::vector<char> buffer(256 << 10);
   for ([[maybe_unused]] auto _ : state) {
     for (const std::string& path : dumps.paths()) {
@@ -58,7 +58,7 @@ void PlainReadOfDumps(benchmark::State& state) {
 void LoadDumps(benchmark::State& state, DumpWriter write_tables) {
   const DumpsOnDisk dumps(state.range(0), write_tables);
   for ([[maybe_unused]] auto _ : state) {
-    benchmark::DoNotOptimize(LoadFabricFiles(dumps.paths()).value().counts().links);
+    benchmark::DoNotOptimize(formats::LoadFabricFiles(dumps.paths()).value().counts().links);
   }
   state.SetBytesProcessed(state.iterations() * dumps.bytes());
 }
@@ -69,8 +69,8 @@ void InMillisecondsOfWallTime(benchmark::internal::Benchmark* one) {
 }
 
 BENCHMARK(PlainReadOfDumps)->Apply(InMillisecondsOfWallTime)->Arg(36);
-BENCHMARK_CAPTURE(LoadDumps, fdbs, WriteFdbs)->Apply(InMillisecondsOfWallTime)->Arg(36);
-BENCHMARK_CAPTURE(LoadDumps, lfts, WriteLfts)->Apply(InMillisecondsOfWallTime);
+BENCHMARK_CAPTURE(LoadDumps, fdbs, formats::WriteFdbs)->Apply(InMillisecondsOfWallTime)->Arg(36);
+BENCHMARK_CAPTURE(LoadDumps, lfts, formats::WriteLfts)->Apply(InMillisecondsOfWallTime);
 
 }  // namespace
 }  // namespace ibaudit

@@ -6,20 +6,19 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "audit/health/health.h"
-#include "fabric/formats/snapshot.h"
+#include "formats/snapshot.h"
 #include "tools/sim/spec.h"
 
 namespace ibaudit {
 namespace {
 
 Fabric TreeToSave(const benchmark::State& state) {
-  return BuildSimFabric(absl::StrCat("fat-tree:", state.range(0))).value();
+  return sim::BuildSimFabric(absl::StrCat("fat-tree:", state.range(0))).value();
 }
 
 std::string SavedTree(const Fabric& fabric) {
   std::ostringstream out;
-  WriteSnapshot(fabric, out);
+  formats::WriteSnapshot(fabric, out);
   return out.str();
 }
 
@@ -33,15 +32,10 @@ BENCHMARK(SaveSnapshot)->Arg(24)->Arg(56)->Unit(benchmark::kMillisecond)->UseRea
 
 void LoadSnapshot(benchmark::State& state) {
   const std::string bytes = SavedTree(TreeToSave(state));
-  while (state.KeepRunning()) benchmark::DoNotOptimize(Fabric(ParseSnapshot(bytes).value()));
+  while (state.KeepRunning())
+    benchmark::DoNotOptimize(Fabric(formats::ParseSnapshot(bytes).value()));
 }
 BENCHMARK(LoadSnapshot)->Arg(24)->Arg(56)->Unit(benchmark::kMillisecond)->UseRealTime();
-
-void HealthChecks(benchmark::State& state) {
-  const Fabric fabric = TreeToSave(state);
-  while (state.KeepRunning()) benchmark::DoNotOptimize(CheckHealth(fabric, {}));
-}
-BENCHMARK(HealthChecks)->Arg(24)->Arg(56)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace ibaudit

@@ -17,7 +17,11 @@
 namespace ibaudit {
 namespace {
 
-DirectedRoute FiveHops() { return DirectedRoute().Then(1).Then(13).Then(14).Then(2).Then(7); }
+using mad::Mad;
+
+mad::DirectedRoute FiveHops() {
+  return mad::DirectedRoute().Then(1).Then(13).Then(14).Then(2).Then(7);
+}
 
 void TurnIntoReply(Mad& mad) {
   mad[3] |= 0x80;
@@ -25,11 +29,11 @@ void TurnIntoReply(Mad& mad) {
 }
 
 void BM_EncodeSmp(benchmark::State& state) {
-  const DirectedRoute route = FiveHops();
+  const mad::DirectedRoute route = FiveHops();
   Mad mad;
   uint32_t block = 0;
   while (state.KeepRunning()) {
-    EncodeSmpGet({SmpAttribute::kLft, block++}, route, 0, mad);
+    mad::EncodeSmpGet({mad::SmpAttribute::kLft, block++}, route, 0, mad);
     benchmark::DoNotOptimize(mad);
   }
   state.SetItemsProcessed(state.iterations());
@@ -38,57 +42,59 @@ BENCHMARK(BM_EncodeSmp);
 
 void BM_JudgeAndDecodePortInfo(benchmark::State& state) {
   Mad request;
-  EncodeSmpGet({SmpAttribute::kPortInfo, 5}, FiveHops(), 0, request);
+  mad::EncodeSmpGet({mad::SmpAttribute::kPortInfo, 5}, FiveHops(), 0, request);
   Mad reply = request;
   TurnIntoReply(reply);
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(JudgeReply(request, reply));
-    benchmark::DoNotOptimize(DecodePortInfo(DataOfSmp(reply)));
+    benchmark::DoNotOptimize(mad::JudgeReply(request, reply));
+    benchmark::DoNotOptimize(mad::DecodePortInfo(mad::DataOfSmp(reply)));
   }
   state.SetItemsProcessed(state.iterations());
 }
 BENCHMARK(BM_JudgeAndDecodePortInfo);
 
 // Answers at once and in order, so that only the window's own work is left to measure.
-class EchoTransport final : public Transport {
+class EchoTransport final : public mad::Transport {
  public:
   std::string name() const override { return "echo"; }
-  absl::Status Send(const Envelope& /*envelope*/, const Mad& request) override {
+  absl::Status Send(const mad::Envelope& /*envelope*/, const Mad& request) override {
     TurnIntoReply(ring_[sent_++ % ring_.size()] = request);
     return absl::OkStatus();
   }
-  absl::StatusOr<std::optional<Arrival>> Receive(MadClass /*mad_class*/, Nanos /*wait*/) override {
-    return Arrival{.mad = ring_[received_++ % ring_.size()]};
+  absl::StatusOr<std::optional<mad::Arrival>> Receive(mad::MadClass /*mad_class*/,
+                                                      mad::Nanos /*wait*/) override {
+    return mad::Arrival{.mad = ring_[received_++ % ring_.size()]};
   }
-  Nanos Now() override { return Nanos(received_); }
+  mad::Nanos Now() override { return mad::Nanos(received_); }
 
  private:
-  std::vector<Mad> ring_{2 * WindowOptions::kLargestFixedSize};
+  std::vector<Mad> ring_{2 * scheduler::WindowOptions::kLargestFixedSize};
   size_t sent_ = 0;
   size_t received_ = 0;
 };
 
-class BlockReads final : public Workload {
+class BlockReads final : public scheduler::Workload {
  public:
-  bool Encode(const Request& request, Envelope& /*envelope*/, Mad& mad) override {
-    EncodeSmpGet({SmpAttribute::kLft, request.index}, route_, 0, mad);
+  bool Encode(const scheduler::Request& request, mad::Envelope& /*envelope*/, Mad& mad) override {
+    mad::EncodeSmpGet({mad::SmpAttribute::kLft, request.index}, route_, 0, mad);
     return true;
   }
-  bool OnReply(const Request& /*request*/, const Mad& /*sent*/, MadBytes /*reply*/) override {
+  bool OnReply(const scheduler::Request& /*request*/, const Mad& /*sent*/,
+               mad::MadBytes /*reply*/) override {
     return true;
   }
-  void OnFailure(const Request& /*request*/, Failure /*failure*/) override {}
+  void OnFailure(const scheduler::Request& /*request*/, scheduler::Failure /*failure*/) override {}
 
  private:
-  DirectedRoute route_ = FiveHops();
+  mad::DirectedRoute route_ = FiveHops();
 };
 
 void BM_Window(benchmark::State& state) {
   EchoTransport transport;
   BlockReads reads;
-  Window window(transport, {.fixed_size = state.range(0)});
+  scheduler::Window window(transport, {.fixed_size = state.range(0)});
   while (state.KeepRunning()) {
-    for (AgentId agent = 0; agent < 1000; ++agent) window.Submit({.agent = agent}, 100);
+    for (scheduler::AgentId agent = 0; agent < 1000; ++agent) window.Submit({.agent = agent}, 100);
     benchmark::DoNotOptimize(window.Run(reads));
   }
   state.SetItemsProcessed(window.stats().answered);
@@ -97,8 +103,9 @@ BENCHMARK(BM_Window)->Arg(1)->Arg(8)->Arg(64)->Unit(benchmark::kMillisecond);
 
 // The simulator's work is included.
 void BM_SweepFatTree(benchmark::State& state) {
-  const auto simulator = OpenSimulator(absl::StrCat("fat-tree:", state.range(0))).value();
-  while (state.KeepRunning()) benchmark::DoNotOptimize(Sweeper(*simulator, {}).Sweep({}).value());
+  const auto simulator = sim::OpenSimulator(absl::StrCat("fat-tree:", state.range(0))).value();
+  while (state.KeepRunning())
+    benchmark::DoNotOptimize(scheduler::Sweeper(*simulator, {}).Sweep({}).value());
   state.SetItemsProcessed(simulator->stats().smps);
 }
 BENCHMARK(BM_SweepFatTree)->Arg(8)->Arg(24)->Arg(36)->Arg(56)->Unit(benchmark::kMillisecond);
@@ -109,9 +116,9 @@ struct ModelledSweep {
   int window = 0;
 };
 
-ModelledSweep Model(const Fabric& fabric, const SimSpec& spec, std::optional<int> window) {
-  Simulator simulator(fabric, spec);
-  Sweeper sweeper(simulator, {.window = window});
+ModelledSweep Model(const Fabric& fabric, const sim::SimSpec& spec, std::optional<int> window) {
+  sim::Simulator simulator(fabric, spec);
+  scheduler::Sweeper sweeper(simulator, {.window = window});
   benchmark::DoNotOptimize(sweeper.Sweep({}).value());
   return {std::chrono::duration<double>(sweeper.stats().elapsed).count(),
           100.0 * simulator.stats().vl15_drops / simulator.stats().smps, sweeper.stats().window};
@@ -119,12 +126,13 @@ ModelledSweep Model(const Fabric& fabric, const SimSpec& spec, std::optional<int
 
 // The counters are in virtual time, and the same on every machine.
 void BM_ModelledWindow(benchmark::State& state) {
-  const SimSpec spec =
-      ParseSimSpec(absl::StrCat("fat-tree:", state.range(0), ",vl15=", state.range(1))).value();
-  const Fabric fabric = BuildSimFabric(spec).value();
+  const sim::SimSpec spec =
+      sim::ParseSimSpec(absl::StrCat("fat-tree:", state.range(0), ",vl15=", state.range(1)))
+          .value();
+  const Fabric fabric = sim::BuildSimFabric(spec).value();
   while (state.KeepRunning()) {
     ModelledSweep best;
-    for (int window = 1; window <= WindowSize::kLargest; ++window) {
+    for (int window = 1; window <= scheduler::WindowSize::kLargest; ++window) {
       const ModelledSweep fixed = Model(fabric, spec, window);
       if (fixed.seconds < best.seconds) best = fixed;
       // Wider windows only drop more.

@@ -8,11 +8,12 @@ find_package(mimalloc REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 
-add_library(ibaudit_abseil INTERFACE)
-target_link_libraries(ibaudit_abseil INTERFACE
+# What every layer may use.
+add_library(ibaudit_libraries INTERFACE)
+target_link_libraries(ibaudit_libraries INTERFACE
   absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
   absl::inlined_vector absl::span absl::status absl::statusor absl::str_format absl::strings
-  absl::time)
+  absl::time TBB::tbb)
 
 # Replaces malloc in a program, unless the sanitizers do.
 function(ibaudit_use_mimalloc target)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 constexpr int kLastUnicastLid = 0xBFFF;
@@ -131,4 +131,4 @@ std::array<uint8_t, 16> DecodeSlToVl(MadBytes data) {
   return lanes;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -9,7 +9,7 @@
 
 #include "mad/mad.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 struct NodeInfoAttribute {
   uint8_t type = 0;  // 1 CA, 2 switch, 3 router
@@ -101,4 +101,4 @@ std::array<uint16_t, 32> DecodeMftBlock(MadBytes data);
 std::array<uint64_t, 8> DecodeGuidInfo(MadBytes data);
 std::array<uint8_t, 16> DecodeSlToVl(MadBytes data);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "mad/attributes.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 constexpr char kOfflineAdvice[] = "To work without a fabric, give -i FILE or --sim fat-tree:8.";
@@ -79,4 +79,4 @@ absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const P
   return NoUsablePort(ports, wish);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

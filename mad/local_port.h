@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 // What sysfs says of one port.
 struct LocalPort {
@@ -43,4 +43,4 @@ struct PortChoice {
 // what is wrong with each port, and what to do.
 absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const PortWish& wish);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

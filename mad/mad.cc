@@ -5,7 +5,7 @@
 #include "mad/sa.h"
 #include "mad/smp.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 constexpr uint8_t kResponseBit = 0x80;
@@ -44,4 +44,4 @@ ReplyStatus JudgeReply(const Mad& request, MadBytes reply) {
   return request[1] == kSmpClass ? JudgeSmp(request, reply) : JudgeSa(reply);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -8,7 +8,7 @@
 
 #include "absl/types/span.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 inline constexpr size_t kMadSize = 256;
 inline constexpr size_t kMadHeaderSize = 24;
@@ -48,4 +48,4 @@ enum class ReplyStatus : uint8_t {
 // Judges a reply of either class by its header. An SA's "no records" is kOk.
 ReplyStatus JudgeReply(const Mad& request, MadBytes reply);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

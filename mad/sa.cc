@@ -1,6 +1,6 @@
 #include "mad/sa.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 constexpr uint8_t kSaGet = 0x01;
@@ -96,4 +96,4 @@ std::optional<SaRecords<MemberRecord>> DecodeMemberRecords(MadBytes reply) {
   return DecodeSaRecords(reply, kMemberRecordSize, DecodeMemberRecord);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

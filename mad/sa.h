@@ -14,7 +14,7 @@
 
 #include "mad/mad.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 inline constexpr uint8_t kSaClass = 0x03;
 inline constexpr uint8_t kSaClassVersion = 2;
@@ -65,4 +65,4 @@ struct SaRecords {
 std::optional<SaRecords<PathRecord>> DecodePathRecords(MadBytes reply);
 std::optional<SaRecords<MemberRecord>> DecodeMemberRecords(MadBytes reply);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

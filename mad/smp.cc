@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 const char* Name(SmpAttribute attribute) {
   switch (attribute) {
@@ -47,4 +47,4 @@ DirectedRoute RouteOfSmp(const Mad& request) {
   return route;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -13,7 +13,7 @@
 
 #include "mad/mad.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 inline constexpr uint8_t kSmpClass = 0x81;
 inline constexpr size_t kSmpDataOffset = 64;
@@ -88,4 +88,4 @@ inline SmpAttribute AttributeOfSmp(const Mad& request) {
 // The 64 attribute bytes of a reply that was judged kOk.
 inline MadBytes DataOfSmp(MadBytes reply) { return {&reply[kSmpDataOffset], kSmpDataSize}; }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -16,7 +16,7 @@
 #include "absl/status/statusor.h"
 #include "mad/mad.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 using Nanos = std::chrono::nanoseconds;
 
@@ -58,4 +58,4 @@ class Transport {
   virtual Nanos Now() = 0;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

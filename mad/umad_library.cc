@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 LocalPort DescribePort(const umad_port_t& port) {
@@ -61,4 +61,4 @@ int UmadLibrary::Receive(int port, void* buffer, int* length) {
 
 int UmadLibrary::Poll(int port, int timeout_ms) { return umad_poll(port, timeout_ms); }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

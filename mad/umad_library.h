@@ -9,7 +9,7 @@
 
 #include "mad/local_port.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 class UmadLibrary {
  public:
@@ -31,4 +31,4 @@ class UmadLibrary {
   virtual int Poll(int port, int timeout_ms);
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

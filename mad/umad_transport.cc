@@ -16,7 +16,7 @@
 #include "mad/sa.h"
 #include "mad/smp.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 absl::Status UmadFailure(const char* action, const LocalPort& port, int error) {
@@ -197,4 +197,4 @@ absl::StatusOr<std::unique_ptr<Transport>> OpenUmadTransport(const PortWish& wis
   return transport;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

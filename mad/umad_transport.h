@@ -11,10 +11,10 @@
 #include "mad/transport.h"
 #include "mad/umad_library.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 // The error says what to do about a missing port, module or permission.
 absl::StatusOr<std::unique_ptr<Transport>> OpenUmadTransport(
     const PortWish& wish, std::shared_ptr<UmadLibrary> library = std::make_shared<UmadLibrary>());
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

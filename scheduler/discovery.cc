@@ -8,8 +8,10 @@
 #include "fabric/status_macros.h"
 #include "scheduler/host_ports.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::NodeInfoAttribute;
 
 constexpr char kMKeyAdvice[] =
     "A port that is protected by an M_Key refuses requests without it: give the key with -y, or "
@@ -74,13 +76,13 @@ FabricData Discovery::Finish() && {
   return JoinHostPorts(std::move(data_));
 }
 
-bool Discovery::OnRead(const Question& question, MadBytes attribute) {
+bool Discovery::OnRead(const Question& question, mad::MadBytes attribute) {
   const NodeId id = question.target.node;
   switch (question.ask) {
     case Ask::kLocalNodeInfo:
     case Ask::kIdentity:
     case Ask::kProbe: {
-      const NodeInfoAttribute info = DecodeNodeInfo(attribute);
+      const NodeInfoAttribute info = mad::DecodeNodeInfo(attribute);
       if (!info.plausible() || (question.ask == Ask::kProbe && info.local_port == 0)) return false;
       if (question.ask == Ask::kLocalNodeInfo) AddStation(info, std::nullopt);
       if (question.ask == Ask::kIdentity) OnIdentity(id, info);
@@ -88,19 +90,20 @@ bool Discovery::OnRead(const Question& question, MadBytes attribute) {
       break;
     }
     case Ask::kSwitchInfo:
-      if (const SwitchInfoAttribute info = DecodeSwitchInfo(attribute); info.lft_capacity > 0) {
+      if (const mad::SwitchInfoAttribute info = mad::DecodeSwitchInfo(attribute);
+          info.lft_capacity > 0) {
         stations_[id.value].last_lid = info.LastLid();
       }
       OnBasicsStep(id);
       break;
     case Ask::kPortInfo: {
       const PortRef ref{id, PortNum(question.index)};
-      if (EndAt(ref).looked) OnLinkState(ref, DecodePortInfo(attribute).has_link());
+      if (EndAt(ref).looked) OnLinkState(ref, mad::DecodePortInfo(attribute).has_link());
       if (ref == EndPortOf(ref) && !EndAt(ref).looking_again) OnEndPortRead(ref);
       break;
     }
     case Ask::kSmInfo: {
-      const SmInfoAttribute info = DecodeSmInfo(attribute);
+      const mad::SmInfoAttribute info = mad::DecodeSmInfo(attribute);
       if (!info.plausible()) return false;
       RecordSmInfo(question.target, info, Unread::kNo);
       break;
@@ -185,7 +188,8 @@ NodeId Discovery::AddStation(const NodeInfoAttribute& info, std::optional<PortRe
 
 void Discovery::OnEndPortRead(PortRef ref) {
   const Port& port = data_.port(ref);
-  if (data_.managers && (port.capability_mask & kCapabilityIsSm) != 0) Submit({Ask::kSmInfo, ref});
+  if (data_.managers && (port.capability_mask & mad::kCapabilityIsSm) != 0)
+    Submit({Ask::kSmInfo, ref});
   if (scope_.guid_tables && port.guid_capacity > 0) {
     std::vector<Guid>& entries = data_.guid_tables[port.guid].entries;
     entries.resize(std::max<size_t>(entries.size(), port.guid_capacity));
@@ -347,17 +351,17 @@ void Discovery::Link(PortRef a, PortRef b) {
   }
 }
 
-void Discovery::RecordSmInfo(PortRef ref, const SmInfoAttribute& info, Unread why) {
+void Discovery::RecordSmInfo(PortRef ref, const mad::SmInfoAttribute& info, Unread why) {
   data_.managers->push_back(
       {data_.port(ref).guid, SubnetManager::State{info.state}, info.priority, why});
 }
 
-void Discovery::RecordGuidInfo(const Question& question, MadBytes attribute) {
+void Discovery::RecordGuidInfo(const Question& question, mad::MadBytes attribute) {
   std::vector<Guid>& entries = data_.guid_tables[data_.port(question.target).guid].entries;
   size_t next = question.index * 8;
-  for (const uint64_t guid : DecodeGuidInfo(attribute)) {
+  for (const uint64_t guid : mad::DecodeGuidInfo(attribute)) {
     if (next < entries.size()) entries[next++] = Guid(guid);
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

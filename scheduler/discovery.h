@@ -22,7 +22,7 @@
 #include "scheduler/node_reader.h"
 #include "scheduler/sweep_scope.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 class Discovery : public NodeReader {
  public:
@@ -41,12 +41,12 @@ class Discovery : public NodeReader {
   // Looks out of every port, of the nodes known now and of those found from here on.
   void ExploreAll();
 
-  bool OnRead(const Question& question, MadBytes attribute) override;
+  bool OnRead(const Question& question, mad::MadBytes attribute) override;
   void OnUnread(const Question& question, Unread why) override;
 
  private:
   struct CableEnd {
-    std::optional<NodeInfoAttribute> sighting;
+    std::optional<mad::NodeInfoAttribute> sighting;
     // The switch that has sighted this end, and should be what answers its probe.
     std::optional<NodeId> expected;
     bool looked = false;
@@ -71,7 +71,7 @@ class Discovery : public NodeReader {
   enum class Mirror : uint8_t { kUndecided, kLoopbackPlug, kTwin };
 
   // discovery.cc
-  NodeId AddStation(const NodeInfoAttribute& info, std::optional<PortRef> from);
+  NodeId AddStation(const mad::NodeInfoAttribute& info, std::optional<PortRef> from);
   void OnEndPortRead(PortRef ref);
   void OnBasicsStep(NodeId id);
   void LookOutOfSwitch(NodeId id);
@@ -79,17 +79,17 @@ class Discovery : public NodeReader {
   void ReadLft(NodeId id);
   void ReadMft(NodeId id);
   void OnLinkState(PortRef ref, bool up);
-  void OnSighting(PortRef from, const NodeInfoAttribute& seen);
+  void OnSighting(PortRef from, const mad::NodeInfoAttribute& seen);
   void Place(PortRef from);
   void Link(PortRef a, PortRef b);
-  void RecordSmInfo(PortRef ref, const SmInfoAttribute& info, Unread why);
-  void RecordGuidInfo(const Question& question, MadBytes attribute);
+  void RecordSmInfo(PortRef ref, const mad::SmInfoAttribute& info, Unread why);
+  void RecordGuidInfo(const Question& question, mad::MadBytes attribute);
   uint64_t KeyBeyond(PortRef from) const override;
 
   CableEnd& EndAt(PortRef ref) { return stations_[ref.node.value].ends[ref.port.value]; }
   // Port 0 aside.
   std::vector<PortRef> PortsWhere(absl::FunctionRef<bool(PortRef)> wanted) const;
-  bool Describes(const NodeInfoAttribute& seen, PortRef ref) const;
+  bool Describes(const mad::NodeInfoAttribute& seen, PortRef ref) const;
   // The known ports that the sighting from `from` could be.
   absl::InlinedVector<PortRef, 2> Candidates(PortRef from);
 
@@ -101,12 +101,12 @@ class Discovery : public NodeReader {
   // The port whose probe speaks for `candidate`: itself on a switch, the far end for a host.
   PortRef WitnessOf(PortRef candidate) const;
   void LookAgain(const std::vector<PortRef>& open);
-  void OnIdentity(NodeId id, const NodeInfoAttribute& info);
+  void OnIdentity(NodeId id, const mad::NodeInfoAttribute& info);
   absl::Status Decide(const std::vector<PortRef>& open);
   // Unread::kNo if the sighting is certainly of a node that is not known yet.
   Unread DoubtAboutTwin(PortRef from);
   absl::StatusOr<Mirror> TestMirror(PortRef ref);
-  void OnMirrorReply(const Question& question, MadBytes attribute);
+  void OnMirrorReply(const Question& question, mad::MadBytes attribute);
   void Park(PortRef from, Unread why);
   bool AcceptOneSidedSightings();
 
@@ -119,4 +119,4 @@ class Discovery : public NodeReader {
   Mirror mirror_ = Mirror::kUndecided;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -9,7 +9,7 @@
 #include "fabric/status_macros.h"
 #include "scheduler/discovery.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 // Second looks that may each find something changed, before the cables count as unread.
@@ -99,7 +99,7 @@ void Discovery::LookAgain(const std::vector<PortRef>& open) {
   }
 }
 
-void Discovery::OnIdentity(NodeId id, const NodeInfoAttribute& info) {
+void Discovery::OnIdentity(NodeId id, const mad::NodeInfoAttribute& info) {
   if (IsSameNode(info, id) || std::exchange(stations_[id.value].displaced, true)) return;
   ++changes_;
   AddRemark(data_, Remark::Kind::kUnread,
@@ -111,7 +111,7 @@ absl::Status Discovery::Decide(const std::vector<PortRef>& open) {
   absl::flat_hash_set<uint64_t> new_twins;
   for (const PortRef from : open) {
     if (!IsUnpaired(from)) continue;
-    const NodeInfoAttribute seen = *EndAt(from).sighting;
+    const mad::NodeInfoAttribute seen = *EndAt(from).sighting;
     if (new_twins.contains(seen.node_guid)) continue;
     Unread doubt = DoubtAboutTwin(from);
     if (doubt == Unread::kNo && Describes(seen, from)) {
@@ -143,7 +143,7 @@ Unread Discovery::DoubtAboutTwin(PortRef from) {
     if (const Unread doubt = doubt_about(WitnessOf(candidate)); doubt != Unread::kNo) return doubt;
     // It is cabled to a twin of the near switch, by the same two ports. GUIDs cannot tell whether
     // that is right, and a wrong guess would go on to double the whole fabric.
-    const std::optional<NodeInfoAttribute>& its_sighting = EndAt(candidate).sighting;
+    const std::optional<mad::NodeInfoAttribute>& its_sighting = EndAt(candidate).sighting;
     if (its_sighting && data_.node(candidate.node).is_switch() && Describes(*its_sighting, from)) {
       return Unread::kMalformed;
     }
@@ -164,12 +164,13 @@ absl::StatusOr<Discovery::Mirror> Discovery::TestMirror(PortRef ref) {
   return mirror_;
 }
 
-void Discovery::OnMirrorReply(const Question& question, MadBytes attribute) {
+void Discovery::OnMirrorReply(const Question& question, mad::MadBytes attribute) {
   if (question.ask == Ask::kProbeBeyond) {
     const auto& peer = data_.port({question.target.node, PortNum(question.index)}).peer;
     if (!peer) return;
-    mirror_ = Describes(DecodeNodeInfo(attribute), *peer) ? Mirror::kLoopbackPlug : Mirror::kTwin;
-  } else if (DecodePortInfo(attribute).state == kPortDown) {
+    mirror_ =
+        Describes(mad::DecodeNodeInfo(attribute), *peer) ? Mirror::kLoopbackPlug : Mirror::kTwin;
+  } else if (mad::DecodePortInfo(attribute).state == mad::kPortDown) {
     mirror_ = Mirror::kTwin;
   } else {
     Submit({Ask::kProbeBeyond, question.target, question.index});
@@ -199,4 +200,4 @@ bool Discovery::AcceptOneSidedSightings() {
   return accepted;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 struct LoneHostPort {
@@ -89,4 +89,4 @@ FabricData JoinHostPorts(FabricData data) {
   return data;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -4,10 +4,10 @@
 
 #include "fabric/fabric_data.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 // Joins the CA and router nodes that have one GUID, different ports and no different description.
 // The outcome does not depend on the order of the nodes. A port that has lost its cable is dropped.
 FabricData JoinHostPorts(FabricData data);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -8,9 +8,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "fabric/formats/lines.h"
+#include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 std::optional<uint64_t> ParseHexWord(absl::string_view word) {
@@ -30,15 +30,16 @@ std::optional<std::pair<Guid, PortNum>> ParseGuidAndPort(absl::string_view word)
 
 absl::Status ForEachWordPair(absl::string_view name, absl::string_view text, absl::string_view form,
                              absl::FunctionRef<bool(absl::string_view, absl::string_view)> take) {
-  LineReader lines(name, text);
-  while (const std::optional<Line> line = lines.Next()) {
-    const std::vector<absl::string_view> words = absl::StrSplit(
-        line->text.substr(0, line->text.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty());
+  int number = 0;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    const std::vector<absl::string_view> words =
+        absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (words.empty() || (words.size() == 2 && take(words[0], words[1]))) continue;
     return absl::InvalidArgumentError(
-        AtLine(name, line->number, absl::StrCat("expected \"", form, "\"")));
+        absl::StrCat(Printable(name), ":", number, ": expected \"", form, "\""));
   }
-  return lines.status();
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -73,4 +74,4 @@ uint64_t ManagementKeys::Beyond(Guid port_guid, PortNum port) const {
   return found != neighbors_.end() ? Of(found->second) : common_;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

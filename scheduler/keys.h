@@ -14,7 +14,7 @@
 #include "absl/strings/string_view.h"
 #include "fabric/ids.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 class ManagementKeys {
  public:
@@ -37,4 +37,4 @@ class ManagementKeys {
   absl::flat_hash_map<std::pair<Guid, PortNum>, Guid> neighbors_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

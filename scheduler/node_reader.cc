@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 Unread UnreadFor(Failure failure) {
   switch (failure) {
@@ -57,7 +57,7 @@ void NodeReader::Submit(const Question& first, uint32_t count) {
 void NodeReader::SubmitPortInfo(PortRef first, uint32_t count) {
   const Node& node = data_.node(first.node);
   const bool extended =
-      node.is_switch() && (node.ports[0].capability_mask & kCapabilityExtendedSpeeds) != 0;
+      node.is_switch() && (node.ports[0].capability_mask & mad::kCapabilityExtendedSpeeds) != 0;
   Submit({extended ? Ask::kExtendedPortInfo : Ask::kPortInfo, EndPortOf(first), first.port.value},
          count);
 }
@@ -81,52 +81,52 @@ uint64_t NodeReader::KeyBeyond(PortRef from) const {
   return keys_.Beyond(data_.port(EndPortOf(from)).guid, from.port);
 }
 
-bool NodeReader::IsSameNode(const NodeInfoAttribute& info, NodeId id) const {
+bool NodeReader::IsSameNode(const mad::NodeInfoAttribute& info, NodeId id) const {
   const Node& node = data_.node(id);
   return Guid(info.node_guid) == node.guid && NodeType{info.type} == node.type &&
          info.port_count == node.port_count();
 }
 
-SmpQuery NodeReader::QueryFor(const Question& question) const {
+mad::SmpQuery NodeReader::QueryFor(const Question& question) const {
   const uint32_t index = question.index;
   switch (question.ask) {
     case Ask::kDescription:
-      return {SmpAttribute::kNodeDescription};
+      return {mad::SmpAttribute::kNodeDescription};
     case Ask::kSwitchInfo:
-      return {SmpAttribute::kSwitchInfo};
+      return {mad::SmpAttribute::kSwitchInfo};
     case Ask::kPortInfo:
     case Ask::kPortInfoBeyond:
-      return {SmpAttribute::kPortInfo, index};
+      return {mad::SmpAttribute::kPortInfo, index};
     case Ask::kExtendedPortInfo:
-      return {SmpAttribute::kPortInfo, index | kExtendedSpeedsModifier};
+      return {mad::SmpAttribute::kPortInfo, index | mad::kExtendedSpeedsModifier};
     case Ask::kLft:
-      return {SmpAttribute::kLft, index};
+      return {mad::SmpAttribute::kLft, index};
     case Ask::kMft: {
       const int positions = data_.node(question.target.node).mft->positions();
-      return {SmpAttribute::kMft, MftModifier(index / positions, index % positions)};
+      return {mad::SmpAttribute::kMft, mad::MftModifier(index / positions, index % positions)};
     }
     case Ask::kSlToVl:
-      return {SmpAttribute::kSlToVl, index};
+      return {mad::SmpAttribute::kSlToVl, index};
     case Ask::kSmInfo:
-      return {SmpAttribute::kSmInfo};
+      return {mad::SmpAttribute::kSmInfo};
     case Ask::kGuidInfo:
-      return {SmpAttribute::kGuidInfo, index};
+      return {mad::SmpAttribute::kGuidInfo, index};
     case Ask::kLocalNodeInfo:
     case Ask::kIdentity:
     case Ask::kProbe:
     case Ask::kProbeBeyond:
       break;
   }
-  return {SmpAttribute::kNodeInfo};
+  return {mad::SmpAttribute::kNodeInfo};
 }
 
-bool NodeReader::Encode(const Request& request, Envelope& /*envelope*/, Mad& mad) {
+bool NodeReader::Encode(const Request& request, mad::Envelope& /*envelope*/, mad::Mad& mad) {
   const Question question = QuestionOf(request);
   const PortRef target = question.target;
-  std::optional<DirectedRoute> route;
+  std::optional<mad::DirectedRoute> route;
   uint64_t key = local_key_;
   if (question.ask == Ask::kLocalNodeInfo) {
-    route = DirectedRoute();
+    route = mad::DirectedRoute();
   } else if (!GoesBeyond(question.ask)) {
     route = routes_.To(target, request.attempt);
     key = KeyOf(target);
@@ -139,18 +139,18 @@ bool NodeReader::Encode(const Request& request, Envelope& /*envelope*/, Mad& mad
     route = route->Then(question.index);
     key = KeyBeyond({target.node, PortNum(question.index)});
   }
-  if (route) EncodeSmpGet(QueryFor(question), *route, key, mad);
+  if (route) mad::EncodeSmpGet(QueryFor(question), *route, key, mad);
   return route.has_value();
 }
 
-bool NodeReader::OnReply(const Request& request, const Mad& sent, MadBytes reply) {
+bool NodeReader::OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) {
   Question question = QuestionOf(request);
   if (question.ask == Ask::kExtendedPortInfo) question.ask = Ask::kPortInfo;
   if (Routes::IsDetour(request.attempt)) {
-    if (question.ask == Ask::kProbe) routes_.AdoptBeyond(question.target, RouteOfSmp(sent));
-    if (!GoesBeyond(question.ask)) routes_.AdoptTo(question.target, RouteOfSmp(sent));
+    if (question.ask == Ask::kProbe) routes_.AdoptBeyond(question.target, mad::RouteOfSmp(sent));
+    if (!GoesBeyond(question.ask)) routes_.AdoptTo(question.target, mad::RouteOfSmp(sent));
   }
-  return Record(question, DataOfSmp(reply)) && OnRead(question, DataOfSmp(reply));
+  return Record(question, mad::DataOfSmp(reply)) && OnRead(question, mad::DataOfSmp(reply));
 }
 
 void NodeReader::OnFailure(const Request& request, Failure failure) {
@@ -163,15 +163,15 @@ void NodeReader::OnFailure(const Request& request, Failure failure) {
   OnUnread(question, UnreadFor(failure));
 }
 
-bool NodeReader::Record(const Question& question, MadBytes attribute) {
+bool NodeReader::Record(const Question& question, mad::MadBytes attribute) {
   const NodeId id = question.target.node;
   switch (question.ask) {
     case Ask::kDescription:
-      data_.node(id).description = DecodeNodeDescription(attribute);
+      data_.node(id).description = mad::DecodeNodeDescription(attribute);
       data_.node(id).description_unread = Unread::kNo;
       return true;
     case Ask::kSwitchInfo: {
-      const SwitchInfoAttribute info = DecodeSwitchInfo(attribute);
+      const mad::SwitchInfoAttribute info = mad::DecodeSwitchInfo(attribute);
       Node& node = data_.node(id);
       node.switch_info = {info.lft_capacity, info.mft_capacity, info.mft_top, info.enhanced_port0,
                           info.port_state_change || node.switch_info.port_state_change};
@@ -179,7 +179,7 @@ bool NodeReader::Record(const Question& question, MadBytes attribute) {
       return true;
     }
     case Ask::kPortInfo:
-      return RecordPortInfo({id, PortNum(question.index)}, DecodePortInfo(attribute));
+      return RecordPortInfo({id, PortNum(question.index)}, mad::DecodePortInfo(attribute));
     case Ask::kLft:
       tables_[id.value].lft->SetBlock(question.index, attribute);
       return true;
@@ -209,7 +209,7 @@ void NodeReader::RecordUnread(const Question& question, Unread why) {
   }
 }
 
-bool NodeReader::RecordPortInfo(PortRef ref, const PortInfoAttribute& info) {
+bool NodeReader::RecordPortInfo(PortRef ref, const mad::PortInfoAttribute& info) {
   // A base port 0 has no link, and may say anything of one.
   if (!info.has_valid_state() && ref.port != PortNum(0)) return false;
   Port& port = data_.port(ref);
@@ -229,17 +229,17 @@ bool NodeReader::RecordPortInfo(PortRef ref, const PortInfoAttribute& info) {
   const bool has_link = port.state != PortState::kDown && ref.port != PortNum(0);
   // Without the masks, an extended speed would pass for the slow one that stands in for it.
   const uint16_t usable = has_link && end.info_unread == Unread::kNo
-                              ? UsableSpeeds(end.capability_mask, end.capability_mask2)
+                              ? mad::UsableSpeeds(end.capability_mask, end.capability_mask2)
                               : 0;
   port.width = has_link ? Width{info.width} : Width::kUnknown;
   port.widths_enabled = has_link ? info.widths_enabled : 0;
-  port.speed = Speed{ActiveSpeed(info.speeds_active, usable)};
+  port.speed = Speed{mad::ActiveSpeed(info.speeds_active, usable)};
   port.speeds_enabled = info.speeds_enabled & usable;
   port.operational_vls = has_link ? info.operational_vls : 0;
   return true;
 }
 
-void NodeReader::RecordMft(NodeId id, uint32_t index, MadBytes attribute) {
+void NodeReader::RecordMft(NodeId id, uint32_t index, mad::MadBytes attribute) {
   Mft& mft = *tables_[id.value].mft;
   const int block = index / mft.positions();
   const int position = index % mft.positions();
@@ -247,7 +247,7 @@ void NodeReader::RecordMft(NodeId id, uint32_t index, MadBytes attribute) {
   // Another position of this block has failed.
   if (!mft.IsRead(Lid(first))) return;
   const int count = std::min(Mft::kBlockSize, MlidCount(id) - block * Mft::kBlockSize);
-  const std::array<uint16_t, Mft::kBlockSize> masks = DecodeMftBlock(attribute);
+  const std::array<uint16_t, Mft::kBlockSize> masks = mad::DecodeMftBlock(attribute);
   for (int i = 0; i < count; ++i) {
     if (masks[i] != 0) mft.SetMask(Lid(first + i), position, masks[i]);
   }
@@ -255,8 +255,8 @@ void NodeReader::RecordMft(NodeId id, uint32_t index, MadBytes attribute) {
 
 int NodeReader::MlidCount(NodeId id) const {
   const Node& node = data_.node(id);
-  const SwitchInfoAttribute info{.mft_capacity = node.switch_info.mft_capacity,
-                                 .mft_top = node.switch_info.mft_top};
+  const mad::SwitchInfoAttribute info{.mft_capacity = node.switch_info.mft_capacity,
+                                      .mft_top = node.switch_info.mft_top};
   return info.MlidCount(node.ports[0].capability_mask);
 }
 
@@ -281,4 +281,4 @@ Mft& NodeReader::ReplaceMft(NodeId id, Mft mft) {
   return *(TablesOf(id).mft = table.get());
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -14,7 +14,7 @@
 #include "scheduler/routes.h"
 #include "scheduler/window.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 Unread UnreadFor(Failure failure);
 
@@ -55,7 +55,7 @@ class NodeReader : public Workload {
   NodeReader(Window& window, const ManagementKeys& keys, FabricData data);
 
   // Each follows the recording of the result. False rejects the data as malformed.
-  virtual bool OnRead(const Question& question, MadBytes attribute) = 0;
+  virtual bool OnRead(const Question& question, mad::MadBytes attribute) = 0;
   virtual void OnUnread(const Question& question, Unread why) = 0;
   virtual uint64_t KeyBeyond(PortRef from) const;
 
@@ -71,7 +71,7 @@ class NodeReader : public Workload {
   // Port 0 on a switch, else `ref` itself.
   PortRef EndPortOf(PortRef ref) const;
   uint64_t KeyOf(PortRef ref) const { return keys_.Of(data_.port(EndPortOf(ref)).guid); }
-  bool IsSameNode(const NodeInfoAttribute& info, NodeId id) const;
+  bool IsSameNode(const mad::NodeInfoAttribute& info, NodeId id) const;
 
   // Gives the switch a table of its own, which the answers then go into.
   Lft& ReplaceLft(NodeId id, Lft lft);
@@ -91,21 +91,21 @@ class NodeReader : public Workload {
     Mft* mft = nullptr;
   };
 
-  bool Encode(const Request& request, Envelope& envelope, Mad& mad) final;
-  bool OnReply(const Request& request, const Mad& sent, MadBytes reply) final;
+  bool Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) final;
+  bool OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) final;
   void OnFailure(const Request& request, Failure failure) final;
 
   static bool GoesBeyond(Ask ask) { return ask >= Ask::kProbe; }
   static Question QuestionOf(const Request& request);
-  SmpQuery QueryFor(const Question& question) const;
-  bool Record(const Question& question, MadBytes attribute);
+  mad::SmpQuery QueryFor(const Question& question) const;
+  bool Record(const Question& question, mad::MadBytes attribute);
   void RecordUnread(const Question& question, Unread why);
-  bool RecordPortInfo(PortRef ref, const PortInfoAttribute& info);
-  void RecordMft(NodeId id, uint32_t index, MadBytes attribute);
+  bool RecordPortInfo(PortRef ref, const mad::PortInfoAttribute& info);
+  void RecordMft(NodeId id, uint32_t index, mad::MadBytes attribute);
   int MlidCount(NodeId id) const;
   Tables& TablesOf(NodeId id);
 
   std::vector<Tables> tables_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

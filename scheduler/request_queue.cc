@@ -1,6 +1,6 @@
 #include "scheduler/request_queue.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 uint32_t RequestQueue::LineOf(const Request& request) {
   if (request.agent == kUnknownAgent) {
@@ -109,4 +109,4 @@ std::vector<Request> RequestQueue::RemoveLike(const Request& like) {
   return removed;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 // Whatever answers requests one at a time, numbered densely by the workload.
 using AgentId = uint32_t;
@@ -82,4 +82,4 @@ class RequestQueue {
   uint64_t size_ = 0;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "fabric/status_macros.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 bool PortOwns(const Port& port, Lid lid) {
@@ -134,4 +134,4 @@ absl::Status RouteReader::Flood(PortRef from, Lid mlid) {
   return absl::OkStatus();
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

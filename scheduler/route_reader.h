@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "scheduler/discovery.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 class RouteReader final : public Discovery {
  public:
@@ -32,4 +32,4 @@ class RouteReader final : public Discovery {
   Lid LidOf(const RouteAddress& end, Spot spot) const;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -8,7 +8,7 @@
 
 #include "fabric/ids.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 // A LID, or a directed route: the exit port of each hop from the local node, with no leading 0.
 using RouteAddress = std::variant<Lid, std::vector<PortNum>>;
@@ -25,4 +25,4 @@ struct RouteScope {
   bool both_ways = false;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 Routes::Way& Routes::WayTo(NodeId id) {
   if (id.value >= ways_.size()) ways_.resize(data_.nodes.size());
@@ -27,7 +27,7 @@ std::pair<int, int> Routes::Exits(NodeId id) const {
 void Routes::Recompute() {
   ways_.clear();
   std::vector<NodeId> order = {data_.origin.local_port->node};
-  WayTo(order[0]).route = DirectedRoute();
+  WayTo(order[0]).route = mad::DirectedRoute();
   for (size_t next = 0; next < order.size(); ++next) {
     const auto [first, last] = Exits(order[next]);
     for (int number = first; number <= last; ++number) {
@@ -43,7 +43,7 @@ void Routes::Recompute() {
 
 void Routes::Offer(PortRef from) {
   const std::optional<NodeId> far = SwitchBeyond(from);
-  const std::optional<DirectedRoute> route = far ? Beyond(from) : std::nullopt;
+  const std::optional<mad::DirectedRoute> route = far ? Beyond(from) : std::nullopt;
   if (!route) return;
   Way& way = WayTo(*far);
   if (!way.route || route->hops() < way.route->hops()) {
@@ -54,25 +54,25 @@ void Routes::Offer(PortRef from) {
   }
 }
 
-std::optional<DirectedRoute> Routes::To(PortRef target, int attempt) {
+std::optional<mad::DirectedRoute> Routes::To(PortRef target, int attempt) {
   if (data_.node(target.node).is_switch()) return ToSwitch(target.node, attempt);
-  if (target == data_.origin.local_port) return DirectedRoute();
+  if (target == data_.origin.local_port) return mad::DirectedRoute();
   const std::optional<PortRef>& peer = data_.port(target).peer;
   return peer ? Beyond(*peer, attempt) : std::nullopt;
 }
 
-std::optional<DirectedRoute> Routes::Beyond(PortRef from, int attempt) {
+std::optional<mad::DirectedRoute> Routes::Beyond(PortRef from, int attempt) {
   if (!data_.node(from.node).is_switch()) {
     // Hosts forward nothing.
     if (from != data_.origin.local_port) return {};
-    return DirectedRoute().Then(from.port.value);
+    return mad::DirectedRoute().Then(from.port.value);
   }
-  const std::optional<DirectedRoute> route = ToSwitch(from.node, attempt);
+  const std::optional<mad::DirectedRoute> route = ToSwitch(from.node, attempt);
   if (!route || route->full()) return {};
   return route->Then(from.port.value);
 }
 
-void Routes::AdoptTo(PortRef target, const DirectedRoute& route) {
+void Routes::AdoptTo(PortRef target, const mad::DirectedRoute& route) {
   if (route.hops() == 0) return;
   const std::optional<PortRef>& peer = data_.port(target).peer;
   if (data_.node(target.node).is_switch()) {
@@ -82,17 +82,17 @@ void Routes::AdoptTo(PortRef target, const DirectedRoute& route) {
   }
 }
 
-std::optional<DirectedRoute> Routes::ToSwitch(NodeId id, int attempt) {
-  const std::optional<DirectedRoute> usual = WayTo(id).route;
+std::optional<mad::DirectedRoute> Routes::ToSwitch(NodeId id, int attempt) {
+  const std::optional<mad::DirectedRoute> usual = WayTo(id).route;
   if (!usual || !IsDetour(attempt)) return usual;
   return Detour(id, *usual).value_or(*usual);
 }
 
 // The cheapest route, where the cables of the usual one cost most and its switches next most.
-std::optional<DirectedRoute> Routes::Detour(NodeId target, const DirectedRoute& usual) {
+std::optional<mad::DirectedRoute> Routes::Detour(NodeId target, const mad::DirectedRoute& usual) {
   constexpr uint32_t kHopCost = 16;
   constexpr uint32_t kUsualSwitchCost = 4 * kHopCost;
-  constexpr uint32_t kUsualCableCost = kMaxHops * kHopCost;
+  constexpr uint32_t kUsualCableCost = mad::kMaxHops * kHopCost;
   const NodeId start = data_.origin.local_port->node;
   absl::flat_hash_map<NodeId, PortNum> usual_exits;
   std::optional<NodeId> at = start;
@@ -135,10 +135,10 @@ std::optional<DirectedRoute> Routes::Detour(NodeId target, const DirectedRoute& 
     exits.push_back(reached_by[id.value].port);
   }
   // One hop is kept in hand for the switch's neighbours.
-  if (exits.size() >= kMaxHops) return {};
-  DirectedRoute route;
+  if (exits.size() >= mad::kMaxHops) return {};
+  mad::DirectedRoute route;
   for (; !exits.empty(); exits.pop_back()) route = route.Then(exits.back().value);
   return route;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

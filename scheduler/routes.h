@@ -12,7 +12,7 @@
 #include "fabric/fabric_data.h"
 #include "mad/smp.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 class Routes {
  public:
@@ -25,25 +25,25 @@ class Routes {
   void Offer(PortRef from);
 
   // To a switch, or to a host through that very port. Nothing if out of reach.
-  std::optional<DirectedRoute> To(PortRef target, int attempt = 0);
+  std::optional<mad::DirectedRoute> To(PortRef target, int attempt = 0);
   // To whatever is cabled to `from`.
-  std::optional<DirectedRoute> Beyond(PortRef from, int attempt = 0);
+  std::optional<mad::DirectedRoute> Beyond(PortRef from, int attempt = 0);
 
   // Whether that attempt goes by other cables than the first did, where there are any.
   static bool IsDetour(int attempt) { return attempt >= 2 && attempt % 2 == 0; }
   // Makes a detour that was answered the usual way. Each takes what its namesake returned.
-  void AdoptTo(PortRef target, const DirectedRoute& route);
-  void AdoptBeyond(PortRef from, const DirectedRoute& route) { AdoptTo(from, route.Back()); }
+  void AdoptTo(PortRef target, const mad::DirectedRoute& route);
+  void AdoptBeyond(PortRef from, const mad::DirectedRoute& route) { AdoptTo(from, route.Back()); }
 
  private:
   struct Way {
-    std::optional<DirectedRoute> route;
+    std::optional<mad::DirectedRoute> route;
     uint32_t equals = 0;  // how many of this length were offered
   };
 
   Way& WayTo(NodeId id);
-  std::optional<DirectedRoute> ToSwitch(NodeId id, int attempt);
-  std::optional<DirectedRoute> Detour(NodeId target, const DirectedRoute& usual);
+  std::optional<mad::DirectedRoute> ToSwitch(NodeId id, int attempt);
+  std::optional<mad::DirectedRoute> Detour(NodeId target, const mad::DirectedRoute& usual);
   // The switch at the far end of a working cable.
   std::optional<NodeId> SwitchBeyond(PortRef from) const;
   // The ports that a route may leave `id` by, first to last.
@@ -54,4 +54,4 @@ class Routes {
   std::minstd_rand random_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -9,8 +9,10 @@
 #include "fabric/status_macros.h"
 #include "scheduler/node_reader.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::MemberRecord;
 
 absl::flat_hash_set<Guid> RepeatedPortGuids(const Fabric& fabric) {
   absl::flat_hash_set<Guid> repeated;
@@ -38,7 +40,7 @@ bool SaReader::HasMaster() const {
          });
 }
 
-absl::Status SaReader::Read(const ReadPlan& plan) {
+absl::Status SaReader::Read(const ReadList& plan) {
   std::vector<Query> groups;
   std::vector<Query> paths;
   std::vector<Query> members;
@@ -116,7 +118,7 @@ void SaReader::SubmitSinglePaths(const Query& table) {
   }
 }
 
-bool SaReader::Encode(const Request& request, Envelope& envelope, Mad& mad) {
+bool SaReader::Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) {
   const Port& local = data_.port(*data_.origin.local_port);
   envelope.lid = local.sm_lid.value;
   envelope.sl = local.sm_sl;
@@ -124,34 +126,34 @@ bool SaReader::Encode(const Request& request, Envelope& envelope, Mad& mad) {
   const uint16_t lid = query.lid.value;
   switch (query.kind) {
     case Kind::kPathTable:
-      EncodePathQuery(lid, std::nullopt, mad);
+      mad::EncodePathQuery(lid, std::nullopt, mad);
       break;
     case Kind::kPath:
-      EncodePathQuery(lid, query.destination.value, mad);
+      mad::EncodePathQuery(lid, query.destination.value, mad);
       break;
     case Kind::kGroupList:
-      EncodeGroupListQuery(mad);
+      mad::EncodeGroupListQuery(mad);
       break;
     case Kind::kGroup:
     case Kind::kMemberTable:
-      EncodeMemberQuery(lid, std::nullopt, mad);
+      mad::EncodeMemberQuery(lid, std::nullopt, mad);
       break;
     case Kind::kMember:
-      EncodeMemberQuery(lid, Gid{subnet_prefix_, query.port_guid.value}, mad);
+      mad::EncodeMemberQuery(lid, mad::Gid{subnet_prefix_, query.port_guid.value}, mad);
       break;
   }
-  SetSaKey(mad, options_.key.value_or(0));
+  mad::SetSaKey(mad, options_.key.value_or(0));
   return true;
 }
 
-bool SaReader::OnReply(const Request& request, const Mad& /*sent*/, MadBytes reply) {
+bool SaReader::OnReply(const Request& request, const mad::Mad& /*sent*/, mad::MadBytes reply) {
   // A copy, as more may be submitted.
   const Query query = queries_[request.index];
   if (query.kind == Kind::kPathTable || query.kind == Kind::kPath) {
-    const auto paths = DecodePathRecords(reply);
+    const auto paths = mad::DecodePathRecords(reply);
     return paths && TakePaths(query, *paths);
   }
-  const auto members = DecodeMemberRecords(reply);
+  const auto members = mad::DecodeMemberRecords(reply);
   if (!members) return false;
   if (query.kind != Kind::kGroupList) return TakeMembers(query, *members);
   TakeGroupList(*members);
@@ -182,9 +184,9 @@ PathSls& SaReader::SlsOf(Guid source) {
   return entry->second;
 }
 
-bool SaReader::TakePaths(const Query& query, const SaRecords<PathRecord>& paths) {
+bool SaReader::TakePaths(const Query& query, const mad::SaRecords<mad::PathRecord>& paths) {
   const bool single = query.kind == Kind::kPath;
-  for (const PathRecord& path : paths.records) {
+  for (const mad::PathRecord& path : paths.records) {
     const Lid destination(path.destination);
     if (Lid(path.source) != query.lid || !IsUnicast(destination)) return false;
     if (single && destination != query.destination) return false;
@@ -194,7 +196,7 @@ bool SaReader::TakePaths(const Query& query, const SaRecords<PathRecord>& paths)
   const auto learn = [&](Lid destination, uint8_t sl) {
     if (sls.Entry(destination) == PathSls::kNotRead) sls.Set(destination, sl);
   };
-  for (const PathRecord& path : paths.records) learn(Lid(path.destination), path.sl);
+  for (const mad::PathRecord& path : paths.records) learn(Lid(path.destination), path.sl);
   if (single) {
     learn(query.destination, PathSls::kNoPath);
     return true;
@@ -210,7 +212,7 @@ bool SaReader::TakePaths(const Query& query, const SaRecords<PathRecord>& paths)
   return true;
 }
 
-void SaReader::TakeGroupList(const SaRecords<MemberRecord>& groups) {
+void SaReader::TakeGroupList(const mad::SaRecords<MemberRecord>& groups) {
   for (const MemberRecord& record : groups.records) {
     if (IsMulticast(Lid(record.mlid))) data_.groups[Lid(record.mlid)].sl = record.sl;
   }
@@ -222,7 +224,7 @@ void SaReader::TakeGroupList(const SaRecords<MemberRecord>& groups) {
   groups_listed_ = true;
 }
 
-bool SaReader::TakeMembers(const Query& query, const SaRecords<MemberRecord>& members) {
+bool SaReader::TakeMembers(const Query& query, const mad::SaRecords<MemberRecord>& members) {
   for (const MemberRecord& record : members.records) {
     if (Lid(record.mlid) != query.lid) return false;
   }
@@ -273,4 +275,4 @@ void SaReader::Publish() {
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

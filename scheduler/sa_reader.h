@@ -1,4 +1,4 @@
-// Carries out the part of a ReadPlan that only the subnet administrator can answer: path SLs, and
+// Carries out the part of a ReadList that only the subnet administrator can answer: path SLs, and
 // the SLs and members of multicast groups. It asks for whole tables, and where those come back cut
 // for lack of RMPP, for one record at a time.
 
@@ -11,11 +11,11 @@
 #include "absl/container/btree_map.h"
 #include "absl/status/status.h"
 #include "fabric/fabric.h"
-#include "fabric/read_plan.h"
+#include "fabric/read_list.h"
 #include "mad/sa.h"
 #include "scheduler/window.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 struct SaOptions {
   // Goes with every query. Without it the SA names no members, and they are not asked for.
@@ -31,7 +31,7 @@ class SaReader final : public Workload {
 
   // An SA that is absent or silent is no error: what it did not tell stays unread.
   // An error is the transport's, and leaves `data` sound as well.
-  absl::Status Read(const ReadPlan& plan);
+  absl::Status Read(const ReadList& plan);
   // Adds every group that the SA lists, with its SL, or a remark on why not.
   absl::Status ListGroups();
 
@@ -53,8 +53,8 @@ class SaReader final : public Workload {
     Unread unread = Unread::kNo;
   };
 
-  bool Encode(const Request& request, Envelope& envelope, Mad& mad) override;
-  bool OnReply(const Request& request, const Mad& sent, MadBytes reply) override;
+  bool Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) override;
+  bool OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) override;
   void OnFailure(const Request& request, Failure failure) override;
 
   bool HasMaster() const;
@@ -63,9 +63,9 @@ class SaReader final : public Workload {
   void Submit(const Query& query);
   void SubmitSinglePaths(const Query& table);
   void GiveUp(const Query& query, Unread why);
-  bool TakePaths(const Query& query, const SaRecords<PathRecord>& paths);
-  void TakeGroupList(const SaRecords<MemberRecord>& groups);
-  bool TakeMembers(const Query& query, const SaRecords<MemberRecord>& members);
+  bool TakePaths(const Query& query, const mad::SaRecords<mad::PathRecord>& paths);
+  void TakeGroupList(const mad::SaRecords<mad::MemberRecord>& groups);
+  bool TakeMembers(const Query& query, const mad::SaRecords<mad::MemberRecord>& members);
   PathSls& SlsOf(Guid source);
   void Publish();
 
@@ -82,4 +82,4 @@ class SaReader final : public Workload {
   absl::btree_map<Lid, Membership> memberships_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

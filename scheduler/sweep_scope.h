@@ -6,7 +6,7 @@
 
 #include "scheduler/route_scope.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 struct SweepScope {
   bool lfts = true;
@@ -18,4 +18,4 @@ struct SweepScope {
   std::optional<RouteScope> route;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "fabric/status_macros.h"
-#include "scheduler/plan_reader.h"
+#include "scheduler/list_reader.h"
 #include "scheduler/route_reader.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 // The SM answers under one lock, so more would only queue there.
@@ -21,7 +21,7 @@ constexpr std::chrono::seconds kGraceAfterStop(2);
 
 }  // namespace
 
-Sweeper::Sweeper(Transport& transport, SweepOptions options)
+Sweeper::Sweeper(mad::Transport& transport, SweepOptions options)
     : transport_(transport),
       options_(std::move(options)),
       made_(transport.Now()),
@@ -30,7 +30,7 @@ Sweeper::Sweeper(Transport& transport, SweepOptions options)
                               .keep_going = [this] { return KeepGoing(smp_window_); }}) {}
 
 absl::StatusOr<Fabric> Sweeper::Sweep(const SweepScope& scope) {
-  const Nanos started = transport_.Now();
+  const mad::Nanos started = transport_.Now();
   const absl::Time time = absl::Now();
   RouteReader discovery(smp_window_, options_.keys, scope);
   filling_ = &discovery.data();
@@ -52,15 +52,15 @@ absl::StatusOr<Fabric> Sweeper::Sweep(const SweepScope& scope) {
   return Conclude(std::move(data), started);
 }
 
-absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadPlan& plan) {
+absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadList& plan) {
   if (!fabric.data().origin.local_port) {
     return absl::FailedPreconditionError("only a fabric that was swept can be read again");
   }
   if (plan.empty()) return fabric;
-  const Nanos started = transport_.Now();
+  const mad::Nanos started = transport_.Now();
   filling_ = &fabric.data();
   reading_again_ = !plan.lft_blocks.empty() || !plan.mft_blocks.empty() || !plan.ports.empty();
-  absl::StatusOr<FabricData> read = PlanReader(smp_window_, options_.keys, fabric).Read(plan);
+  absl::StatusOr<FabricData> read = ListReader(smp_window_, options_.keys, fabric).Read(plan);
   reading_again_ = false;
   ASSIGN_OR_RETURN(FabricData data, std::move(read));
   AskSa(fabric, data, [&](SaReader& reader) { return reader.Read(plan); });
@@ -71,7 +71,7 @@ void Sweeper::AskSa(const Fabric& fabric, FabricData& data,
                     absl::FunctionRef<absl::Status(SaReader&)> ask) {
   // Each attempt can take seconds, so there are few, unless SMPs have shown the fabric to be lossy.
   const int attempts = smp_window_.AttemptsToProveSilence() - 3;
-  Window window(transport_, {.mad_class = MadClass::kSa,
+  Window window(transport_, {.mad_class = mad::MadClass::kSa,
                              .fixed_size = std::min(kSaWindow, options_.window.value_or(kSaWindow)),
                              .agent_limit = kSaWindow,
                              .timeout = std::max(kShortestSaTimeout, options_.timeout),
@@ -107,7 +107,7 @@ bool Sweeper::KeepGoing(const Window& window) {
   return transport_.Now() < *grace_ends_;
 }
 
-Fabric Sweeper::Conclude(FabricData data, Nanos started) {
+Fabric Sweeper::Conclude(FabricData data, mad::Nanos started) {
   if (stop_reason_ != nullptr) AddRemark(data, Remark::Kind::kUnread, stop_reason_);
   stats_.elapsed += transport_.Now() - started;
   return Fabric(std::move(data));
@@ -120,4 +120,4 @@ SweepStats Sweeper::stats() const {
   return stats;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -1,4 +1,4 @@
-// Reads a fabric through a Transport: all of it, one route of it, or what a ReadPlan asks for.
+// Reads a fabric through a Transport: all of it, one route of it, or what a ReadList asks for.
 // It needs no subnet manager. What cannot be read is recorded in the fabric, and is no error.
 //
 //   Sweeper sweeper(transport, {});
@@ -15,21 +15,21 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "fabric/fabric.h"
-#include "fabric/read_plan.h"
+#include "fabric/read_list.h"
 #include "mad/transport.h"
 #include "scheduler/keys.h"
 #include "scheduler/sa_reader.h"
 #include "scheduler/sweep_scope.h"
 #include "scheduler/window.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 struct SweepStats {
   WindowStats smps;
   uint64_t sa_queries = 0;  // retries aside
   uint64_t sa_retries = 0;
   // Spent reading, by the transport's clock.
-  Nanos elapsed{0};
+  mad::Nanos elapsed{0};
   int window = 0;
 };
 
@@ -50,7 +50,7 @@ struct SweepOptions {
   // From the making of the Sweeper, by the transport's clock. Once it has passed, or `interrupted`
   // has said true, every read ends at once with what it has, and a remark says so. Only
   // second readings get a short grace, since an error that is not confirmed is withdrawn.
-  std::optional<Nanos> deadline;
+  std::optional<mad::Nanos> deadline;
   // Both are called very often.
   std::function<bool()> interrupted;
   std::function<void(const SweepProgress&)> on_progress;
@@ -59,13 +59,13 @@ struct SweepOptions {
 class Sweeper {
  public:
   // `transport` must outlive this.
-  Sweeper(Transport& transport, SweepOptions options);
+  Sweeper(mad::Transport& transport, SweepOptions options);
   Sweeper(const Sweeper&) = delete;
   Sweeper& operator=(const Sweeper&) = delete;
 
   absl::StatusOr<Fabric> Sweep(const SweepScope& scope);
   // `fabric` came from Sweep() or Read(). The result has its NodeIds, and shares unchanged tables.
-  absl::StatusOr<Fabric> Read(const Fabric& fabric, const ReadPlan& plan);
+  absl::StatusOr<Fabric> Read(const Fabric& fabric, const ReadList& plan);
 
   // Totals over all reads so far.
   SweepStats stats() const;
@@ -75,11 +75,11 @@ class Sweeper {
   void AskSa(const Fabric& fabric, FabricData& data,
              absl::FunctionRef<absl::Status(SaReader&)> ask);
   bool KeepGoing(const Window& window);
-  Fabric Conclude(FabricData data, Nanos started);
+  Fabric Conclude(FabricData data, mad::Nanos started);
 
-  Transport& transport_;
+  mad::Transport& transport_;
   const SweepOptions options_;
-  const Nanos made_;
+  const mad::Nanos made_;
   Window smp_window_;
   SweepStats stats_;
   // What is being filled in, for its count of nodes.
@@ -88,7 +88,7 @@ class Sweeper {
   const char* stop_reason_ = nullptr;
   bool reading_again_ = false;
   // Set by the first second reading that meets the stop.
-  std::optional<Nanos> grace_ends_;
+  std::optional<mad::Nanos> grace_ends_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

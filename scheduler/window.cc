@@ -7,8 +7,10 @@
 
 #include "fabric/status_macros.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::Nanos;
 
 using std::chrono::milliseconds;
 
@@ -36,7 +38,7 @@ int SlotCount(const WindowOptions& options) {
 
 }  // namespace
 
-Window::Window(Transport& transport, WindowOptions options)
+Window::Window(mad::Transport& transport, WindowOptions options)
     : transport_(transport),
       options_(std::move(options)),
       // Silent neighbours may take half of the window, and never hold up the rest.
@@ -59,7 +61,7 @@ absl::Status Window::Run(Workload& workload) {
     const bool paced = !options_.fixed_size && !idle;
     RETURN_IF_ERROR(Fill(paced ? std::min(size(), in_flight_ + kLongestBurst) : size()));
     if (free_slots_.size() == slots_.size()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const std::optional<Arrival> arrival,
+    ASSIGN_OR_RETURN(const std::optional<mad::Arrival> arrival,
                      transport_.Receive(options_.mad_class, next_review_ - now_));
     now_ = transport_.Now();
     idle = !arrival;
@@ -85,14 +87,14 @@ absl::Status Window::Launch(const Request& request) {
   SetState(slot, Slot::State::kInFlight);
 
   const bool wait_long = WaitsLong(request);
-  Envelope envelope{.mad_class = options_.mad_class,
-                    .timeout = options_.timeout * (wait_long ? kLongTimeoutFactor : 1)};
+  mad::Envelope envelope{.mad_class = options_.mad_class,
+                         .timeout = options_.timeout * (wait_long ? kLongTimeoutFactor : 1)};
   if (stopped_ || !workload_->Encode(request, envelope, slot.mad)) {
     Fail(slot, stopped_ ? Failure::kStopped : Failure::kNoAddress);
     return absl::OkStatus();
   }
   slot.transaction_id = next_serial_++ << kSlotBits | slot_number;
-  SetTransactionId(slot.mad, slot.transaction_id);
+  mad::SetTransactionId(slot.mad, slot.transaction_id);
   slot.answered_before = stats_.answered;
   slot.sent = now_;
   slot.expires = now_ + envelope.timeout + kWatchdogMargin;
@@ -115,9 +117,9 @@ bool Window::WaitsLong(const Request& request) {
   return timeouts >= kTimeoutsBeforeWaitingLong && !seen_true_loss_;
 }
 
-void Window::OnArrival(const Arrival& arrival) {
-  if (arrival.mad.size() < kMadHeaderSize) return;
-  const uint32_t id = TransactionId(arrival.mad.data());
+void Window::OnArrival(const mad::Arrival& arrival) {
+  if (arrival.mad.size() < mad::kMadHeaderSize) return;
+  const uint32_t id = mad::TransactionId(arrival.mad.data());
   Slot& slot = slots_[id % (1 << kSlotBits) % slots_.size()];
   const bool awaited = slot.state == Slot::State::kInFlight || slot.state == Slot::State::kOverdue;
   // Anything else is late, doubled or was never asked for.
@@ -125,19 +127,20 @@ void Window::OnArrival(const Arrival& arrival) {
   arrival.timed_out ? OnLoss(slot) : OnAnswer(slot, arrival.mad);
 }
 
-void Window::OnAnswer(Slot& slot, MadBytes reply) {
-  const ReplyStatus status = JudgeReply(slot.mad, reply);
-  if (status == ReplyStatus::kBusy) {
+void Window::OnAnswer(Slot& slot, mad::MadBytes reply) {
+  const mad::ReplyStatus status = mad::JudgeReply(slot.mad, reply);
+  if (status == mad::ReplyStatus::kBusy) {
     SetState(slot, Slot::State::kPaused);
     slot.expires = now_ + milliseconds(1 << std::min<int>(slot.request.attempt, 6));
     next_review_ = std::min(next_review_, slot.expires);
     return;
   }
-  if (status == ReplyStatus::kRefused) {
+  if (status == mad::ReplyStatus::kRefused) {
     NoteSignOfLife(slot);
     return Fail(slot, Failure::kRefused);
   }
-  if (status == ReplyStatus::kMalformed || !workload_->OnReply(slot.request, slot.mad, reply)) {
+  if (status == mad::ReplyStatus::kMalformed ||
+      !workload_->OnReply(slot.request, slot.mad, reply)) {
     return RetryOrFail(slot, Failure::kMalformed);
   }
   NoteSignOfLife(slot);
@@ -273,4 +276,4 @@ Window::Agent& Window::AgentOf(const Request& request) {
   return agents_[request.agent];
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -19,7 +19,7 @@
 #include "scheduler/request_queue.h"
 #include "scheduler/window_size.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 enum class Failure : uint8_t { kNoReply, kRefused, kBusy, kMalformed, kNoAddress, kStopped };
 
@@ -28,9 +28,9 @@ class Workload {
   virtual ~Workload() = default;
 
   // Writes the MAD for one attempt, and an SA's address. False fails it with kNoAddress.
-  virtual bool Encode(const Request& request, Envelope& envelope, Mad& mad) = 0;
+  virtual bool Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) = 0;
   // For a reply whose header is in order. False rejects its content as malformed.
-  virtual bool OnReply(const Request& request, const Mad& sent, MadBytes reply) = 0;
+  virtual bool OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) = 0;
   virtual void OnFailure(const Request& request, Failure failure) = 0;
 };
 
@@ -38,7 +38,7 @@ struct WindowOptions {
   // The kernel queues 128 sends, and ibsim deadlocks not far above that.
   static constexpr int kLargestFixedSize = 128;
 
-  MadClass mad_class = MadClass::kSmp;
+  mad::MadClass mad_class = mad::MadClass::kSmp;
   // Unset, the size adapts: see WindowSize.
   std::optional<int> fixed_size;
   int agent_limit = 2;
@@ -61,7 +61,7 @@ struct WindowStats {
 
 class Window {
  public:
-  Window(Transport& transport, WindowOptions options);
+  Window(mad::Transport& transport, WindowOptions options);
 
   // Queues `count` requests, with indexes from that of `first` up.
   void Submit(const Request& first, uint32_t count = 1) { queue_.PushBack(first, count); }
@@ -95,10 +95,10 @@ class Window {
     Request request;
     uint32_t transaction_id = 0;
     uint64_t answered_before = 0;
-    Nanos sent{0};
+    mad::Nanos sent{0};
     // The watchdog, as the kernel does not report every failure; or the end of the pause.
-    Nanos expires{0};
-    Mad mad;
+    mad::Nanos expires{0};
+    mad::Mad mad;
   };
 
   struct Agent {
@@ -114,8 +114,8 @@ class Window {
   absl::Status Fill(int target);
   absl::Status Launch(const Request& request);
   bool WaitsLong(const Request& request);
-  void OnArrival(const Arrival& arrival);
-  void OnAnswer(Slot& slot, MadBytes reply);
+  void OnArrival(const mad::Arrival& arrival);
+  void OnAnswer(Slot& slot, mad::MadBytes reply);
   void NoteSignOfLife(const Slot& slot);
   void OnLoss(Slot& slot);
   void ReportLoss(const Slot& slot);
@@ -127,11 +127,11 @@ class Window {
   void ReviewSlot(Slot& slot, bool idle);
   // Whether so many later requests have been answered that this one was most likely dropped.
   bool IsOvertaken(const Slot& slot) const;
-  Nanos NextReviewOf(const Slot& slot) const;
+  mad::Nanos NextReviewOf(const Slot& slot) const;
   int AttemptsFor(const Request& request);
   Agent& AgentOf(const Request& request);
 
-  Transport& transport_;
+  mad::Transport& transport_;
   const WindowOptions options_;
   Workload* workload_ = nullptr;
   RequestQueue queue_;
@@ -145,12 +145,12 @@ class Window {
   std::vector<Agent> agents_;
   Agent unknown_agent_;
 
-  Nanos now_{0};
-  Nanos next_review_{0};
-  Nanos usual_latency_{0};
+  mad::Nanos now_{0};
+  mad::Nanos next_review_{0};
+  mad::Nanos usual_latency_{0};
   bool stopped_ = false;
   bool seen_slow_reply_ = false;  // one that came after the usual timeout
   bool seen_true_loss_ = false;   // a repeat that was answered within it
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::Nanos;
 
 // A round lasts for this many windows of replies, so that its rate is steady enough to compare.
 constexpr int kWindowsPerRound = 8;
@@ -66,4 +68,4 @@ void WindowSize::UndoShrinking() {
   StartRound(round_start_);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

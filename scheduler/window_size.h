@@ -8,7 +8,7 @@
 
 #include "mad/transport.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 
 class WindowSize {
  public:
@@ -19,19 +19,19 @@ class WindowSize {
   int get() const { return size_; }
 
   // `was_full` says that the window, and not a lack of work, was what held requests back.
-  void OnReply(Nanos now, bool was_full);
+  void OnReply(mad::Nanos now, bool was_full);
   // Returns whether it shrank. Requests that were sent before the last shrinking do not count.
-  bool OnLoss(Nanos sent, Nanos now);
+  bool OnLoss(mad::Nanos sent, mad::Nanos now);
   // The loss behind the last shrinking was only a slow reply.
   void UndoShrinking();
 
  private:
   void EndRound(double rate);
-  void StartRound(Nanos now);
+  void StartRound(mad::Nanos now);
 
   int size_ = kInitial;
 
-  Nanos round_start_{0};
+  mad::Nanos round_start_{0};
   int round_replies_ = 0;
   int round_full_ = 0;
 
@@ -40,9 +40,9 @@ class WindowSize {
   double proven_rate_ = 0;
   int64_t replies_until_trial_ = 0;
 
-  Nanos shrunk_at_ = Nanos::min();
+  mad::Nanos shrunk_at_ = mad::Nanos::min();
   int size_before_shrinking_ = kInitial;
   int failed_trials_ = 0;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -1,27 +1,42 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_library(ibaudit_test_support STATIC)
 ibaudit_add_sources(ibaudit_test_support support)
 ibaudit_expose_headers(ibaudit_test_support tests)
-target_link_libraries(ibaudit_test_support PUBLIC ibaudit_tools GTest::gmock rapidcheck)
-target_compile_definitions(ibaudit_test_support PUBLIC
-  IBAUDIT_BINARY="$<TARGET_FILE:ibaudit>" IBAUDIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  IBAUDIT_SANITIZED=$<BOOL:${IBAUDIT_SANITIZE}>)
+target_link_libraries(ibaudit_test_support PUBLIC ibaudit_report GTest::gmock)
+target_compile_definitions(ibaudit_test_support PUBLIC IBAUDIT_SANITIZED=$<BOOL:${IBAUDIT_SANITIZE}>)
 # Optimising test bodies takes longer than running them.
 target_compile_options(ibaudit_test_support PUBLIC -O0)
+target_precompile_headers(ibaudit_test_support PRIVATE
+  ${ibaudit_common_headers} <gmock/gmock.h> <gtest/gtest.h> <nlohmann/json.hpp>)
 
-# One program for each folder that holds tests; its name is also its CTest label.
-file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
-list(TRANSFORM test_files REPLACE "/.*" "" OUTPUT_VARIABLE suites)
-list(REMOVE_DUPLICATES suites)
+# The sanitizers watch the tests' own processes, so their build leaves out the suites that only run
+# the program, and gives the other suites that of another build.
+set(suites mad fabric formats scheduler audit cabling tools/sim tools/app tools/report)
+if(IBAUDIT_SANITIZE)
+  set(IBAUDIT_PROGRAM ${PROJECT_SOURCE_DIR}/build/ibaudit CACHE FILEPATH "The ibaudit that tests run")
+else()
+  set(IBAUDIT_PROGRAM $<TARGET_FILE:ibaudit>)
+  list(APPEND suites tools/cli live corpus)
+endif()
+configure_file(support/paths.cc.in paths.cc.in @ONLY)
+file(GENERATE OUTPUT paths.cc INPUT ${CMAKE_CURRENT_BINARY_DIR}/paths.cc.in)
+target_sources(ibaudit_test_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/paths.cc)
+
+# One program for each suite; the last part of its folder is also its CTest label.
+add_custom_target(all_tests)
 foreach(suite IN LISTS suites)
-  add_executable(${suite}_tests)
-  ibaudit_add_sources(${suite}_tests ${suite})
-  target_link_libraries(${suite}_tests PRIVATE ibaudit_test_support GTest::gmock_main)
-  add_dependencies(${suite}_tests ibaudit)
-  gtest_discover_tests(${suite}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS ${suite} TIMEOUT 600
+  cmake_path(GET suite FILENAME name)
+  add_executable(${name}_tests)
+  ibaudit_add_sources(${name}_tests ${suite})
+  target_link_libraries(${name}_tests PRIVATE ibaudit_test_support GTest::gmock_main)
+  target_precompile_headers(${name}_tests REUSE_FROM ibaudit_test_support)
+  if(name STREQUAL cli)
+    target_link_libraries(cli_tests PRIVATE ibaudit_cli)
+  endif()
+  add_dependencies(all_tests ${name}_tests)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${name} TIMEOUT 600
       ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_SOURCE_DIR}/build-programs)
 endforeach()

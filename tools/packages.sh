@@ -17,7 +17,7 @@ for purpose in "$@"; do
         dpkg-dev file libmimalloc-dev libtbb-dev libzstd-dev nlohmann-json3-dev)
       ;;
     test)
-      packages+=(libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev
+      packages+=(libbenchmark-dev libgmock-dev libgtest-dev
         ibsim-utils libumad2sim0 infiniband-diags ibutils libibdm1
         libopensm9 libosmcomp5 libosmvendor5 libwrap0 chromium jq)
       program_of=([opensm]=usr/sbin/opensm [prometheus]=usr/bin/promtool)

@@ -9,12 +9,12 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
-#include "audit/kinds.h"
-#include "audit/unseen.h"
+#include "audit/core/kinds.h"
+#include "fabric/gaps.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
 bool HasReturned(const Fabric& fabric, const AbsentPort& absent) {
@@ -167,4 +167,4 @@ std::vector<Finding> AbsenceFindings(absl::Span<const AbsentPort> absent) {
   return findings;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "audit/finding.h"
+#include "audit/core/finding.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // A host port that is no longer cabled, or a cabled port of a switch that is no longer there.
 struct AbsentPort {
@@ -39,4 +39,4 @@ std::string AbsenceId(const AbsentPort& port);
 // host port.
 std::vector<Finding> AbsenceFindings(absl::Span<const AbsentPort> absent);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

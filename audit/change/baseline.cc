@@ -8,12 +8,12 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
-#include "audit/kinds.h"
-#include "audit/unseen.h"
+#include "audit/core/kinds.h"
+#include "fabric/gaps.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
 using CableState = BaselineCable::State;
@@ -245,4 +245,4 @@ void ForgetLosses(const std::set<std::string>& ids, Losses& losses) {
   });
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "audit/change/absence.h"
-#include "audit/finding.h"
+#include "audit/core/finding.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // What a cable gives. Each is zero where the input does not tell.
 struct CableService {
@@ -62,4 +62,4 @@ std::set<std::string> UnseenLossIds(const Losses& losses);
 // Makes the present state the baseline for what the findings with these ids report.
 void ForgetLosses(const std::set<std::string>& ids, Losses& losses);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

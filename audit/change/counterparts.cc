@@ -2,7 +2,7 @@
 
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 Counterparts::Counterparts(const Fabric& from, const Fabric& to)
     : from_(from), to_(to), nodes_(from.nodes().size()) {
@@ -59,4 +59,4 @@ std::optional<PortRef> FindPlace(const Fabric& fabric, const Place& place) {
   return PortRef{*node, port};
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

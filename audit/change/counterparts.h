@@ -8,10 +8,10 @@
 #include <optional>
 #include <vector>
 
-#include "audit/finding.h"
+#include "audit/core/finding.h"
 #include "fabric/fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 class Counterparts {
  public:
@@ -35,4 +35,4 @@ class Counterparts {
 // The port that a place from another run names, or port 0 for a whole node.
 std::optional<PortRef> FindPlace(const Fabric& fabric, const Place& place);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

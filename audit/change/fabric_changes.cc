@@ -7,11 +7,11 @@
 #include "absl/container/flat_hash_set.h"
 #include "audit/change/absence.h"
 #include "audit/change/counterparts.h"
-#include "audit/unseen.h"
+#include "fabric/gaps.h"
 #include "fabric/names.h"
 #include "tbb/parallel_invoke.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
 Surplus FindSurplus(const Fabric& fabric, const Fabric& other) {
@@ -95,27 +95,27 @@ TreeChanges FindTreeChanges(const Fabric& before, const Fabric& after,
   return changes;
 }
 
-void AddRouteChanges(const Fabric& before, const Fabric& after, FabricChanges& changes) {
-  const SwitchGraph graph_before(before);
-  const SwitchGraph graph_after(after);
-  const RouteChanges routes = CompareRoutes(graph_before, graph_after);
+void AddRouteChanges(const routing::Routing& before, const routing::Routing& after,
+                     FabricChanges& changes) {
+  const RouteChanges routes = CompareRoutes(before, after);
   changes.pairs = routes.pairs;
-  for (SwitchIndex at = 0; at < graph_before.size(); ++at) {
+  for (routing::SwitchIndex at = 0; at < before.graph().size(); ++at) {
     if (routes.entries[at] == 0) continue;
     changes.entries += routes.entries[at];
-    changes.entries_by_switch.push_back({At(before, graph_before.id(at)), routes.entries[at]});
+    changes.entries_by_switch.push_back(
+        {At(before.fabric(), before.graph().id(at)), routes.entries[at]});
   }
   std::ranges::stable_sort(changes.entries_by_switch, std::greater(), &SwitchEntries::entries);
-  tbb::parallel_invoke([&] { changes.balance_before = JudgeBalance(graph_before, routes.before); },
-                       [&] { changes.balance_after = JudgeBalance(graph_after, routes.after); });
 }
 
 }  // namespace
 
-FabricChanges CompareFabrics(const Fabric& before, const Fabric& after) {
+FabricChanges CompareFabrics(const routing::Routing& old_routing, const routing::Routing& routing) {
+  const Fabric& before = old_routing.fabric();
+  const Fabric& after = routing.fabric();
   const Counterparts in_after(before, after);
   FabricChanges changes;
-  tbb::parallel_invoke([&] { AddRouteChanges(before, after, changes); },
+  tbb::parallel_invoke([&] { AddRouteChanges(old_routing, routing, changes); },
                        [&] { changes.removed = FindSurplus(before, after); },
                        [&] { changes.added = FindSurplus(after, before); },
                        [&] { changes.lids = FindLidChanges(before, after, in_after); },
@@ -125,4 +125,4 @@ FabricChanges CompareFabrics(const Fabric& before, const Fabric& after) {
   return changes;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -12,10 +12,9 @@
 #include <vector>
 
 #include "audit/change/route_changes.h"
-#include "audit/finding.h"
-#include "audit/load/balance.h"
+#include "audit/core/finding.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // What one fabric has and the other lacks.
 struct Surplus {
@@ -54,11 +53,9 @@ struct FabricChanges {
   // Some of the pairs that are gone may only be out of sight.
   bool hosts_unseen = false;
   TreeChanges trees;
-  Balance balance_before;
-  Balance balance_after;
 };
 
 // Runs on TBB, in switches x LIDs.
-FabricChanges CompareFabrics(const Fabric& before, const Fabric& after);
+FabricChanges CompareFabrics(const routing::Routing& old_routing, const routing::Routing& routing);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

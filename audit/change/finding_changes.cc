@@ -9,85 +9,66 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "audit/change/counterparts.h"
-#include "audit/extent.h"
-#include "audit/health/health.h"
-#include "audit/kinds.h"
-#include "audit/tiers.h"
-#include "audit/unseen.h"
+#include "audit/core/extent.h"
+#include "audit/core/kinds.h"
+#include "audit/routing/blame.h"
+#include "audit/routing/tiers.h"
+#include "fabric/gaps.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
-int CountUplinksOf(const Fabric& fabric, const Tiers& tiers, NodeId id) {
+int CountUplinksOf(const Fabric& fabric, const routing::Tiers& tiers, NodeId id) {
   return static_cast<int>(std::ranges::count_if(fabric.node(id).ports, [&](const Port& port) {
     return port.peer && tiers.of(port.peer->node) > tiers.of(id);
   }));
 }
 
-bool MayHaveUnseenRoutes(const Observation& now) {
-  return now.audit.unicast.host_pairs[Outcome::kUnknown] > 0 ||
-         now.audit.unicast.host_switch_pairs[Outcome::kUnknown] > 0 ||
-         std::ranges::any_of(now.losses.absent, &AbsentPort::hidden) ||
-         std::ranges::any_of(now.fabric.nodes(), HasUnreadLid);
-}
-
-// Tells whether a run that no longer shows a finding was able to.
+// Tells whether a run that no longer shows a finding was able to, by the needs of its kind.
 class BlindSpots {
  public:
   explicit BlindSpots(const Observation& now)
       : now_(now),
-        any_undecided_(std::ranges::any_of(now.audit.findings, &Finding::undecided)),
-        routes_unseen_(MayHaveUnseenRoutes(now)),
+        fabric_(now.routing.fabric()),
+        earlier_(now.earlier.fabric()),
+        any_undecided_(std::ranges::any_of(now.findings, &Finding::undecided)),
+        unmet_(now.coverage.unmet),
         unseen_losses_(UnseenLossIds(now.losses)) {
     for (const AbsentPort& port : now.losses.absent) {
       if (port.hidden) hidden_.insert(port.at.guid);
     }
+    if (!hidden_.empty()) unmet_ |= kinds::kEveryRoute;
   }
 
-  bool Hide(const Finding& finding) {
-    if (std::ranges::count(now_.unchecked_kinds, finding.kind) > 0) {
+  bool Hide(const Finding& finding) const {
+    kinds::Needs needs = kinds::NeedsOf(finding.kind) | finding.more_needs;
+    if (finding.scope == Scope::kMulticast) needs |= kinds::kMft;
+    if (kinds::Includes(needs, kinds::kBaseline)) {
+      if (unseen_losses_.contains(finding.id)) return true;
+    } else if (!now_.coverage.sought.contains(finding.kind)) {
       return finding.kind != kinds::kLaneDrop || !WereMapsRewritten(finding);
     }
-    if (kinds::IsLoss(finding.kind)) {
-      return unseen_losses_.contains(finding.id) ||
-             std::ranges::any_of(finding.places,
-                                 [&](const Place& place) { return hidden_.contains(place.guid); });
-    }
-    if (LacksManagers(finding) || HasNoMoreUplinks(finding)) return true;
+    if ((needs & unmet_ & ~kinds::kPort) != 0 || HasNoMoreUplinks(finding)) return true;
     std::vector<Place> places = finding.places;
     for (const CycleStep& step : finding.cycle) places.push_back(step.at);
     if (places.empty()) return any_undecided_ && !finding.undecided;
-    const auto unseen = [&](const Place& place) { return IsUnseen(finding, place); };
+    const auto unseen = [&](const Place& place) { return IsUnseen(finding, needs, place); };
     if (std::ranges::any_of(places, unseen)) return true;
-
     // The fault may be as it was, with the routes that lead to it out of sight.
-    if (kinds::IsRouteFault(finding.kind)) return routes_unseen_ && EntryRemains(finding);
-    if (finding.kind == kinds::kCreditLoop || finding.kind == kinds::kLaneDrop) {
-      return routes_unseen_;
-    }
-    return kinds::IsTreeFault(finding.kind) && now_.audit.multicast.unknown > 0;
+    return kinds::Includes(needs, kinds::kRouteFault) &&
+           kinds::Includes(unmet_, kinds::kEveryRoute) && EntryRemains(finding, places[0]);
   }
 
  private:
-  // Dump files do not tell which SMs run, and a silent SM may still be master.
-  bool LacksManagers(const Finding& finding) const {
-    const auto& managers = now_.fabric.data().managers;
-    if (finding.kind == kinds::kNoMasterSm) return !managers;
-    if (finding.kind != kinds::kSeveralMasterSms) return false;
-    return !managers || std::ranges::any_of(*managers, [](const SubnetManager& manager) {
-      return manager.unread != Unread::kNo;
-    });
-  }
-
   // A run that reads only a sample of the SL-to-VL maps can still see that they were corrected.
   bool WereMapsRewritten(const Finding& finding) const {
     bool rewritten = false;
     for (const Place& place : finding.places) {
-      const std::optional<NodeId> was = now_.earlier_fabric.FindNode(place.guid);
-      const std::optional<NodeId> is = now_.fabric.FindNode(place.guid);
+      const std::optional<NodeId> was = earlier_.FindNode(place.guid);
+      const std::optional<NodeId> is = fabric_.FindNode(place.guid);
       if (!was || !is) continue;
-      const auto& old_maps = now_.earlier_fabric.node(*was).sl_to_vl;
-      const auto& maps = now_.fabric.node(*is).sl_to_vl;
+      const auto& old_maps = earlier_.node(*was).sl_to_vl;
+      const auto& maps = fabric_.node(*is).sl_to_vl;
       if (!old_maps || !maps) continue;
       for (const auto& [turn, map] : *maps) {
         const auto old = old_maps->find(turn);
@@ -100,91 +81,86 @@ class BlindSpots {
   }
 
   // A switch stops standing out when the others of its tier lose uplinks too.
-  bool HasNoMoreUplinks(const Finding& finding) {
+  bool HasNoMoreUplinks(const Finding& finding) const {
     if (finding.kind != kinds::kFewUplinks || finding.places.empty()) return false;
-    const std::optional<NodeId> was = now_.earlier_fabric.FindNode(finding.places[0].guid);
-    const std::optional<NodeId> is = now_.fabric.FindNode(finding.places[0].guid);
+    const std::optional<NodeId> was = earlier_.FindNode(finding.places[0].guid);
+    const std::optional<NodeId> is = fabric_.FindNode(finding.places[0].guid);
     if (!was || !is) return !is;
-    if (!tiers_) tiers_.emplace(Tiers(now_.earlier_fabric), Tiers(now_.fabric));
-    return CountUplinksOf(now_.fabric, tiers_->second, *is) <=
-           CountUplinksOf(now_.earlier_fabric, tiers_->first, *was);
+    return CountUplinksOf(fabric_, now_.routing.graph().tiers(), *is) <=
+           CountUplinksOf(earlier_, now_.earlier.graph().tiers(), *was);
   }
 
   // A link also stops standing out when its tier slows down, or the input omits the allowed rates.
   bool IsNoFaster(const Place& place, PortRef end) const {
-    const Port& port = now_.fabric.port(end);
-    const CableService is = ServiceAt(now_.fabric, end);
+    const Port& port = fabric_.port(end);
+    const CableService is = ServiceAt(fabric_, end);
     if (Gigabits(is.width, is.speed) == 0 && port.widths_enabled == 0) return true;
-    const std::optional<PortRef> old_end = FindPlace(now_.earlier_fabric, place);
+    const std::optional<PortRef> old_end = FindPlace(earlier_, place);
     if (!old_end) return false;
-    const Port& old = now_.earlier_fabric.port(*old_end);
+    const Port& old = earlier_.port(*old_end);
     if (old.width != port.width || old.speed != port.speed) {
-      const CableService was = ServiceAt(now_.earlier_fabric, *old_end);
+      const CableService was = ServiceAt(earlier_, *old_end);
       return Gigabits(is.width, is.speed) < Gigabits(was.width, was.speed);
     }
-    return port.speeds_enabled == 0 || now_.fabric.port(*port.peer).speeds_enabled == 0;
+    return port.speeds_enabled == 0 || fabric_.port(*port.peer).speeds_enabled == 0;
   }
 
   // Only the SA's list shows a member that the mask of its own switch leaves out.
   bool LacksMembers(const Finding& finding, const Node& node, PortNum port) const {
     const auto& peer = node.port(port).peer;
-    const bool faces_end_port =
-        peer ? !now_.fabric.node(peer->node).is_switch() : port == PortNum(0);
+    const bool faces_end_port = peer ? !fabric_.node(peer->node).is_switch() : port == PortNum(0);
     if (finding.kind != kinds::kMulticastBlackHole || finding.severity != Severity::kError ||
         !faces_end_port) {
       return false;
     }
-    const auto& groups = now_.fabric.data().groups;
+    const auto& groups = fabric_.data().groups;
+    const bool none_named = std::ranges::none_of(
+        groups, [](const auto& group) { return group.second.members.has_value(); });
     return std::ranges::any_of(finding.lids, [&](Lid mlid) {
       const auto group = groups.find(mlid);
-      const bool unnamed = now_.audit.multicast.with_named_members == 0 ||
-                           (group != groups.end() && group->second.members_unread != Unread::kNo);
+      const bool unnamed =
+          none_named || (group != groups.end() && group->second.members_unread != Unread::kNo);
       return unnamed && IsMulticast(mlid) && !node.mft->Ports(mlid).contains(port);
     });
   }
 
-  bool IsUnseen(const Finding& finding, const Place& place) const {
+  bool IsUnseen(const Finding& finding, kinds::Needs needs, const Place& place) const {
+    const auto is_needed = [&](kinds::Need need) { return kinds::Includes(needs, need); };
     if (hidden_.contains(place.guid)) return true;
-    const std::optional<PortRef> found = FindPlace(now_.fabric, place);
-    if (!found || finding.kind == kinds::kUnread) return false;
-    const Node& node = now_.fabric.node(found->node);
+    const std::optional<PortRef> found = FindPlace(fabric_, place);
+    if (!found || !is_needed(kinds::kPort)) return false;
+    const Node& node = fabric_.node(found->node);
     const Port& port = node.port(found->port);
     if (port.info_unread != Unread::kNo || port.peer_unread != Unread::kNo) return true;
     if (finding.kind == kinds::kSlowLink) return port.peer && IsNoFaster(place, *found);
-    if (finding.kind == kinds::kDuplicateGuid &&
-        absl::StartsWith(finding.message, kAliasGuidWords)) {
-      const auto& tables = now_.fabric.data().guid_tables;
+    if (is_needed(kinds::kAliasGuids)) {
+      const auto& tables = fabric_.data().guid_tables;
       const auto table = tables.find(port.guid);
       return table == tables.end() || table->second.unread != Unread::kNo;
     }
     if (!node.is_switch()) return false;
     if (node.switch_info_unread != Unread::kNo) return true;
-    if (kinds::IsTreeFault(finding.kind) || finding.scope == Scope::kMulticast) {
+    if (is_needed(kinds::kMft)) {
       return !node.mft || node.mft->unread() != Unread::kNo ||
              LacksMembers(finding, node, found->port);
     }
-    const bool needs_lft =
-        kinds::IsRouteFault(finding.kind) || !finding.cycle.empty() || !finding.lids.empty();
-    return needs_lft && (!node.lft || node.lft->unread() != Unread::kNo);
+    return is_needed(kinds::kLft) && (!node.lft || node.lft->unread() != Unread::kNo);
   }
 
-  bool EntryRemains(const Finding& finding) const {
-    const Place& blamed = finding.places.empty() ? finding.cycle[0].at : finding.places[0];
-    const std::optional<NodeId> id = now_.fabric.FindNode(blamed.guid);
-    if (!id) return false;
-    const Node& node = now_.fabric.node(*id);
-    if (!node.lft) return true;
+  bool EntryRemains(const Finding& finding, const Place& blamed) const {
     return std::ranges::any_of(finding.lids, [&](Lid lid) {
-      return node.lft->Lookup(lid).value_or(kNoRoute) == blamed.port.value_or(kNoRoute);
+      return routing::EntryOf(now_.routing.graph(), blamed.guid, lid) ==
+             blamed.port.value_or(kNoRoute);
     });
   }
 
   const Observation& now_;
+  const Fabric& fabric_;
+  const Fabric& earlier_;
   bool any_undecided_;
-  bool routes_unseen_;
+  kinds::Needs unmet_;
   std::set<std::string> unseen_losses_;
   absl::flat_hash_set<Guid> hidden_;
-  std::optional<std::pair<Tiers, Tiers>> tiers_;  // earlier and now
 };
 
 std::string GrowthSince(const Finding& earlier, const Finding& finding, bool pairs_broke) {
@@ -205,8 +181,8 @@ void FindingChanges::TellGrowth(Finding& finding) const {
 
 FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observation& now) {
   absl::flat_hash_map<std::string, const Finding*> current;
-  for (const Finding& finding : now.audit.findings) current[finding.id] = &finding;
-  BlindSpots blind_spots(now);
+  for (const Finding& finding : now.findings) current[finding.id] = &finding;
+  const BlindSpots blind_spots(now);
   FindingChanges changes;
   for (const Finding& finding : earlier) {
     if (const auto found = current.find(finding.id); found != current.end()) {
@@ -226,4 +202,4 @@ FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observat
   return changes;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -1,7 +1,7 @@
 // Findings against those of an earlier run: new, ongoing or fixed, by their ids and extents.
 //
-//   FindingChanges changes = CompareFindings(last_night, {old_fabric, fabric, audit, losses});
-//   if (changes.IsNew(finding)) ...
+//   FindingChanges changes = CompareFindings(last_night, {old_routing, routing, findings, coverage,
+//   losses}); if (changes.IsNew(finding)) ...
 
 #pragma once
 
@@ -12,21 +12,21 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "audit/audit.h"
 #include "audit/change/baseline.h"
+#include "audit/core/verdict.h"
+#include "audit/routing/routing.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // What the later run saw.
 struct Observation {
-  const Fabric& earlier_fabric;
-  const Fabric& fabric;
-  const AuditResult& audit;
+  const routing::Routing& earlier;
+  const routing::Routing& routing;
+  absl::Span<const Finding> findings;
+  const Coverage& coverage;
   const Losses& losses;
   // Whether any host pair that was delivered is now broken.
   bool pairs_broke = false;
-  // Kinds of finding that it did not look for.
-  std::vector<absl::string_view> unchecked_kinds;
 };
 
 struct FindingChanges {
@@ -47,4 +47,4 @@ struct FindingChanges {
 // The findings of both runs have their extents.
 FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observation& now);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

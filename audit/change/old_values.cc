@@ -7,10 +7,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
-#include "audit/kinds.h"
+#include "audit/core/kinds.h"
+#include "audit/routing/blame.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
 constexpr size_t kOldEntriesShown = 3;
@@ -26,19 +27,16 @@ std::optional<Lid> LidBefore(const Fabric& before, const Fabric& after, Lid lid)
   return Lid(before.port(*old_owner).lid.value + offset);
 }
 
-std::optional<PortNum> EntryAt(const Fabric& fabric, Guid guid, std::optional<Lid> lid) {
-  const std::optional<NodeId> id = fabric.FindNode(guid);
-  if (!id || !lid || !fabric.node(*id).lft) return {};
-  return fabric.node(*id).lft->Lookup(*lid);
-}
-
 }  // namespace
 
-void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& finding) {
+void ExplainFromBefore(const routing::Routing& old_routing, const routing::Routing& routing,
+                       Finding& finding) {
+  const Fabric& before = old_routing.fabric();
+  const Fabric& after = routing.fabric();
   const auto tell = [&](std::string text) {
     finding.details.push_back({std::string(kBeforeLabel), std::move(text)});
   };
-  if (finding.places.empty() || kinds::IsLoss(finding.kind)) return;
+  if (finding.places.empty() || kinds::Has(finding.kind, kinds::kBaseline)) return;
   const Place& blamed = finding.places[0];
   const std::optional<PortRef> is = FindPlace(after, blamed);
   const std::optional<PortRef> was = FindPlace(before, blamed);
@@ -47,17 +45,21 @@ void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& findi
   }
 
   std::vector<Suspect> entries = finding.suspects;
-  if (entries.empty() && kinds::IsRouteFault(finding.kind)) {
+  if (entries.empty() && kinds::Has(finding.kind, kinds::kRouteFault)) {
     for (Lid lid : finding.lids) entries.push_back({blamed, lid});
   }
   size_t shown = 0;
   for (const Suspect& entry : entries) {
-    const auto old_exit = EntryAt(before, entry.at.guid, LidBefore(before, after, entry.lid));
-    if (!old_exit || old_exit == EntryAt(after, entry.at.guid, entry.lid)) continue;
+    const std::optional<Lid> old_lid = LidBefore(before, after, entry.lid);
+    if (!old_lid) continue;
+    const std::optional<PortNum> old_exit =
+        routing::EntryOf(old_routing.graph(), entry.at.guid, *old_lid);
+    if (!old_exit || old_exit == routing::EntryOf(routing.graph(), entry.at.guid, entry.lid))
+      continue;
     tell(absl::StrCat(entry.at.name, " entry ", entry.lid.value, " was ",
                       old_exit == kNoRoute ? "unset" : absl::StrCat("port ", old_exit->value)));
     if (++shown == kOldEntriesShown) break;
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -4,15 +4,17 @@
 #pragma once
 
 #include "absl/strings/string_view.h"
-#include "audit/finding.h"
+#include "audit/core/finding.h"
+#include "audit/routing/routing.h"
 #include "fabric/fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // The label of the details that ExplainFromBefore() adds.
 inline constexpr absl::string_view kBeforeLabel = "before";
 
 // `finding` is of `after`.
-void ExplainFromBefore(const Fabric& before, const Fabric& after, Finding& finding);
+void ExplainFromBefore(const routing::Routing& old_routing, const routing::Routing& routing,
+                       Finding& finding);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
 struct NamedNodes {
@@ -70,4 +70,4 @@ absl::StatusOr<std::vector<Part>> FindParts(const Fabric& fabric, absl::string_v
   return parts;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

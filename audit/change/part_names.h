@@ -12,9 +12,9 @@
 #include "absl/strings/string_view.h"
 #include "audit/change/what_if.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // An error if it names nothing, several nodes that are not one machine, or a port without a cable.
 absl::StatusOr<std::vector<Part>> FindParts(const Fabric& fabric, absl::string_view text);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -1,246 +1,241 @@
 #include "audit/change/route_changes.h"
 
-#include <algorithm>
 #include <array>
-#include <bit>
+#include <map>
 
-#include "audit/change/alignment.h"
-#include "audit/load/leaf_distances.h"
-#include "audit/load/tile_walker.h"
-#include "audit/load/tiles.h"
+#include "absl/container/flat_hash_map.h"
+#include "audit/change/counterparts.h"
+#include "audit/routing/divergence.h"
 #include "tbb/enumerable_thread_specific.h"
-#include "tbb/parallel_for.h"
+#include "tbb/parallel_invoke.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
-Columns DifferingColumns(const TileRow& a, const TileRow& b) {
-  static_assert(std::endian::native == std::endian::little);
-  using Words = std::array<uint64_t, kTileWidth / 8>;
-  const auto a_words = std::bit_cast<Words>(a);
-  const auto b_words = std::bit_cast<Words>(b);
-  constexpr uint64_t kLowBits = 0x7F7F7F7F7F7F7F7F;
-  Columns differing = 0;
-  for (size_t i = 0; i < a_words.size(); ++i) {
-    // Eight columns at once: a bit for each byte that is not zero, packed by one multiplication.
-    const uint64_t bytes = a_words[i] ^ b_words[i];
-    const uint64_t nonzero = (((bytes & kLowBits) + kLowBits) | bytes) & ~kLowBits;
-    differing |= (nonzero * 0x0002040810204081) >> 56 << (8 * i);
+using routing::LidSet;
+using routing::Routing;
+using routing::SwitchGraph;
+using routing::SwitchIndex;
+
+// Where a host's packets start in one fabric. Hosts with equal entrances share every outcome.
+struct Entrance {
+  enum class Kind : uint8_t { kAbsent, kLeaf, kDeadLink, kUnreadLink, kOtherHost };
+
+  Kind kind = Kind::kAbsent;
+  SwitchIndex leaf = routing::kNoSwitch;
+  PortRef other_host;
+
+  friend auto operator<=>(const Entrance&, const Entrance&) = default;
+};
+
+Entrance EntranceOf(const SwitchGraph& graph, std::optional<PortRef> host) {
+  using enum Entrance::Kind;
+  const Fabric& fabric = graph.fabric();
+  if (!host || !fabric.port(*host).peer || !fabric.port(*host).has_lid()) return {};
+  if (const auto fault = routing::LinkFault(fabric, *host)) {
+    return {routing::OutcomeOf(*fault) == routing::Outcome::kUnknown ? kUnreadLink : kDeadLink};
   }
-  return differing;
+  const PortRef peer = *fabric.port(*host).peer;
+  const SwitchIndex leaf = graph.index(peer.node);
+  return leaf == routing::kNoSwitch ? Entrance{kOtherHost, routing::kNoSwitch, peer}
+                                    : Entrance{kLeaf, leaf};
 }
 
-template <typename Predicate>
-Columns ColumnsWhere(Columns among, Predicate holds) {
-  Columns found = 0;
-  for (; among != 0; among &= among - 1) {
-    const int column = std::countr_zero(among);
-    found |= Columns{holds(column)} << column;
-  }
-  return found;
-}
+// The old fabric's hosts, grouped by their entrances in both fabrics.
+struct SourceGroups {
+  struct Group {
+    Entrance before;
+    Entrance after;
+    bool same_cable = false;
 
-// One fabric's half of a tile.
-struct TileSide {
-  struct Outcomes {
-    Columns delivered = 0;
-    Columns unknown = 0;
+    friend auto operator<=>(const Group&, const Group&) = default;
   };
 
-  TileSide(const SwitchGraph& switch_graph, const LeafDistances& distances)
-      : graph(switch_graph), walker(switch_graph, &distances) {}
+  std::vector<Group> groups;
+  std::vector<uint64_t> sizes;
+  absl::flat_hash_map<PortRef, int> group_of_host;
+};
 
-  void Follow(const CopiedTile& next_tile) {
-    tile = next_tile;
-    walker.Follow(tile);
-    const Columns all = ~Columns{0} >> (kTileWidth - tile.destinations.size());
-    present = ColumnsWhere(all, [&](int i) { return tile.destinations[i] != nullptr; });
-    hosts = ColumnsWhere(present, [&](int i) { return tile.destinations[i]->is_host; });
-    duplicates = ColumnsWhere(present, [&](int i) { return tile.destinations[i]->duplicate; });
+SourceGroups GroupSources(const SwitchGraph& before, const SwitchGraph& after,
+                          const Counterparts& in_after) {
+  SourceGroups sources;
+  std::map<SourceGroups::Group, int> numbers;
+  const auto add = [&](PortRef host) {
+    const auto [group, fresh] = numbers.try_emplace(
+        {EntranceOf(before, host), EntranceOf(after, in_after(host)), in_after.SameCable(host)},
+        numbers.size());
+    if (fresh) sources.groups.push_back(group->first);
+    sources.sizes.resize(numbers.size());
+    ++sources.sizes[sources.group_of_host[host] = group->second];
+  };
+  sources.group_of_host.reserve(before.host_count());
+  for (const SwitchIndex leaf : before.leaves()) std::ranges::for_each(before.hosts(leaf), add);
+  std::ranges::for_each(before.stray_hosts(), add);
+  return sources;
+}
+
+routing::RouteMapping MapRoutes(const SwitchGraph& before, const SwitchGraph& after,
+                                const Counterparts& in_after) {
+  routing::RouteMapping mapping{
+      .recabled = std::vector<PortSet>(before.size()),
+      .lid_after = std::vector<Lid>(routing::TileCount(before) * routing::kTileLids)};
+  for (SwitchIndex at = 0; at < before.size(); ++at) {
+    const std::optional<NodeId> other = in_after(before.id(at));
+    mapping.switch_after.push_back(other ? after.index(*other) : routing::kNoSwitch);
+    for (int number = 1; number <= before.port_count(at); ++number) {
+      const PortRef port{before.id(at), PortNum(number)};
+      if (before.fabric().port(port).peer && !in_after.SameCable(port))
+        mapping.recabled[at].insert(port.port);
+    }
+  }
+  for (const routing::Destination& destination : before.destinations()) {
+    const std::optional<PortRef> owner = in_after(destination.owner);
+    if (!owner) continue;
+    const int offset = destination.lid.value - before.fabric().port(destination.owner).lid.value;
+    const Lid lid(after.fabric().port(*owner).lid.value + offset);
+    if (std::ranges::count(after.fabric().Owners(lid), *owner) > 0)
+      mapping.lid_after[destination.lid.value] = lid;
+  }
+  return mapping;
+}
+
+// What one fabric makes of the routes to the hosts of one of the old fabric's tiles.
+class TileOutcomes {
+ public:
+  struct Outcomes {
+    LidSet delivered;
+    LidSet unknown;
+  };
+
+  explicit TileOutcomes(const Routing& routing) : routing_(routing) {}
+
+  void Clear() {
+    hosts_ = duplicates_ = {};
+    undelivered_.assign(routing_.graph().size(), {});
+    unknown_.assign(routing_.graph().size(), {});
   }
 
+  void Add(int offset, const routing::Destination* destination) {
+    if (destination == nullptr || !destination->is_host) return;
+    destinations_[offset] = destination;
+    hosts_.insert(offset);
+    if (destination->duplicate) duplicates_.insert(offset);
+    const routing::Failures& failures = routing_.failures(destination->lid);
+    failures.undelivered.ForEach([&](SwitchIndex at) { undelivered_[at].insert(offset); });
+    failures.unknown.ForEach([&](SwitchIndex at) { unknown_[at].insert(offset); });
+  }
+
+  const LidSet& hosts() const { return hosts_; }
+
   Outcomes From(const Entrance& entrance) const {
-    const Columns followed = hosts & ~duplicates;
-    Outcomes outcomes{.unknown = duplicates};
-    if (entrance.kind == Entrance::Kind::kUnreadLink) outcomes.unknown = present;
-    if (entrance.kind == Entrance::Kind::kOtherHost) {
-      outcomes.delivered = ColumnsWhere(
-          followed, [&](int i) { return tile.destinations[i]->owner == entrance.other_host; });
-    }
-    if (entrance.kind == Entrance::Kind::kLeaf) {
-      const TileWalker::Failures failures = walker.failures(entrance.leaf);
-      outcomes.delivered = followed & ~failures.undelivered;
-      outcomes.unknown |= failures.unknown;
-    }
+    using enum Entrance::Kind;
+    if (entrance.kind == kLeaf)
+      return {hosts_ - undelivered_[entrance.leaf], unknown_[entrance.leaf]};
+    Outcomes outcomes{.unknown = entrance.kind == kUnreadLink ? hosts_ : duplicates_};
+    if (entrance.kind != kOtherHost) return outcomes;
+    (hosts_ - duplicates_).ForEach([&](int offset) {
+      if (destinations_[offset]->owner == entrance.other_host) outcomes.delivered.insert(offset);
+    });
     return outcomes;
   }
 
-  bool IsRead(SwitchIndex at, int column) const {
-    if (tile.exits[at][column] != kNoRoute.value) return true;
-    const auto& lft = graph.node(at).lft;
-    return lft && lft->Lookup(tile.destinations[column]->lid);
-  }
-
-  const SwitchGraph& graph;
-  TileWalker walker;
-  CopiedTile tile;
-  Columns present = 0;
-  Columns hosts = 0;
-  Columns duplicates = 0;
+ private:
+  LidSet hosts_;
+  LidSet duplicates_;
+  const Routing& routing_;
+  std::array<const routing::Destination*, routing::kTileLids> destinations_{};
+  // Both by switch.
+  std::vector<LidSet> undelivered_;
+  std::vector<LidSet> unknown_;
 };
 
-// One for each thread.
-class TileComparer {
+// Counts the pairs of one thread's tiles.
+class PairCounter {
  public:
-  TileComparer(const Alignment& alignment, const LeafDistances& distances_before,
-               const LeafDistances& distances_after)
-      : alignment_(alignment),
-        before_(alignment.before, distances_before),
-        after_(alignment.after, distances_after),
-        diverges_(alignment.before.size()),
-        own_columns_(alignment.groups.size()),
-        entries_(alignment.before.size()) {}
+  PairCounter(const Routing& before, const Routing& after, const routing::RouteMapping& mapping,
+              const SourceGroups& sources)
+      : was_(before),
+        is_(after),
+        before_(before.graph()),
+        after_(after.graph()),
+        mapping_(mapping),
+        sources_(sources) {}
 
-  void Compare(const CopiedTile& before, const CopiedTile& after) {
-    before_.Follow(before);
-    after_.Follow(after);
-    diverges_anywhere_ = 0;
-    for (SwitchIndex at = 0; at < alignment_.before.size(); ++at) {
-      CompareEntries(at);
-      diverges_anywhere_ |= diverges_[at];
+  void Count(int tile, absl::Span<const LidSet> diverging) {
+    was_.Clear();
+    is_.Clear();
+    own_lids_.assign(sources_.groups.size(), {});
+    for (const routing::Destination& destination : routing::DestinationsOfTile(before_, tile)) {
+      const int offset = destination.lid.value % routing::kTileLids;
+      was_.Add(offset, &destination);
+      is_.Add(offset, after_.FindDestination(mapping_.lid_after[destination.lid.value]));
+      // A host makes no pair with the LIDs that it alone owns.
+      if (destination.is_host && !destination.duplicate)
+        own_lids_[sources_.group_of_host.at(destination.owner)].insert(offset);
     }
-    if (diverges_anywhere_ != 0) SpreadDivergenceUpstream();
-    CountPairs();
+    for (size_t group = 0; group < sources_.groups.size(); ++group) CountGroup(group, diverging);
   }
 
-  void AddTo(RouteChanges& changes) const {
-    before_.walker.AddTo(changes.before);
-    after_.walker.AddTo(changes.after);
-    for (size_t at = 0; at < entries_.size(); ++at) changes.entries[at] += entries_[at];
-    for (auto count : {&PairChanges::compared, &PairChanges::moved, &PairChanges::broken,
-                       &PairChanges::fixed, &PairChanges::unknown, &PairChanges::gone}) {
-      changes.pairs.*count += pairs_.*count;
-    }
-  }
+  const PairChanges& pairs() const { return pairs_; }
 
  private:
-  void CompareEntries(SwitchIndex at) {
-    const SwitchIndex other = alignment_.switch_after[at];
-    if (other == kNoSwitch) {
-      diverges_[at] = ~Columns{0};
-      return;
-    }
-    const TileRow& exits = before_.tile.exits[at];
-    const TileRow& other_exits = after_.tile.exits[other];
-    const Columns shared = before_.present & after_.present;
-    diverges_[at] = DifferingColumns(exits, other_exits) & shared;
-
-    const Columns changed = diverges_[at] & ~before_.duplicates & ~after_.duplicates;
-    if (changed != 0) {
-      const Columns routed =
-          DifferingColumns(exits, no_routes_) & DifferingColumns(other_exits, no_routes_);
-      entries_[at] +=
-          std::popcount((changed & routed) | ColumnsWhere(changed & ~routed, [&](int i) {
-                          return before_.IsRead(at, i) && after_.IsRead(other, i);
-                        }));
-    }
-    if (const PortSet& recabled = alignment_.recabled[at]; !recabled.empty()) {
-      diverges_[at] |=
-          ColumnsWhere(shared, [&](int i) { return recabled.contains(PortNum(exits[i])); });
-    }
+  void CountGroup(size_t number, absl::Span<const LidSet> diverging) {
+    const SourceGroups::Group& group = sources_.groups[number];
+    const auto pairs_in = [&](const LidSet& lids) -> uint64_t {
+      if (lids.empty()) return 0;
+      const LidSet own = lids & own_lids_[number];
+      return sources_.sizes[number] * lids.size() - (own.empty() ? 0 : own.size());
+    };
+    const TileOutcomes::Outcomes was = was_.From(group.before);
+    const TileOutcomes::Outcomes is = is_.From(group.after);
+    const LidSet compared =
+        group.after.kind == Entrance::Kind::kAbsent ? LidSet() : was_.hosts() & is_.hosts();
+    const LidSet known = compared - was.unknown - is.unknown;
+    LidSet moved = known & was.delivered & is.delivered;
+    if (group.same_cable)
+      moved =
+          group.before.leaf == routing::kNoSwitch ? LidSet() : moved & diverging[group.before.leaf];
+    pairs_.compared += pairs_in(compared);
+    pairs_.unknown += pairs_in(compared - known);
+    pairs_.moved += pairs_in(moved);
+    pairs_.broken += pairs_in((known & was.delivered) - is.delivered);
+    pairs_.fixed += pairs_in((known & is.delivered) - was.delivered);
+    pairs_.gone += pairs_in(was.delivered - compared);
   }
 
-  bool DivergesLater(SwitchIndex at, int column) const {
-    const SwitchIndex next = alignment_.before.next(at, PortNum(before_.tile.exits[at][column]));
-    return next != kNoSwitch && (diverges_[next] >> column & 1) != 0;
-  }
-
-  void SpreadDivergenceUpstream() {
-    for (const TileWalker::Transit transit : before_.walker.transits()) {
-      diverges_[transit.at] |= Columns{DivergesLater(transit.at, transit.column)} << transit.column;
-    }
-  }
-
-  // Of `delivered`, which is delivered in both.
-  Columns Moved(const SourceGroup& group, Columns delivered) const {
-    if (!group.same_cable) return delivered;
-    if (group.before.kind != Entrance::Kind::kLeaf) return 0;
-    const SwitchIndex leaf = group.before.leaf;
-    const Columns in_doubt = delivered & diverges_anywhere_ & ~diverges_[leaf];
-    return (delivered & diverges_[leaf]) |
-           ColumnsWhere(in_doubt, [&](int i) { return DivergesLater(leaf, i); });
-  }
-
-  void CountPairs() {
-    // A host makes no pair with the LIDs that it alone owns.
-    std::ranges::fill(own_columns_, 0);
-    for (Columns rest = before_.hosts & ~before_.duplicates; rest != 0; rest &= rest - 1) {
-      const int column = std::countr_zero(rest);
-      const auto owner = alignment_.group_of_host.find(before_.tile.destinations[column]->owner);
-      if (owner != alignment_.group_of_host.end()) {
-        own_columns_[owner->second] |= Columns{1} << column;
-      }
-    }
-    for (size_t i = 0; i < alignment_.groups.size(); ++i) {
-      const SourceGroup& group = alignment_.groups[i];
-      const auto pairs_in = [&](Columns columns) -> uint64_t {
-        if (columns == 0) return 0;
-        return uint64_t{alignment_.group_sizes[i]} * std::popcount(columns) -
-               std::popcount(columns & own_columns_[i]);
-      };
-      const TileSide::Outcomes was = before_.From(group.before);
-      const TileSide::Outcomes is = after_.From(group.after);
-      const Columns compared =
-          group.after.kind == Entrance::Kind::kAbsent ? 0 : before_.hosts & after_.hosts;
-      const Columns known = compared & ~was.unknown & ~is.unknown;
-      pairs_.compared += pairs_in(compared);
-      pairs_.unknown += pairs_in(compared & ~known);
-      pairs_.moved += pairs_in(Moved(group, known & was.delivered & is.delivered));
-      pairs_.broken += pairs_in(known & was.delivered & ~is.delivered);
-      pairs_.fixed += pairs_in(known & ~was.delivered & is.delivered);
-      pairs_.gone += pairs_in(was.delivered & ~compared);
-    }
-  }
-
-  const Alignment& alignment_;
-  TileSide before_;
-  TileSide after_;
-  TileRow no_routes_ = [] {
-    TileRow row;
-    row.fill(kNoRoute.value);
-    return row;
-  }();
-  // By switch of the old fabric: where its route leaves by another cable, there or, for a switch in
-  // transit, further on.
-  std::vector<Columns> diverges_;
-  Columns diverges_anywhere_ = 0;
-  std::vector<Columns> own_columns_;  // by source group
-  std::vector<uint32_t> entries_;
+  TileOutcomes was_;
+  TileOutcomes is_;
+  const SwitchGraph& before_;
+  const SwitchGraph& after_;
+  const routing::RouteMapping& mapping_;
+  const SourceGroups& sources_;
+  std::vector<LidSet> own_lids_;  // by source group
   PairChanges pairs_;
 };
 
 }  // namespace
 
-RouteChanges CompareRoutes(const SwitchGraph& before, const SwitchGraph& after) {
-  const Alignment alignment(before, after);
-  const LeafDistances distances_before(before);
-  const LeafDistances distances_after(after);
-  tbb::enumerable_thread_specific<TileComparer> comparers(
-      [&] { return TileComparer(alignment, distances_before, distances_after); });
-  TileBatch tiles_before(before);
-  TileBatch tiles_after(after);
-  ForEachBatch(alignment.destinations_before.size(), [&](size_t first, size_t count) {
-    tiles_before.Copy({&alignment.destinations_before[first], count});
-    tiles_after.Copy({&alignment.destinations_after[first], count});
-    tbb::parallel_for(0, tiles_before.size(), [&](int i) {
-      comparers.local().Compare(tiles_before.tile(i), tiles_after.tile(i));
-    });
-  });
-  RouteChanges changes{.entries = std::vector<uint32_t>(before.size()),
-                       .before = Traffic(before),
-                       .after = Traffic(after)};
-  for (const TileComparer& comparer : comparers) comparer.AddTo(changes);
+RouteChanges CompareRoutes(const Routing& before, const Routing& after) {
+  Counterparts in_after(before.fabric(), after.fabric());
+  in_after.MatchReplacedAdapters();
+  routing::RouteMapping mapping;
+  SourceGroups sources;
+  tbb::parallel_invoke([&] { mapping = MapRoutes(before.graph(), after.graph(), in_after); },
+                       [&] { sources = GroupSources(before.graph(), after.graph(), in_after); });
+  tbb::enumerable_thread_specific<PairCounter> counters(
+      [&] { return PairCounter(before, after, mapping, sources); });
+  RouteChanges changes{
+      .entries = routing::FindDivergence(before.graph(), after.graph(), mapping,
+                                         [&](int tile, absl::Span<const LidSet> diverging) {
+                                           counters.local().Count(tile, diverging);
+                                         })};
+  for (const PairCounter& counter : counters) {
+    for (auto count : {&PairChanges::compared, &PairChanges::moved, &PairChanges::broken,
+                       &PairChanges::fixed, &PairChanges::unknown, &PairChanges::gone}) {
+      changes.pairs.*count += counter.pairs().*count;
+    }
+  }
   return changes;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

@@ -1,21 +1,18 @@
 // How the unicast routes of two fabrics differ. A destination is a port and an LMC offset, so LIDs
 // that were only reassigned change nothing.
 //
-//   RouteChanges changes = CompareRoutes(SwitchGraph(before), SwitchGraph(after));
+//   RouteChanges changes = CompareRoutes(Routing(before), Routing(after));
 //
 // A pair has moved if it is delivered in both, and its route leaves some switch by another cable.
-// The routes agree up to the first such switch, so one pass over the old routes finds all of them:
-// the work is switches x LIDs.
 
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "audit/load/traffic.h"
-#include "audit/switch_graph.h"
+#include "audit/routing/routing.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // Of the host pairs that both fabrics have, but for `gone`.
 struct PairChanges {
@@ -33,12 +30,9 @@ struct RouteChanges {
   PairChanges pairs;
   // Entries that were read in both and differ, by switch of `before`. Switches' own LIDs count.
   std::vector<uint32_t> entries;
-  // These come at little cost from the same pass.
-  Traffic before;
-  Traffic after;
 };
 
-// Runs on TBB.
-RouteChanges CompareRoutes(const SwitchGraph& before, const SwitchGraph& after);
+// Runs on TBB, in switches x LIDs.
+RouteChanges CompareRoutes(const routing::Routing& before, const routing::Routing& after);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::change

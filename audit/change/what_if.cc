@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "audit/kinds.h"
-#include "audit/switch_graph.h"
+#include "audit/core/kinds.h"
+#include "audit/routing/switch_graph.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 namespace {
 
 // Numbers the sets of switches that cables join. A host forwards nothing, so it joins none, and is
@@ -84,18 +84,6 @@ void EraseNodes(const std::vector<bool>& erased, FabricData& data) {
   if (local) local->node = new_ids[local->node.value];
 }
 
-// From the addresses alone, so that it needs no tables.
-uint64_t HostPairsOf(const Fabric& fabric) {
-  const auto is_host = [&](PortRef owner) { return fabric.IsHost(owner.node); };
-  uint64_t pairs = 0;
-  for (int lid = 1; lid <= fabric.top_lid().value; ++lid) {
-    const absl::Span<const PortRef> owners = fabric.Owners(Lid(lid));
-    if (std::ranges::none_of(owners, is_host)) continue;
-    pairs += fabric.host_ports().size() - (owners.size() == 1 ? 1 : 0);
-  }
-  return pairs;
-}
-
 Finding CutOffError(const Fabric& fabric, const std::vector<NodeId>& hosts,
                     const std::vector<Place>& parts) {
   Finding finding = NewFinding(kinds::kHostCutOff, Severity::kError, parts);
@@ -142,10 +130,14 @@ WhatIf RemoveParts(const Fabric& fabric, absl::Span<const Part> parts) {
                  .parts = std::move(places),
                  .cut_off = std::move(cut_off),
                  .cut_off_hosts = HostlistOf(fabric, cut_off_nodes)};
-  what_if.pairs = CompareRoutes(SwitchGraph(fabric), SwitchGraph(what_if.fabric)).pairs;
-  what_if.pairs.gone = HostPairsOf(fabric) - HostPairsOf(what_if.fabric);
   if (!victims.empty()) what_if.findings.push_back(CutOffError(fabric, victims, what_if.parts));
   return what_if;
 }
 
-}  // namespace ibaudit
+PairChanges PairsLostWithout(const routing::Routing& whole, const routing::Routing& rest) {
+  PairChanges pairs = CompareRoutes(whole, rest).pairs;
+  pairs.gone = whole.summary().host_pairs.total() - rest.summary().host_pairs.total();
+  return pairs;
+}
+
+}  // namespace ibaudit::audit::change

@@ -14,9 +14,9 @@
 
 #include "absl/types/span.h"
 #include "audit/change/route_changes.h"
-#include "audit/finding.h"
+#include "audit/core/finding.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::change {
 
 // The cable at a port, or a whole node.
 struct Part {
@@ -30,12 +30,13 @@ struct WhatIf {
   // Host ports that no rerouting could save, and the hostlist of their machines.
   std::vector<Place> cut_off;
   std::string cut_off_hosts;
-  // `broken` lasts until the SM reroutes; `gone` has an end that is cut off, delivered or not.
-  PairChanges pairs;
   // An error, if a host is cut off that is not itself among the parts.
   std::vector<Finding> findings;
 };
 
 WhatIf RemoveParts(const Fabric& fabric, absl::Span<const Part> parts);
 
-}  // namespace ibaudit
+// `broken` lasts until the SM reroutes; `gone` has an end that is cut off, delivered or not.
+PairChanges PairsLostWithout(const routing::Routing& whole, const routing::Routing& rest);
+
+}  // namespace ibaudit::audit::change

@@ -4,17 +4,19 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "audit/routing/distances.h"
 #include "audit/trace/steps.h"
 #include "audit/trace/trace.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::trace {
 namespace {
 
-bool HasUnreadLink(const SwitchGraph& graph) {
-  for (Channel channel = 0; channel < graph.channel_count(); ++channel) {
+bool HasUnreadLink(const routing::SwitchGraph& graph) {
+  for (routing::Channel channel = 0; channel < graph.channel_count(); ++channel) {
     const PortRef port = graph.port_of(channel);
-    if (port.port != PortNum(0) && LinkFault(graph.fabric(), port) == Reason::kLinkUnread) {
+    if (port.port != PortNum(0) &&
+        routing::LinkFault(graph.fabric(), port) == routing::Reason::kLinkUnread) {
       return true;
     }
   }
@@ -23,7 +25,7 @@ bool HasUnreadLink(const SwitchGraph& graph) {
 
 }  // namespace
 
-Trace TraceShortest(const SwitchGraph& graph, PortRef source, PortRef destination) {
+Trace TraceShortest(const routing::SwitchGraph& graph, PortRef source, PortRef destination) {
   const Fabric& fabric = graph.fabric();
   Trace trace{.source = source};
   if (source == destination || !LeaveSource(fabric, trace)) return trace;
@@ -32,19 +34,22 @@ Trace TraceShortest(const SwitchGraph& graph, PortRef source, PortRef destinatio
   Trace back{.source = destination};
   if (!LeaveSource(fabric, back)) return EndTrace(trace, back.outcome, back.cause);
 
-  SwitchIndex at = graph.index(trace.last().node);
-  const SwitchIndex home = graph.index(back.last().node);
-  std::vector<int> distances;
-  if (at != kNoSwitch && home != kNoSwitch) distances = graph.DistancesTo(home);
-  if (distances.empty() || distances[at] == SwitchGraph::kUnreachable) {
-    return EndTrace(trace, HasUnreadLink(graph) ? Outcome::kUnknown : Outcome::kBlackHole,
-                    absl::StrCat("no working links lead from ", NodeName(fabric, trace.last().node),
-                                 " to ", EndPortName(fabric, destination)));
+  routing::SwitchIndex at = graph.index(trace.last().node);
+  const routing::SwitchIndex home = graph.index(back.last().node);
+  std::optional<routing::Distances> distances;
+  if (at != routing::kNoSwitch && home != routing::kNoSwitch)
+    distances = routing::Distances(graph, {home});
+  if (!distances || distances->Between(0, at) == routing::Distances::kUnreachable) {
+    return EndTrace(
+        trace, HasUnreadLink(graph) ? routing::Outcome::kUnknown : routing::Outcome::kBlackHole,
+        absl::StrCat("no working links lead from ", NodeName(fabric, trace.last().node), " to ",
+                     EndPortName(fabric, destination)));
   }
   while (at != home) {
-    const absl::Span<const SwitchGraph::Link> links = graph.links(at);
-    const SwitchGraph::Link& link = *std::ranges::find_if(
-        links, [&](const auto& one) { return distances[one.to] < distances[at]; });
+    const absl::Span<const routing::SwitchGraph::Link> links = graph.links(at);
+    const routing::SwitchGraph::Link& link = *std::ranges::find_if(links, [&](const auto& one) {
+      return distances->Between(0, one.to) < distances->Between(0, at);
+    });
     trace.hops.push_back({{graph.id(at), link.port}, {graph.id(link.to), link.far_port}});
     at = link.to;
   }
@@ -58,7 +63,7 @@ Trace TraceDirected(const Fabric& fabric, PortRef source, absl::Span<const PortN
     const PortRef exit{trace.last().node, number};
     const Node& node = fabric.node(exit.node);
     const auto drop = [&](absl::string_view cause) {
-      return EndTrace(trace, Outcome::kBlackHole, absl::StrCat(NodeName(node), cause));
+      return EndTrace(trace, routing::Outcome::kBlackHole, absl::StrCat(NodeName(node), cause));
     };
     if (!node.is_switch() && !trace.hops.empty()) return drop(" is no switch, and cannot forward");
     if (!node.is_switch() && exit != source) {
@@ -68,7 +73,7 @@ Trace TraceDirected(const Fabric& fabric, PortRef source, absl::Span<const PortN
       return drop(absl::StrCat(" has no port ", number.value, " to leave by"));
     }
     if (!fabric.port(exit).peer) {
-      return EndTrace(trace, OutcomeOf(*LinkFault(fabric, exit)),
+      return EndTrace(trace, routing::OutcomeOf(*routing::LinkFault(fabric, exit)),
                       absl::StrCat(PortName(fabric, exit), " ", LinkFaultText(fabric, exit)));
     }
     trace.hops.push_back({exit, *fabric.port(exit).peer});
@@ -76,4 +81,4 @@ Trace TraceDirected(const Fabric& fabric, PortRef source, absl::Span<const PortN
   return trace;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::trace

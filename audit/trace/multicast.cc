@@ -4,11 +4,12 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
+#include "audit/routing/distances.h"
 #include "audit/trace/steps.h"
 #include "audit/trace/trace.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::trace {
 namespace {
 
 // The copies of one packet, nearest first. Each switch counts once.
@@ -50,8 +51,8 @@ class PacketCopies {
   };
 
   void Send(size_t parent, PortRef exit, absl::flat_hash_set<NodeId>& seen) {
-    if (const std::optional<Reason> fault = LinkFault(fabric_, exit)) {
-      if (fault != Reason::kLinkUnread) return;
+    if (const std::optional<routing::Reason> fault = routing::LinkFault(fabric_, exit)) {
+      if (fault != routing::Reason::kLinkUnread) return;
       NoteUnread(parent, PortName(fabric_, exit) + " " + LinkFaultText(fabric_, exit));
       return;
     }
@@ -61,7 +62,7 @@ class PacketCopies {
   }
 
   void NoteUnread(size_t copy, std::string cause) {
-    if (!unread_) unread_ = EndTrace(TraceOf(copy), Outcome::kUnknown, std::move(cause));
+    if (!unread_) unread_ = EndTrace(TraceOf(copy), routing::Outcome::kUnknown, std::move(cause));
   }
 
   const Fabric& fabric_;
@@ -70,14 +71,15 @@ class PacketCopies {
   std::optional<Trace> unread_;
 };
 
-size_t NearestCopy(const SwitchGraph& graph, const PacketCopies& copies, PortRef destination) {
-  const SwitchIndex home =
+size_t NearestCopy(const routing::SwitchGraph& graph, const PacketCopies& copies,
+                   PortRef destination) {
+  const routing::SwitchIndex home =
       graph.index(graph.fabric().port(destination).peer.value_or(destination).node);
-  if (home == kNoSwitch) return 0;
-  const std::vector<int> distances = graph.DistancesTo(home);
+  if (home == routing::kNoSwitch) return 0;
+  const routing::Distances distances(graph, {home});
   const auto distance = [&](size_t copy) {
-    const SwitchIndex at = graph.index(copies.at(copy).node);
-    return at == kNoSwitch ? SwitchGraph::kUnreachable : distances[at];
+    const routing::SwitchIndex at = graph.index(copies.at(copy).node);
+    return at == routing::kNoSwitch ? routing::Distances::kUnreachable : distances.Between(0, at);
   };
   size_t nearest = 0;
   for (size_t copy = 1; copy < copies.size(); ++copy) {
@@ -88,7 +90,8 @@ size_t NearestCopy(const SwitchGraph& graph, const PacketCopies& copies, PortRef
 
 }  // namespace
 
-Trace TraceMulticast(const SwitchGraph& graph, PortRef source, PortRef destination, Lid mlid) {
+Trace TraceMulticast(const routing::SwitchGraph& graph, PortRef source, PortRef destination,
+                     Lid mlid) {
   const Fabric& fabric = graph.fabric();
   Trace start{.source = source};
   if (source == destination || !LeaveSource(fabric, start)) return start;
@@ -99,9 +102,9 @@ Trace TraceMulticast(const SwitchGraph& graph, PortRef source, PortRef destinati
   if (copies.unread()) return *copies.unread();
   const size_t nearest = NearestCopy(graph, copies, destination);
   return EndTrace(
-      copies.TraceOf(nearest), Outcome::kBlackHole,
+      copies.TraceOf(nearest), routing::Outcome::kBlackHole,
       absl::StrFormat("MLID 0x%x comes no nearer to %s than %s", mlid.value,
                       EndPortName(fabric, destination), NodeName(fabric, copies.at(nearest).node)));
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::trace

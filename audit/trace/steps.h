@@ -10,9 +10,9 @@
 #include "audit/trace/trace.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::trace {
 
-inline Trace EndTrace(Trace trace, Outcome outcome, std::string cause) {
+inline Trace EndTrace(Trace trace, routing::Outcome outcome, std::string cause) {
   trace.outcome = outcome;
   trace.cause = std::move(cause);
   return trace;
@@ -21,7 +21,8 @@ inline Trace EndTrace(Trace trace, Outcome outcome, std::string cause) {
 // Completes "leaf1 port 5 ...", for a port that has a LinkFault().
 inline std::string LinkFaultText(const Fabric& fabric, PortRef exit) {
   const Port& port = fabric.port(exit);
-  if (LinkFault(fabric, exit) == Reason::kLinkUnread) return "has a link that could not be read";
+  if (routing::LinkFault(fabric, exit) == routing::Reason::kLinkUnread)
+    return "has a link that could not be read";
   if (!port.peer) return port.state == PortState::kDown ? "is down" : "is not Active";
   return absl::StrCat("has a link to ", PortName(fabric, *port.peer), " that is not Active");
 }
@@ -30,8 +31,8 @@ inline std::string LinkFaultText(const Fabric& fabric, PortRef exit) {
 inline bool LeaveSource(const Fabric& fabric, Trace& trace) {
   const PortRef source = trace.source;
   if (fabric.node(source.node).is_switch()) return true;
-  if (const std::optional<Reason> fault = LinkFault(fabric, source)) {
-    trace.outcome = OutcomeOf(*fault);
+  if (const std::optional<routing::Reason> fault = routing::LinkFault(fabric, source)) {
+    trace.outcome = routing::OutcomeOf(*fault);
     trace.cause = absl::StrCat(PortName(fabric, source), " ", LinkFaultText(fabric, source));
     return false;
   }
@@ -39,4 +40,4 @@ inline bool LeaveSource(const Fabric& fabric, Trace& trace) {
   return true;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::trace

@@ -14,10 +14,10 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
-#include "audit/outcome.h"
-#include "audit/switch_graph.h"
+#include "audit/routing/outcome.h"
+#include "audit/routing/switch_graph.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::trace {
 
 struct Trace {
   struct Hop {
@@ -28,7 +28,7 @@ struct Trace {
   PortRef source;
   // In a loop, the last one comes to a switch for the second time.
   std::vector<Hop> hops;
-  Outcome outcome = Outcome::kDelivered;
+  routing::Outcome outcome = routing::Outcome::kDelivered;
   // For people. Empty if delivered.
   std::string cause;
 
@@ -38,22 +38,24 @@ struct Trace {
 
 // As the unicast tables forward it. The outcome is the one that the audit counts. `lid` need not
 // have an owner.
-Trace TraceTables(const SwitchGraph& graph, PortRef source, Lid lid);
+Trace TraceTables(const routing::SwitchGraph& graph, PortRef source, Lid lid);
 
 // The copy of a multicast packet that reaches `destination` first. If none does, the one that comes
 // nearest.
-Trace TraceMulticast(const SwitchGraph& graph, PortRef source, PortRef destination, Lid mlid);
+Trace TraceMulticast(const routing::SwitchGraph& graph, PortRef source, PortRef destination,
+                     Lid mlid);
 
 // Over the fewest working links, whatever the tables say. Of equal ports it takes the lowest.
-Trace TraceShortest(const SwitchGraph& graph, PortRef source, PortRef destination);
+Trace TraceShortest(const routing::SwitchGraph& graph, PortRef source, PortRef destination);
 
 // Out of the given ports in turn. Like a directed-route SMP, it crosses links that are not Active.
 Trace TraceDirected(const Fabric& fabric, PortRef source, absl::Span<const PortNum> exits);
 
 // Calls `visit` for each host's LID, ascending, that the tables send out of `exit` from some hosts.
 // `outcome` is what becomes of those packets. `exit` is a port of a switch or a host.
-void ForEachFlowLeaving(
-    const SwitchGraph& graph, PortRef exit,
-    absl::FunctionRef<void(const Destination&, absl::Span<const PortRef> sources, Outcome)> visit);
+void ForEachFlowLeaving(const routing::SwitchGraph& graph, PortRef exit,
+                        absl::FunctionRef<void(const routing::Destination&,
+                                               absl::Span<const PortRef> sources, routing::Outcome)>
+                            visit);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::trace

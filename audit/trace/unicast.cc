@@ -1,15 +1,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "audit/route_tree.h"
+#include "audit/routing/route_tree.h"
 #include "audit/trace/steps.h"
 #include "audit/trace/trace.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::audit::trace {
 namespace {
+
+using routing::Destination;
+using routing::Reason;
 
 std::string WrongHostText(const Fabric& fabric, PortRef host, Lid lid) {
   return absl::StrCat("LID ", lid.value, " arrives at ", EndPortName(fabric, host),
@@ -48,47 +50,38 @@ std::string SwitchEndText(const Fabric& fabric, PortRef exit, Lid lid, Reason re
   }
 }
 
-// Unlike a RouteTree, it keeps every cable, and goes on for a LID with two owners or none.
-Trace FollowTables(const SwitchGraph& graph, PortRef source, const Destination& destination) {
+// The trace goes on for a LID with two owners or none.
+Trace FollowTables(const routing::SwitchGraph& graph, PortRef source,
+                   const Destination& destination) {
   const Fabric& fabric = graph.fabric();
   const Lid lid = destination.lid;
   Trace trace{.source = source};
   if (source == destination.owner || !LeaveSource(fabric, trace)) return trace;
 
-  absl::flat_hash_set<NodeId> visited;
-  while (fabric.node(trace.last().node).is_switch()) {
-    const NodeId id = trace.last().node;
-    if (!visited.insert(id).second) {
-      return EndTrace(trace, Outcome::kLoop, LoopText(fabric, trace, lid));
-    }
-    const SwitchIndex at = graph.index(id);
-    const PortRef exit{id, graph.entry(at, lid)};
+  const routing::Route route = FollowRoute(graph, graph.index(trace.last().node), lid);
+  for (const auto [at, port] : route.steps) {
+    const PortRef exit{graph.id(at), port};
     if (exit == destination.owner) return trace;
-    if (graph.next(at, exit.port) == kNoSwitch) {
-      const Reason reason = WhyRouteEnds(graph, destination, at, exit.port);
+    if (graph.next(at, exit.port) == routing::kNoSwitch) {
+      const Reason reason = routing::WhyRouteEnds(graph, destination, at, exit.port);
       if (reason != Reason::kDelivered && reason != Reason::kWrongHost) {
-        return EndTrace(trace, OutcomeOf(reason), SwitchEndText(fabric, exit, lid, reason));
+        return EndTrace(trace, routing::OutcomeOf(reason),
+                        SwitchEndText(fabric, exit, lid, reason));
       }
     }
     trace.hops.push_back({exit, *fabric.port(exit).peer});
   }
+  if (route.loops) return EndTrace(trace, routing::Outcome::kLoop, LoopText(fabric, trace, lid));
   if (trace.last() == destination.owner) return trace;
-  return EndTrace(trace, Outcome::kMisdelivered, WrongHostText(fabric, trace.last(), lid));
+  return EndTrace(trace, routing::Outcome::kMisdelivered, WrongHostText(fabric, trace.last(), lid));
 }
 
 // The hosts whose packets for `destination` come to `target`.
-std::vector<PortRef> HostsUpstream(const SwitchGraph& graph, SwitchIndex target,
+std::vector<PortRef> HostsUpstream(const routing::SwitchGraph& graph, routing::SwitchIndex target,
                                    const Destination& destination) {
   std::vector<PortRef> hosts;
-  std::vector<SwitchIndex> upstream = {target};
-  // A switch has one exit for a LID, so only the target can come up twice.
-  for (size_t i = 0; i < upstream.size(); ++i) {
-    for (const SwitchGraph::Link& link : graph.links(upstream[i])) {
-      if (link.to != target && graph.entry(link.to, destination.lid) == link.far_port) {
-        upstream.push_back(link.to);
-      }
-    }
-    for (const PortRef host : graph.hosts(upstream[i])) {
+  for (const routing::SwitchIndex at : routing::SwitchesUpstream(graph, target, destination.lid)) {
+    for (const PortRef host : graph.hosts(at)) {
       if (host != destination.owner) hosts.push_back(host);
     }
   }
@@ -98,26 +91,27 @@ std::vector<PortRef> HostsUpstream(const SwitchGraph& graph, SwitchIndex target,
 
 }  // namespace
 
-Trace TraceTables(const SwitchGraph& graph, PortRef source, Lid lid) {
+Trace TraceTables(const routing::SwitchGraph& graph, PortRef source, Lid lid) {
   const Destination nobody{.lid = lid, .owner = {NodeId(graph.fabric().nodes().size()), kNoRoute}};
   const Destination* destination = graph.FindDestination(lid);
   Trace trace = FollowTables(graph, source, destination != nullptr ? *destination : nobody);
   if (destination == nullptr || !destination->duplicate) return trace;
   const absl::Span<const PortRef> owners = graph.fabric().Owners(lid);
   return EndTrace(
-      std::move(trace), Outcome::kUnknown,
+      std::move(trace), routing::Outcome::kUnknown,
       absl::StrCat("LID ", lid.value, " belongs to both ", EndPortName(graph.fabric(), owners[0]),
                    " and ", EndPortName(graph.fabric(), owners[1])));
 }
 
 void ForEachFlowLeaving(
-    const SwitchGraph& graph, PortRef exit,
-    absl::FunctionRef<void(const Destination&, absl::Span<const PortRef> sources, Outcome)> visit) {
-  const SwitchIndex at = graph.index(exit.node);
+    const routing::SwitchGraph& graph, PortRef exit,
+    absl::FunctionRef<void(const Destination&, absl::Span<const PortRef> sources, routing::Outcome)>
+        visit) {
+  const routing::SwitchIndex at = graph.index(exit.node);
   for (const Destination& destination : graph.destinations()) {
     if (!destination.is_host) continue;
     std::vector<PortRef> sources;
-    if (at == kNoSwitch) {
+    if (at == routing::kNoSwitch) {
       if (exit != destination.owner &&
           std::ranges::binary_search(graph.fabric().host_ports(), exit))
         sources = {exit};
@@ -129,4 +123,4 @@ void ForEachFlowLeaving(
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::audit::trace

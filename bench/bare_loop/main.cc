@@ -26,27 +26,27 @@ int Fail(const char* message) {
   return 2;
 }
 
-int Loop(int window, int count, const DirectedRoute& route) {
+int Loop(int window, int count, const mad::DirectedRoute& route) {
   const int port = umad_open_port(nullptr, 0);
-  const int agent = port < 0 ? port : umad_register(port, kSmpClass, 1, 0, nullptr);
+  const int agent = port < 0 ? port : umad_register(port, mad::kSmpClass, 1, 0, nullptr);
   if (agent < 0) return Fail("cannot open a port");
-  std::vector<uint8_t> request(umad_size() + kMadSize);
+  std::vector<uint8_t> request(umad_size() + mad::kMadSize);
   std::vector<uint8_t> reply(request.size());
   umad_set_addr(request.data(), 0xFFFF, 0, 0, 0);
-  Mad mad;
-  EncodeSmpGet({SmpAttribute::kPortInfo}, route, 0, mad);
+  mad::Mad mad;
+  mad::EncodeSmpGet({mad::SmpAttribute::kPortInfo}, route, 0, mad);
 
   const auto start = std::chrono::steady_clock::now();
   int lost = 0;
   for (int sent = 0, received = 0; received < count; ++received) {
     for (; sent < count && sent - received < window; ++sent) {
-      SetTransactionId(mad, sent + 1);
-      std::memcpy(umad_get_mad(request.data()), mad.data(), kMadSize);
-      if (umad_send(port, agent, request.data(), kMadSize, kTimeoutMs, 0) < 0) {
+      mad::SetTransactionId(mad, sent + 1);
+      std::memcpy(umad_get_mad(request.data()), mad.data(), mad::kMadSize);
+      if (umad_send(port, agent, request.data(), mad::kMadSize, kTimeoutMs, 0) < 0) {
         return Fail("cannot send");
       }
     }
-    int length = kMadSize;
+    int length = mad::kMadSize;
     if (umad_recv(port, reply.data(), &length, 5 * kTimeoutMs) < 0) return Fail("no reply");
     lost += umad_status(reply.data()) != 0 ? 1 : 0;
   }
@@ -64,11 +64,11 @@ int Run(int argc, char** argv) {
     if (!absl::SimpleAtoi(argv[i], &numbers[i - 1]) || numbers[i - 1] < 1) return Fail(kUsage);
   }
   if (numbers.size() == 2) numbers.push_back(1);
-  if (numbers.size() < 3 || numbers.size() > 2 + kMaxHops ||
-      numbers[0] > WindowOptions::kLargestFixedSize) {
+  if (numbers.size() < 3 || numbers.size() > 2 + mad::kMaxHops ||
+      numbers[0] > scheduler::WindowOptions::kLargestFixedSize) {
     return Fail(kUsage);
   }
-  DirectedRoute route;
+  mad::DirectedRoute route;
   for (size_t i = 2; i < numbers.size(); ++i) route = route.Then(numbers[i]);
   return Loop(numbers[0], numbers[1], route);
 }

@@ -10,12 +10,12 @@
 #include "absl/strings/match.h"
 #include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::corpus {
 namespace {
 
 class CorpusFiles : public testing::Test {
  protected:
-  static constexpr char kFolder[] = IBAUDIT_SOURCE_DIR "/../shared/corpus";
+  static inline const std::string kFolder = SourcePath("../shared/corpus");
 
   void SetUp() override {
     if (!std::filesystem::exists(kFolder)) GTEST_SKIP() << "no corpus";
@@ -118,4 +118,4 @@ TEST_F(CorpusFiles, SeleneHasFourShortLeaves) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::corpus

@@ -4,10 +4,10 @@
 #include <set>
 #include <string>
 
-#include "fabric/formats/plan/load_plan.h"
+#include "cabling/read/load_plan.h"
 #include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::corpus {
 namespace {
 
 class CorpusPlans : public testing::Test {
@@ -16,7 +16,7 @@ class CorpusPlans : public testing::Test {
     if (!std::filesystem::exists(corpus_)) GTEST_SKIP() << "no corpus";
   }
 
-  const std::string corpus_ = IBAUDIT_SOURCE_DIR "/../shared/corpus/";
+  const std::string corpus_ = SourcePath("../shared/corpus/");
   const std::string ndt_fabric_ = corpus_ + "ndt/ibnetdiscover_3.txt";
 };
 
@@ -59,7 +59,8 @@ TEST_F(CorpusPlans, FabricsMatchThemselvesAndTheirDumps) {
 TEST_F(CorpusPlans, EveryTopoLoads) {
   int loaded = 0;
   for (const auto& entry : std::filesystem::directory_iterator(corpus_ + "plans")) {
-    const absl::StatusOr<Plan> plan = LoadPlanFiles({entry.path()}, IbnlFolders({}));
+    const absl::StatusOr<cabling::Plan> plan =
+        cabling::LoadPlanFiles({entry.path()}, cabling::IbnlFolders({}));
     ASSERT_TRUE(plan.ok()) << plan.status();
     EXPECT_TRUE(plan->conflicts.empty());
     ++loaded;
@@ -68,4 +69,4 @@ TEST_F(CorpusPlans, EveryTopoLoads) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::corpus

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "tests/support/lab.h"
+#include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::corpus {
 namespace {
 
 TEST(SeleneLive, RoutedByUpdnDeliversEveryPair) {
-  const std::string path = IBAUDIT_SOURCE_DIR "/../shared/corpus/selene/selene.storage.txt";
+  const std::string path = SourcePath("../shared/corpus/selene/selene.storage.txt");
   if (!std::filesystem::exists(path)) GTEST_SKIP() << "no corpus";
   const Lab lab(ReadFile(path));
   lab.Route({"-R", "updn"});
@@ -30,4 +31,4 @@ TEST(SeleneLive, RoutedByUpdnDeliversEveryPair) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::corpus

@@ -8,20 +8,24 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "fabric/formats/write/writers.h"
+#include "formats/write/writers.h"
 #include "tests/formats/samples.h"
 #include "tests/support/full_count.h"
+#include "tests/support/run.h"
 #include "tests/support/test_fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 namespace {
+
+using audit::Verdict;
+using routing::Outcome;
 
 // Whatever `part` has as read is what `whole` has, and it passes only if it has it all.
 testing::AssertionResult IsTruePartOf(const Checked& part, const Checked& whole) {
   const auto fail = [&](const char* why) {
     return testing::AssertionFailure() << why << "\n" << part.Messages();
   };
-  const UnicastSummary& pairs = part.audit.unicast;
+  const routing::UnicastSummary& pairs = part.audit.unicast;
   if (part.verdict == Verdict::kFail || pairs.host_pairs.broken() > 0 ||
       pairs.host_switch_pairs.broken() > 0 || part.audit.multicast.with_dead_ends > 0 ||
       part.audit.multicast.with_unreached_members > 0) {
@@ -244,7 +248,7 @@ TEST(ForeignFiles, TablesOfAnotherSubnetOrTime) {
 
 TEST(ForeignFiles, TablesOfAFabricThatSharesSomeGuids) {
   const auto mix = [](const char* topology, const char* tables, const char* file) {
-    const std::string cases = IBAUDIT_SOURCE_DIR "/tests/data/cases/";
+    const std::string cases = SourcePath("tests/data/cases/");
     return Checked(Texts{{"lst", ReadFile(absl::StrCat(cases, topology, "/opensm-subnet.lst"))},
                          {file, ReadFile(absl::StrCat(cases, tables, "/", file))}});
   };
@@ -412,4 +416,4 @@ TEST(DamagedFiles, AnUnreadGuidTableIsNotWrittenAsEmpty) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

@@ -5,7 +5,7 @@
 #include "absl/strings/str_replace.h"
 #include "tests/formats/samples.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 namespace {
 
 std::string Timeout(absl::string_view route, absl::string_view attribute) {
@@ -76,7 +76,7 @@ TEST(ErrorLines, ThatCostNothingChangeNothing) {
   for (const char* attribute : {"0x10:0", "0x11:0", "0x12:0", "0x15:0", "0x15:1", "0xff90:1"}) {
     Texts texts = SampleSets()[1];
     texts["dump_fts.txt"].insert(0, Timeout("0,1,2", attribute));
-    EXPECT_EQ(Checked(texts).verdict, Verdict::kPass) << attribute;
+    EXPECT_EQ(Checked(texts).verdict, audit::Verdict::kPass) << attribute;
   }
 }
 
@@ -117,7 +117,7 @@ TEST(ErrorLines, ASecondTryMakesUpForTheFirst) {
   Edit(first, "0x0002 002", "0x0002 004");
   texts["dump_fts-n.txt"].insert(0, first);
   const Checked checked(texts);
-  EXPECT_EQ(checked.verdict, Verdict::kPass) << checked.Messages();
+  EXPECT_EQ(checked.verdict, audit::Verdict::kPass) << checked.Messages();
 }
 
 TEST(ErrorLines, AFailedMulticastBlockIsUnread) {
@@ -141,4 +141,4 @@ TEST(ErrorLines, OfIbrouteBelongToTheNextTable) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

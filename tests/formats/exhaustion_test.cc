@@ -7,13 +7,14 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
-#include "fabric/formats/input.h"
-#include "fabric/formats/plan/load_plan.h"
-#include "fabric/formats/read/scan.h"
-#include "fabric/plan/plan_builder.h"
+#include "cabling/plan_builder.h"
+#include "cabling/read/load_plan.h"
+#include "formats/input.h"
+#include "formats/read/scan.h"
 #include "tests/formats/samples.h"
+#include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 namespace {
 
 using ::testing::HasSubstr;
@@ -21,7 +22,7 @@ using ::testing::HasSubstr;
 // The error of a bash script that must exit with 2. The binary is its $0.
 std::string RefusalOfScript(const std::string& script, const TempDir& dir = {}) {
   const RunResult run =
-      RunProgram({"bash", "-c", script, IBAUDIT_BINARY}, {.directory = dir.path()});
+      RunProgram({"bash", "-c", script, IbauditPath()}, {.directory = dir.path()});
   EXPECT_EQ(run.exit_code, 2) << run;
   return run.err;
 }
@@ -35,8 +36,8 @@ TEST(Exhaustion, AFolderWithTooManyFiles) {
 
 TEST(Exhaustion, APlanWithTooManyCableLines) {
   std::string text = "SW a\n";
-  for (size_t i = 0; i <= kMaxPlanPorts; ++i) text += " P1 -> SW b P1\n";
-  EXPECT_THAT(std::string(LoadPlanTexts({{"plan", text}}).status().message()),
+  for (size_t i = 0; i <= cabling::kMaxPlanPorts; ++i) text += " P1 -> SW b P1\n";
+  EXPECT_THAT(std::string(cabling::LoadPlanTexts({{"plan", text}}).status().message()),
               HasSubstr("plan:2000002: more cable lines than the limit"));
 }
 
@@ -64,4 +65,4 @@ TEST(Exhaustion, ADiskThatFillsAmidTheTables) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

@@ -10,13 +10,16 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "fabric/formats/snapshot.h"
-#include "fabric/formats/write/writers.h"
+#include "formats/snapshot.h"
+#include "formats/write/writers.h"
 #include "tests/formats/samples.h"
 #include "tests/support/test_fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 namespace {
+
+using audit::Verdict;
+using routing::Outcome;
 
 using testing::HasSubstr;
 
@@ -26,7 +29,7 @@ Texts OpenSmDumps(const TestFabric& net) {
 
 std::vector<std::string> Ids(const Checked& checked, absl::string_view kind) {
   std::vector<std::string> ids;
-  for (const Finding& finding : checked.audit.findings) {
+  for (const audit::Finding& finding : checked.audit.findings) {
     if (finding.kind == kind) ids.push_back(finding.id);
   }
   return ids;
@@ -263,4 +266,4 @@ TEST(UnusedFiles, ThatAFolderHoldsAndThatCannotBeOpenedAreUnread) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

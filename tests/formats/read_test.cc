@@ -5,13 +5,17 @@
 #include <sstream>
 
 #include "absl/strings/str_replace.h"
-#include "fabric/formats/input.h"
-#include "fabric/formats/snapshot.h"
 #include "fabric/names.h"
+#include "formats/input.h"
+#include "formats/snapshot.h"
 #include "tests/formats/samples.h"
+#include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 namespace {
+
+using audit::Verdict;
+using routing::Outcome;
 
 using testing::HasSubstr;
 
@@ -22,7 +26,7 @@ void ExpectTheSampleFabric(const Checked& checked) {
   EXPECT_EQ(checked.Pairs(Outcome::kDelivered), 40);
   EXPECT_EQ(checked.audit.unicast.hop_histogram,
             (std::map<int, uint64_t>{{2, 8}, {3, 24}, {4, 8}}));
-  EXPECT_EQ(checked.audit.multicast, MulticastSummary{.groups = 2});
+  EXPECT_EQ(checked.audit.multicast, audit::checks::MulticastSummary{.groups = 2});
 
   const Node& a = checked.fabric.node(*checked.fabric.FindNode(Guid(0x200000)));
   EXPECT_EQ(a.port_count(), 18);
@@ -159,8 +163,7 @@ TEST(ReadFiles, TheLmcSurvivesAWrongEntryAndCanBeGiven) {
 
 TEST(ReadFiles, TheCasesGiveTheirExpectedAnswers) {
   int cases = 0;
-  for (const auto& folder :
-       std::filesystem::directory_iterator(IBAUDIT_SOURCE_DIR "/tests/data/cases")) {
+  for (const auto& folder : std::filesystem::directory_iterator(SourcePath("tests/data/cases"))) {
     if (!folder.is_directory()) continue;
     SCOPED_TRACE(folder.path());
     ++cases;
@@ -327,4 +330,4 @@ TEST(FindFiles, ALargeTwinIsReadOnlyIfTheFdbsFallsShortOrIsOfAnotherTime) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

@@ -16,13 +16,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "audit/audit.h"
-#include "fabric/formats/load.h"
+#include "audit/checks/audit.h"
+#include "formats/load.h"
 #include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 
-inline constexpr char kSampleFolder[] = IBAUDIT_SOURCE_DIR "/tests/data/formats";
+inline const std::string kSampleFolder = SourcePath("tests/data/formats");
 
 // By name.
 using Texts = std::map<std::string, std::string>;
@@ -83,15 +83,16 @@ struct Checked {
   explicit Checked(const Texts& texts, const LoadOptions& options = {})
       : Checked(TryLoad(texts, options).value()) {}
 
-  uint64_t Pairs(Outcome outcome) const { return audit.unicast.host_pairs[outcome]; }
+  uint64_t Pairs(routing::Outcome outcome) const { return audit.unicast.host_pairs[outcome]; }
   std::string Messages() const {
     std::string all;
-    for (const Finding& finding : audit.findings) absl::StrAppend(&all, finding.message, "\n");
+    for (const audit::Finding& finding : audit.findings)
+      absl::StrAppend(&all, finding.message, "\n");
     return all;
   }
   // Incomplete, with no broken pair, and with this in a message.
   testing::AssertionResult BlamesTheFile(absl::string_view words) const {
-    if (verdict == Verdict::kIncomplete && audit.unicast.host_pairs.broken() == 0 &&
+    if (verdict == audit::Verdict::kIncomplete && audit.unicast.host_pairs.broken() == 0 &&
         audit.unicast.host_switch_pairs.broken() == 0 && absl::StrContains(Messages(), words)) {
       return testing::AssertionSuccess();
     }
@@ -99,8 +100,8 @@ struct Checked {
   }
 
   Fabric fabric;
-  AuditResult audit = Audit(fabric);
-  Verdict verdict = Judge(audit.findings);
+  audit::checks::AuditResult audit = audit::checks::Audit(fabric);
+  audit::Verdict verdict = audit::Judge(audit.findings);
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

@@ -3,12 +3,12 @@
 #include <sstream>
 
 #include "absl/strings/str_split.h"
-#include "fabric/formats/write/writers.h"
+#include "formats/write/writers.h"
 #include "tests/formats/samples.h"
 #include "tests/support/test_fabric.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::formats {
 namespace {
 
 std::vector<Texts> InBothFamilies(const Fabric& fabric) {
@@ -50,7 +50,7 @@ TEST(WriteFiles, HopsToHostsAreInTheLidMatrix) {
 TEST(WriteFiles, AndReadThemBackWithTheirFaults) {
   for (const char* spec : {"fat-tree:4,lmc=2,groups=3,black-holes=2,loops=2,misdeliveries=2",
                            "fat-tree:8,lmc=1,groups=40,members=5,black-holes=3,loops=3"}) {
-    const Checked truth(BuildSimFabric(spec).value());
+    const Checked truth(sim::BuildSimFabric(spec).value());
     for (const Texts& texts : InBothFamilies(truth.fabric)) {
       const Checked read(texts);
       EXPECT_EQ(read.fabric.counts(), truth.fabric.counts());
@@ -143,4 +143,4 @@ TEST(WriteFiles, AnUnreadAddressOrMulticastTableReadsBackAsUnread) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::formats

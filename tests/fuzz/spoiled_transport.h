@@ -16,19 +16,21 @@
 
 namespace ibaudit {
 
-class SpoiledTransport final : public Transport {
+class SpoiledTransport final : public mad::Transport {
  public:
-  SpoiledTransport(Transport& sound, FuzzedDataProvider& edits) : sound_(sound), edits_(edits) {}
+  SpoiledTransport(mad::Transport& sound, FuzzedDataProvider& edits)
+      : sound_(sound), edits_(edits) {}
 
   std::string name() const override { return sound_.name(); }
-  Nanos Now() override { return sound_.Now(); }
+  mad::Nanos Now() override { return sound_.Now(); }
   // A sweep that was lied to about its own port breaks the kernel's rules, and gets an error.
-  absl::Status Send(const Envelope& envelope, const Mad& request) override {
+  absl::Status Send(const mad::Envelope& envelope, const mad::Mad& request) override {
     return sound_.Send(envelope, request);
   }
 
-  absl::StatusOr<std::optional<Arrival>> Receive(MadClass mad_class, Nanos wait) override {
-    ASSIGN_OR_RETURN(std::optional<Arrival> arrival, sound_.Receive(mad_class, wait));
+  absl::StatusOr<std::optional<mad::Arrival>> Receive(mad::MadClass mad_class,
+                                                      mad::Nanos wait) override {
+    ASSIGN_OR_RETURN(std::optional<mad::Arrival> arrival, sound_.Receive(mad_class, wait));
     if (!arrival || edits_.remaining_bytes() == 0 || untouched_-- > 0) return arrival;
     untouched_ = edits_.ConsumeIntegralInRange(0, 40);
     reply_.assign(arrival->mad.begin(), arrival->mad.end());
@@ -49,7 +51,7 @@ class SpoiledTransport final : public Transport {
     edits_.ConsumeData(&reply_[offset], std::min(count, reply_.size() - offset));
   }
 
-  Transport& sound_;
+  mad::Transport& sound_;
   FuzzedDataProvider& edits_;
   int untouched_ = 0;
   std::vector<uint8_t> reply_;

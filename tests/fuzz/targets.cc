@@ -13,12 +13,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "audit/audit.h"
-#include "audit/match/match.h"
-#include "fabric/formats/load.h"
-#include "fabric/formats/plan/load_plan.h"
-#include "fabric/formats/snapshot.h"
-#include "fabric/formats/snapshot/records.h"
+#include "audit/checks/audit.h"
+#include "cabling/match/match.h"
+#include "cabling/read/load_plan.h"
+#include "formats/load.h"
+#include "formats/snapshot.h"
+#include "formats/snapshot/records.h"
 #include "mad/attributes.h"
 #include "mad/sa.h"
 #include "mad/smp.h"
@@ -26,13 +26,18 @@
 #include "scheduler/sweeper.h"
 #include "tbb/global_control.h"
 #include "tests/fuzz/spoiled_transport.h"
-#include "tools/history/run_state.h"
-#include "tools/history/waivers.h"
+#include "tools/app/run_state.h"
+#include "tools/app/waivers.h"
 #include "tools/report/check_report.h"
 #include "tools/sim/simulator.h"
 
 namespace ibaudit {
 namespace {
+
+using audit::checks::Audit;
+using mad::JudgeReply;
+using mad::ReplyStatus;
+using sim::BuildSimFabric;
 
 void Require(bool condition, const char* promise) {
   if (condition) return;
@@ -42,26 +47,27 @@ void Require(bool condition, const char* promise) {
 
 std::string SnapshotOf(const Fabric& fabric) {
   std::ostringstream out;
-  WriteSnapshot(fabric, out);
+  formats::WriteSnapshot(fabric, out);
   return out.str();
 }
 
 void AuditAndReport(const Fabric& fabric) {
-  CheckReport report{.fabric = fabric, .audit = Audit(fabric, {.check_lanes = true})};
-  report.verdict = Judge(report.audit.findings);
+  app::CheckReport report{.fabric = fabric, .audit = Audit(fabric, {.check_lanes = true})};
+  report.verdict = audit::Judge(report.audit.findings, report.audit.coverage);
   std::ostringstream text;
-  WriteCheckText(text, report, {.all = true});
-  WriteJson(text, CheckJson(report));
+  report::WriteCheckText(text, report, {.all = true});
+  report::WriteJson(text, report::CheckJson(report));
   Require(text.str().find('\x1b') == std::string::npos, "text from a fabric stays text");
-  const PairCounts& pairs = report.audit.unicast.host_pairs;
-  Require(report.verdict != Verdict::kPass || pairs[Outcome::kDelivered] == pairs.total(),
+  const routing::PairCounts& pairs = report.audit.unicast.host_pairs;
+  Require(report.verdict != audit::Verdict::kPass ||
+              pairs[routing::Outcome::kDelivered] == pairs.total(),
           "a pass has every host pair delivered");
-  Require(ParseSnapshot(SnapshotOf(fabric)).ok(), "a saved snapshot opens");
+  Require(formats::ParseSnapshot(SnapshotOf(fabric)).ok(), "a saved snapshot opens");
 }
 
 // A form feed starts another file.
-std::vector<NamedText> SplitFiles(absl::string_view input) {
-  std::vector<NamedText> files;
+std::vector<formats::NamedText> SplitFiles(absl::string_view input) {
+  std::vector<formats::NamedText> files;
   for (const absl::string_view bytes : absl::StrSplit(input, absl::MaxSplits('\f', 4))) {
     files.push_back({absl::StrCat("file", files.size()), bytes});
   }
@@ -73,38 +79,40 @@ FuzzedDataProvider EditsFrom(absl::string_view input) {
 }
 
 void FuzzReplyDecoder(absl::string_view input) {
-  const MadBytes reply(reinterpret_cast<const uint8_t*>(input.data()), input.size());
-  Mad request;
-  EncodeSmpGet({SmpAttribute::kPortInfo, 1}, DirectedRoute(), 0, request);
+  const mad::MadBytes reply(reinterpret_cast<const uint8_t*>(input.data()), input.size());
+  mad::Mad request;
+  mad::EncodeSmpGet({mad::SmpAttribute::kPortInfo, 1}, mad::DirectedRoute(), 0, request);
   if (JudgeReply(request, reply) == ReplyStatus::kOk) {
-    const MadBytes data = DataOfSmp(reply);
-    DecodeNodeInfo(data);
-    Require(DecodeNodeDescription(data).size() <= kSmpDataSize, "a description has 64 bytes");
-    DecodePortInfo(data);
-    Require(DecodeSwitchInfo(data).LastLid() <= kMaxUnicastLid, "a table ends at the last LID");
-    DecodeSmInfo(data);
-    DecodeMftBlock(data);
-    DecodeGuidInfo(data);
-    DecodeSlToVl(data);
+    const mad::MadBytes data = mad::DataOfSmp(reply);
+    mad::DecodeNodeInfo(data);
+    Require(mad::DecodeNodeDescription(data).size() <= mad::kSmpDataSize,
+            "a description has 64 bytes");
+    mad::DecodePortInfo(data);
+    Require(mad::DecodeSwitchInfo(data).LastLid() <= kMaxUnicastLid,
+            "a table ends at the last LID");
+    mad::DecodeSmInfo(data);
+    mad::DecodeMftBlock(data);
+    mad::DecodeGuidInfo(data);
+    mad::DecodeSlToVl(data);
   }
-  EncodePathQuery(1, std::nullopt, request);
-  if (JudgeReply(request, reply) == ReplyStatus::kOk) DecodePathRecords(reply);
-  EncodeMemberQuery(kFirstMulticastLid, std::nullopt, request);
-  if (JudgeReply(request, reply) == ReplyStatus::kOk) DecodeMemberRecords(reply);
+  mad::EncodePathQuery(1, std::nullopt, request);
+  if (JudgeReply(request, reply) == ReplyStatus::kOk) mad::DecodePathRecords(reply);
+  mad::EncodeMemberQuery(kFirstMulticastLid, std::nullopt, request);
+  if (JudgeReply(request, reply) == ReplyStatus::kOk) mad::DecodeMemberRecords(reply);
 }
 
 void FuzzSweep(absl::string_view input) {
   static const Fabric ring = BuildSimFabric("ring:5,groups=1").value();
   FuzzedDataProvider edits = EditsFrom(input);
-  Simulator simulator(ring);
+  sim::Simulator simulator(ring);
   SpoiledTransport transport(simulator, edits);
-  Sweeper sweeper(transport, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
+  scheduler::Sweeper sweeper(transport, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
   absl::StatusOr<Fabric> fabric = sweeper.Sweep({.guid_tables = true});
   for (int round = 0; round < 2 && fabric.ok(); ++round) {
     fabric = sweeper.Read(*fabric, Audit(*fabric, {.check_members = true}).wanted);
   }
   if (!fabric.ok()) return;
-  for (const Finding& finding : Audit(*fabric).findings) {
+  for (const audit::Finding& finding : Audit(*fabric).findings) {
     if (!finding.evidence.empty()) sweeper.Read(*fabric, finding.evidence).IgnoreError();
   }
   AuditAndReport(*fabric);
@@ -112,8 +120,8 @@ void FuzzSweep(absl::string_view input) {
 
 // A fabric with every kind of record.
 Fabric RichFabric() {
-  Simulator simulator(BuildSimFabric("ring:5,groups=1").value());
-  Sweeper sweeper(simulator, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
+  sim::Simulator simulator(BuildSimFabric("ring:5,groups=1").value());
+  scheduler::Sweeper sweeper(simulator, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
   Fabric fabric = sweeper.Sweep({.guid_tables = true}).value();
   for (int round = 0; round < 2; ++round) {
     fabric = sweeper.Read(fabric, Audit(fabric, {.check_members = true}).wanted).value();
@@ -148,27 +156,28 @@ std::string EditedSnapshot(FuzzedDataProvider edits) {
 
 void FuzzSnapshot(absl::string_view input) {
   const std::string file =
-      IsSnapshot(input) ? std::string(input) : EditedSnapshot(EditsFrom(input));
-  if (auto data = ParseSnapshot(file); data.ok()) AuditAndReport(Fabric(*std::move(data)));
+      formats::IsSnapshot(input) ? std::string(input) : EditedSnapshot(EditsFrom(input));
+  if (auto data = formats::ParseSnapshot(file); data.ok()) AuditAndReport(Fabric(*std::move(data)));
 }
 
 void FuzzFabricFiles(absl::string_view input) {
-  if (const auto fabric = LoadFabricTexts(SplitFiles(input)); fabric.ok()) AuditAndReport(*fabric);
+  if (const auto fabric = formats::LoadFabricTexts(SplitFiles(input)); fabric.ok())
+    AuditAndReport(*fabric);
 }
 
 void FuzzPlans(absl::string_view input) {
   static const Fabric tree = BuildSimFabric("fat-tree:4").value();
-  if (const auto plan = LoadPlanTexts(SplitFiles(input)); plan.ok())
-    MatchPlan(*plan, tree, {}).IgnoreError();
+  if (const auto plan = cabling::LoadPlanTexts(SplitFiles(input)); plan.ok())
+    cabling::MatchPlan(*plan, tree, {}).IgnoreError();
 }
 
 void FuzzSettings(absl::string_view input) {
-  ParseNodeNameMap({"names", input}).IgnoreError();
-  ParseWaivers("waivers", input).IgnoreError();
-  if (const auto state = ParseRunState(input); state.ok()) {
-    Require(ParseRunState(FormatRunState(*state)).ok(), "a saved state opens");
+  formats::ParseNodeNameMap({"names", input}).IgnoreError();
+  app::ParseWaivers("waivers", input).IgnoreError();
+  if (const auto state = app::ParseRunState(input); state.ok()) {
+    Require(app::ParseRunState(app::FormatRunState(*state)).ok(), "a saved state opens");
   }
-  ManagementKeys keys;
+  scheduler::ManagementKeys keys;
   keys.AddGuidToMkey("guid2mkey", input).IgnoreError();
   keys.AddNeighbors("neighbors", input).IgnoreError();
 }

@@ -9,10 +9,11 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "fabric/formats/load.h"
+#include "formats/load.h"
 #include "tests/live/live_check.h"
+#include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 // Has OpenSM give the lab the LIDs, the LFTs and the multicast members of `dumped`.
@@ -51,11 +52,11 @@ void LoadIntoLab(const Fabric& dumped, const Lab& lab) {
 class LiveCase : public testing::TestWithParam<const char*> {};
 
 TEST_P(LiveCase, GivesItsExpectedAnswer) {
-  const std::string folder = std::string(IBAUDIT_SOURCE_DIR "/tests/data/cases/") + GetParam();
+  const std::string folder = std::string(SourcePath("tests/data/cases/")) + GetParam();
   const auto expected = nlohmann::json::parse(ReadFile(folder + "/expected.json"));
   const Lab lab(ReadFile(folder + "/net"));
-  LoadIntoLab(LoadFabricFiles({folder + "/opensm-subnet.lst", folder + "/opensm.fdbs",
-                               folder + "/opensm.mcfdbs"})
+  LoadIntoLab(formats::LoadFabricFiles({folder + "/opensm-subnet.lst", folder + "/opensm.fdbs",
+                                        folder + "/opensm.mcfdbs"})
                   .value(),
               lab);
 
@@ -86,4 +87,4 @@ INSTANTIATE_TEST_SUITE_P(All, LiveCase,
                          });
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

@@ -14,7 +14,7 @@
 #include "tests/support/full_count.h"
 #include "tools/sim/paths.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 class LiveDamage : public testing::Test {
@@ -120,7 +120,7 @@ TEST_F(LiveDamage, APulledUplinkIsBlamedAtBothEnds) {
   for (const PortRef source : before.host_ports()) {
     for (const PortRef destination : before.host_ports()) {
       if (source == destination) continue;
-      const auto route = FollowRoute(before.data(), source, before.port(destination).lid);
+      const auto route = sim::FollowRoute(before.data(), source, before.port(destination).lid);
       for (const PortRef exit : route.value()) {
         if (exit != up && exit != before.port(up).peer) continue;
         ++expected[{FormatGuid(before.node(exit.node).guid), exit.port.value}];
@@ -176,4 +176,4 @@ TEST(LiveChain, WhatLiesPastTheHopLimitIsUnread) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

@@ -15,8 +15,9 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "tests/support/lab.h"
+#include "tests/support/run.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 struct ShownCommand {
@@ -56,11 +57,11 @@ std::vector<ShownCommand> CommandsShownIn(const std::string& page) {
 }
 
 RunResult RunShownLine(const Lab& lab, const std::string& line) {
-  const std::string folder = std::filesystem::path(IBAUDIT_BINARY).parent_path();
+  const std::string folder = std::filesystem::path(IbauditPath()).parent_path();
   const std::string script = absl::StrReplaceAll(
       line, {{" /var/", " var/"}, {"/tmp/", "tmp-"}, {"build/", ""}, {"tools/", "\"$1\"/tools/"}});
   const std::vector<std::string> command = {
-      "bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + script, folder, IBAUDIT_SOURCE_DIR};
+      "bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + script, folder, SourcePath("")};
   if (!IsLabCommand(line)) return lab.Run(command);
   // A lab of its own, which must outlive this line's shell.
   return RunProgram(
@@ -82,8 +83,8 @@ TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
       head -n 9 cables.csv >hosts.ndt && sed 2,9d cables.csv >core.ndt)");
   ASSERT_EQ(files.exit_code, 0) << files;
 
-  std::set<std::filesystem::path> pages = {IBAUDIT_SOURCE_DIR "/README.md"};
-  for (const auto& entry : std::filesystem::directory_iterator(IBAUDIT_SOURCE_DIR "/docs")) {
+  std::set<std::filesystem::path> pages = {SourcePath("README.md")};
+  for (const auto& entry : std::filesystem::directory_iterator(SourcePath("docs"))) {
     if (entry.path().extension() == ".md") pages.insert(entry.path());
   }
   int commands = 0;
@@ -91,10 +92,10 @@ TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
     for (const ShownCommand& command : CommandsShownIn(ReadFile(page))) {
       SCOPED_TRACE(absl::StrCat(page.filename().string(), ": ", command.line));
       const RunResult run = RunShownLine(lab, command.line);
-      // The lab's fabric is sound; only a simulated one is given faults.
-      const bool may_fail = absl::StrContains(command.line, "--sim");
-      const int expected = absl::StrContains(command.line, "# fails") ? 1 : 0;
-      EXPECT_TRUE(run.exit_code == expected || (may_fail && run.exit_code == 1)) << run;
+      // The manual marks each command that fails, with a comment or by showing its verdict.
+      const bool fails = absl::StrContains(command.line, "# fails") ||
+                         (!command.output.empty() && absl::StartsWith(command.output[0], "FAIL"));
+      EXPECT_EQ(run.exit_code, fails ? 1 : 0) << run;
       size_t from = 0;
       for (const std::string& line : command.output) {
         from = run.out.find(line + "\n", from);
@@ -107,4 +108,4 @@ TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

@@ -13,7 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "tests/live/live_check.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 constexpr char kMixedNet[] = R"(vendid=0x2c9
@@ -196,4 +196,4 @@ TEST_F(LiveFields, TablesAreAsIbrouteShows) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

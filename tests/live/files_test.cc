@@ -13,7 +13,7 @@
 #include "tests/live/live_check.h"
 #include "tests/support/lab.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 // The counts, and the findings about routes without the words around them.
@@ -237,4 +237,4 @@ TEST(LiveDumpFts, ItsOmissionsAreNoErrorOfTheFabric) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

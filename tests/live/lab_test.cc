@@ -9,9 +9,10 @@
 
 #include "absl/time/clock.h"
 #include "tests/live/live_check.h"
+#include "tests/support/run.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 TEST(LabScript, LabsRunSideBySideWithTheSimulatorsShapes) {
@@ -20,7 +21,7 @@ TEST(LabScript, LabsRunSideBySideWithTheSimulatorsShapes) {
   for (const auto& [lab, spec] : {std::pair(&tree, "fat-tree:4"), std::pair(&ring, "ring:5")}) {
     lab->Route();
     const Fabric swept = LiveCheck(*lab).fabric();
-    const Fabric simulated = BuildSimFabric(spec).value();
+    const Fabric simulated = sim::BuildSimFabric(spec).value();
     ASSERT_EQ(swept.counts(), simulated.counts());
     for (NodeId id; id.value < swept.nodes().size(); ++id.value) {
       EXPECT_EQ(swept.node(id).description, simulated.node(id).description);
@@ -56,7 +57,7 @@ TEST(LabScript, AStepThatDoesNotDoWhatWasAskedFails) {
 
 TEST(LabScript, ItsProgramsEndWithTheirOwner) {
   const TempDir dir;
-  const std::string script = IBAUDIT_SOURCE_DIR "/tools/lab.sh";
+  const std::string script = SourcePath("tools/lab.sh");
   const RunResult run =
       RunProgram({"bash", "-ec", R"("$0" start . "$1"; "$0" start-sm .; cat ./*.pid; exit)", script,
                   dir.Write("net", LabNet("chain:2"))},
@@ -70,4 +71,4 @@ TEST(LabScript, ItsProgramsEndWithTheirOwner) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

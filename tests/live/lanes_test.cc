@@ -10,7 +10,7 @@
 #include "fabric/names.h"
 #include "tests/live/live_check.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 class LiveTorus : public testing::Test {
@@ -104,4 +104,4 @@ TEST(LiveMembers, TheSaNamesThemWithoutRmpp) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

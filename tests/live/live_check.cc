@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "fabric/formats/load.h"
+#include "formats/load.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 constexpr char kLiveSnapshot[] = "live.snapshot";
@@ -26,7 +26,7 @@ RunResult RunLiveCheck(const Lab& lab, std::vector<std::string> flags, const Run
 LiveCheck::LiveCheck(const Lab& lab, std::vector<std::string> flags, const RunOptions& options)
     : run_(RunLiveCheck(lab, std::move(flags), options)),
       report_(run_.Json()),
-      fabric_(LoadFabricFiles({lab.dir().Path(kLiveSnapshot)}).value()) {}
+      fabric_(formats::LoadFabricFiles({lab.dir().Path(kLiveSnapshot)}).value()) {}
 
 int LiveCheck::HostPairs(const std::string& outcome) const {
   return report_.at("unicast").at("host_pairs").at(outcome);
@@ -63,4 +63,4 @@ std::string SaGroupLines(Lid mlid, const std::vector<Guid>& port_guids) {
   return lines;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::live

@@ -14,7 +14,7 @@
 #include "fabric/fabric.h"
 #include "tests/support/lab.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 
 class LiveCheck {
  public:
@@ -45,4 +45,4 @@ class LiveCheck {
 // The lines of OpenSM's -S file that make a multicast group of these ports.
 std::string SaGroupLines(Lid mlid, const std::vector<Guid>& port_guids);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::live

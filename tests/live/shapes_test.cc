@@ -9,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "tests/live/live_check.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 void ExpectAllDelivered(const LiveCheck& check, const FabricCounts& counts,
@@ -95,4 +95,4 @@ TEST(LiveShapes, ASubnetThatNoSmConfiguredIsOneError) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

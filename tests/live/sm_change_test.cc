@@ -9,24 +9,24 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "fabric/formats/snapshot.h"
 #include "fabric/names.h"
+#include "formats/snapshot.h"
 #include "tests/live/live_check.h"
 #include "tests/support/naive_diff.h"
 
-namespace ibaudit {
+namespace ibaudit::live {
 namespace {
 
 std::string SaveInLab(const Lab& lab, const Fabric& fabric) {
   std::ostringstream bytes;
-  WriteSnapshot(fabric, bytes);
+  formats::WriteSnapshot(fabric, bytes);
   return lab.dir().Write("before.ibsnap", bytes.str());
 }
 
 void ExpectNaiveLoads(const nlohmann::json& links, const Fabric& fabric) {
-  std::map<std::string, LinkLoad> expected;
+  std::map<std::string, routing::LinkLoad> expected;
   for (const auto& [port, load] : LoadLinksNaively(fabric)) expected[PortName(fabric, port)] = load;
-  std::map<std::string, LinkLoad> listed;
+  std::map<std::string, routing::LinkLoad> listed;
   for (const auto& link : links) {
     if (link["pairs"] == 0) continue;
     listed[absl::StrCat(link["from"]["name"].get<std::string>(), " port ",
@@ -45,7 +45,7 @@ TEST(SmChange, FtreeAgainstMinhopAgreesWithTheNaiveWalker) {
 
   const nlohmann::json diff =
       lab.Ibaudit({"diff", saved, "live", "--balance", "--json", "-"}).Json();
-  const PairChanges naive = ComparePairsNaively(ftree, minhop);
+  const audit::change::PairChanges naive = ComparePairsNaively(ftree, minhop);
   EXPECT_GT(naive.moved, 0);
   EXPECT_EQ(diff["changes"]["pairs_moved"], naive.moved);
   EXPECT_EQ(diff["changes"]["entries"], CountChangedEntriesNaively(ftree, minhop));
@@ -105,4 +105,4 @@ TEST(SmChange, WithoutAgreesWithUnlinking) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::live

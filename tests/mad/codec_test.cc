@@ -12,7 +12,7 @@
 #include "mad/sa.h"
 #include "mad/smp.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 using Bytes = std::vector<uint8_t>;
@@ -212,4 +212,4 @@ TEST(SaCodec, TellsAWholeTableFromACutOne) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -17,7 +17,7 @@
 #include "mad/umad_library.h"
 #include "tools/sim/simulator.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 
 class FakeKernel final : public UmadLibrary {
  public:
@@ -30,7 +30,7 @@ class FakeKernel final : public UmadLibrary {
     ib_mad_addr_t last_address{};
   };
 
-  explicit FakeKernel(const std::string& spec) : simulator(OpenSimulator(spec).value()) {}
+  explicit FakeKernel(const std::string& spec) : simulator(sim::OpenSimulator(spec).value()) {}
 
   std::vector<LocalPort> ListPorts() override { return ports; }
 
@@ -104,7 +104,7 @@ class FakeKernel final : public UmadLibrary {
     return 0;
   }
 
-  std::unique_ptr<Simulator> simulator;
+  std::unique_ptr<sim::Simulator> simulator;
   std::vector<LocalPort> ports = {{"mlx5_0", 1, "InfiniBand", 4, 5, 0, 1, {0x8001, 0x7FFF}}};
   std::vector<Descriptor> descriptors;
   int open_error = 0;
@@ -126,4 +126,4 @@ class FakeKernel final : public UmadLibrary {
   int calls_ = 0;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

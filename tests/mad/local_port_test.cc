@@ -7,7 +7,7 @@
 
 #include "mad/attributes.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
 
 LocalPort ActivePort(const std::string& device, int number, uint64_t guid) {
@@ -62,4 +62,4 @@ TEST(LocalPort, SaysWhatToDoWithoutOne) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -12,8 +12,10 @@
 #include "scheduler/sweeper.h"
 #include "tests/mad/fake_kernel.h"
 
-namespace ibaudit {
+namespace ibaudit::mad {
 namespace {
+
+using scheduler::Sweeper;
 
 constexpr Envelope kSmpEnvelope{MadClass::kSmp, std::chrono::milliseconds(100)};
 
@@ -138,4 +140,4 @@ TEST(UmadTransport, GrowsForAnRmppTableOnTheOrdinaryHalfOfAMultiPlaneAdapter) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::mad

@@ -14,6 +14,8 @@
 
 namespace {
 
+using ibaudit::sim::Simulator;
+
 thread_local uint64_t allocations_so_far = 0;
 
 }  // namespace
@@ -26,7 +28,7 @@ void* operator new(size_t size) {
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 // Leaves its own allocations out of the count.
@@ -34,7 +36,7 @@ class UncountedSimulator final : public Simulator {
  public:
   using Simulator::Simulator;
 
-  absl::Status Send(const Envelope& envelope, const Mad& request) override {
+  absl::Status Send(const mad::Envelope& envelope, const mad::Mad& request) override {
     const uint64_t before = allocations_so_far;
     absl::Status status = Simulator::Send(envelope, request);
     allocations_so_far = before;
@@ -76,6 +78,6 @@ TEST(Allocations, DoNotGrowWithTheNumberOfMads) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler
 
 #endif

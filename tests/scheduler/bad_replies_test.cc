@@ -9,8 +9,12 @@
 #include "mad/smp.h"
 #include "tests/scheduler/sweep_rig.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::AttributeOfSmp;
+using mad::Mad;
+using mad::SmpAttribute;
 
 constexpr int kStatusByte = 5;
 constexpr uint8_t kBadModifier = 0x1C;
@@ -62,7 +66,7 @@ TEST(BadReplies, AReplyShorterThanAHeaderIsAsGoodAsLost) {
   SweepRig rig("chain:2");
   int replies = 0;
   rig.tamper = [&](const Mad&, std::vector<uint8_t>& reply) {
-    if (++replies == 5) reply.resize(kMadHeaderSize - 1);
+    if (++replies == 5) reply.resize(mad::kMadHeaderSize - 1);
     return true;
   };
   EXPECT_EQ(Portrait(rig.Sweep()), Portrait(rig.truth()));
@@ -79,7 +83,7 @@ TEST(BadReplies, ABasePort0NeedsNoState) {
 }
 
 TEST(BadReplies, WithoutPort0TheCablesAreReadButNoSpeedIsGuessed) {
-  FabricData data = BuildSimFabric("chain:3").value().data();
+  FabricData data = sim::BuildSimFabric("chain:3").value().data();
   const NodeId id = Named(Fabric(data), "sw1");
   data.node(id).ports[0].info_unread = Unread::kNoReply;
   SweepRig rig{Fabric(data)};
@@ -137,4 +141,4 @@ TEST(BadReplies, ATransportThatBreaksAtAnyPointFailsTheRead) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -9,14 +9,14 @@
 #include "tools/sim/paths.h"
 #include "tools/sim/table_editor.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 // The GUIDs and exits along the route from the owner of one LID to another.
 std::vector<std::pair<Guid, PortNum>> HopsBetween(const Fabric& fabric, Lid from, Lid to) {
   std::vector<std::pair<Guid, PortNum>> hops;
   const std::vector<PortRef> route =
-      FollowRoute(fabric.data(), fabric.Owners(from).at(0), to).value();
+      sim::FollowRoute(fabric.data(), fabric.Owners(from).at(0), to).value();
   hops.reserve(route.size());
   for (const PortRef exit : route) hops.emplace_back(fabric.node(exit.node).guid, exit.port);
   return hops;
@@ -38,7 +38,7 @@ TEST(RouteScope, FindsAnEndThatNoTableLeadsTo) {
   TestFabric net = TestFabric::LeafSpine(3, 2, 2);
   FabricData data = Servable(net, "h0-0").data();
   const Lid lost = net.LidOf("h2-1");
-  TableEditor(data).lft(net.Id("leaf0")).Set(lost, kNoRoute);
+  sim::TableEditor(data).lft(net.Id("leaf0")).Set(lost, kNoRoute);
   SweepRig rig{Fabric(data)};
   const std::vector<PortNum> neighbour = {PortNum(1), PortNum(2)};
   const Fabric fabric = rig.Sweep({.route = RouteScope{lost, neighbour}});
@@ -86,8 +86,8 @@ TEST(RouteScope, AnEndThatIsNotThereOrALidThatIsNoGroupReadsNoTable) {
 }
 
 TEST(RouteScope, ATreeIsUnreadAtASwitchThatHidesItsTableSizes) {
-  const Fabric truth = BuildSimFabric("chain:3,groups=1").value();
-  SweepRig rig(truth, {.mutes = {{Named(truth, "sw1"), SimAttribute::kSwitchInfo}}});
+  const Fabric truth = sim::BuildSimFabric("chain:3,groups=1").value();
+  SweepRig rig(truth, {.mutes = {{Named(truth, "sw1"), sim::SimAttribute::kSwitchInfo}}});
   const std::vector<PortNum> first_switch = {PortNum(1)};
   const Fabric fabric = rig.Sweep({.route = RouteScope{first_switch, first_switch, kFirstGroup}});
   EXPECT_TRUE(fabric.node(Named(fabric, "sw0")).mft->IsRead(kFirstGroup));
@@ -96,4 +96,4 @@ TEST(RouteScope, ATreeIsUnreadAtASwitchThatHidesItsTableSizes) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -4,7 +4,7 @@
 
 #include "tests/support/test_fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
 TEST(DirectedRoutes, ADetourGoesTheOtherWayRoundIfThatIsWithinTheHopLimit) {
@@ -24,7 +24,7 @@ TEST(DirectedRoutes, WithItsCablesGoneASwitchKeepsItsRouteAndAHostHasNone) {
   net.data.origin.local_port = net.Ref("h0", 1);
   Routes routes(net.data);
   routes.Recompute();
-  const DirectedRoute usual = routes.To(net.Ref("s1", 0)).value();
+  const mad::DirectedRoute usual = routes.To(net.Ref("s1", 0)).value();
   net.data.Disconnect(net.Ref("h0", 1));
   net.data.Disconnect(net.Ref("h1", 1));
   net.Cable("h0", 1, "tiny", 1);
@@ -33,4 +33,4 @@ TEST(DirectedRoutes, WithItsCablesGoneASwitchKeepsItsRouteAndAHostHasNone) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

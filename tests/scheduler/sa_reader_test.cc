@@ -12,11 +12,13 @@
 
 #include "tests/scheduler/sweep_rig.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
 
-ReadPlan AllPaths(const Fabric& fabric) {
-  ReadPlan plan;
+using mad::Mad;
+
+ReadList AllPaths(const Fabric& fabric) {
+  ReadList plan;
   for (const PortRef source : fabric.host_ports()) {
     PathQuery& query = plan.paths.emplace_back(PathQuery{source});
     for (const PortRef other : fabric.host_ports()) {
@@ -30,7 +32,7 @@ TEST(SaReader, PathSlsTakeOneQueryASourceOrWithoutRmppOneAPair) {
   for (const auto& [spec, queries] :
        {std::pair("ring:6,dateline", 6U), std::pair("ring:6,dateline,rmpp=no", 31U)}) {
     SweepRig rig(spec);
-    const ReadPlan plan = AllPaths(rig.truth());
+    const ReadList plan = AllPaths(rig.truth());
     const Fabric fabric = rig.Read(rig.Sweep(), plan);
     int on_sl_1 = 0;
     for (const PathQuery& query : plan.paths) {
@@ -50,7 +52,7 @@ TEST(SaReader, PathSlsTakeOneQueryASourceOrWithoutRmppOneAPair) {
 
 TEST(SaReader, KeepsToTheLimitOfQueriesAndAsksNoAbsentSa) {
   SweepRig limited("ring:6", {.sa = {.max_queries = 4}});
-  const ReadPlan plan = AllPaths(limited.truth());
+  const ReadList plan = AllPaths(limited.truth());
   const Fabric fabric = limited.Read(limited.Read(limited.Sweep(), plan), plan);
   EXPECT_EQ(limited.simulator->stats().sa_queries, 4U);
   EXPECT_EQ(fabric.data().path_sls.size(), 4U);
@@ -61,7 +63,7 @@ TEST(SaReader, KeepsToTheLimitOfQueriesAndAsksNoAbsentSa) {
 }
 
 TEST(SaReader, MembersNeedTheRightKey) {
-  const ReadPlan plan{.group_sls = {kFirstGroup}, .group_members = {kFirstGroup}};
+  const ReadList plan{.group_sls = {kFirstGroup}, .group_members = {kFirstGroup}};
   for (const char* rmpp : {"yes", "no"}) {
     SweepRig rig(std::string("fat-tree:4,groups=1,members=9,rmpp=") + rmpp, {.sa = {.key = 1}});
     EXPECT_EQ(rig.Read(rig.Sweep(), plan).data().groups, rig.truth().data().groups) << rmpp;
@@ -83,12 +85,12 @@ TEST(SaReader, EveryKindOfQueryCarriesTheKey) {
   // By method, attribute and component mask.
   std::set<std::tuple<int, int, int>> kinds;
   rig.tamper = [&](const Mad& request, std::vector<uint8_t>&) {
-    if (request[1] != kSaClass) return true;
-    EXPECT_EQ(LoadBig<uint64_t>(&request[36]), 0x1234U);
+    if (request[1] != mad::kSaClass) return true;
+    EXPECT_EQ(mad::LoadBig<uint64_t>(&request[36]), 0x1234U);
     kinds.emplace(request[3], request[17], request[55]);
     return true;
   };
-  ReadPlan plan = AllPaths(rig.truth());
+  ReadList plan = AllPaths(rig.truth());
   plan.group_sls = plan.group_members = {kFirstGroup};
   EXPECT_EQ(rig.Read(rig.Sweep({.sa_groups = true}), plan).data().groups,
             rig.truth().data().groups);
@@ -109,7 +111,7 @@ TEST(SaReader, AListOfGroupsThatIsCutOrMissingIsRemarkedOn) {
 TEST(SaReader, ABrokenSaChannelLeavesItsPartUnread) {
   SweepRig rig("ring:6,groups=1", {.sa = {.key = 1}});
   rig.sa_channel = absl::UnavailableError("no agent");
-  ReadPlan plan = AllPaths(rig.truth());
+  ReadList plan = AllPaths(rig.truth());
   plan.group_members = {kFirstGroup};
   const FabricData data = rig.Read(rig.Sweep(), plan).data();
   EXPECT_TRUE(data.path_sls.empty());
@@ -144,8 +146,8 @@ TEST(SaReader, ARefusedTableIsAskedForPathByPath) {
   const Fabric swept = rig.Sweep();
   const Lid hidden = swept.port(swept.host_ports()[1]).lid;
   rig.tamper = [&](const Mad& request, std::vector<uint8_t>& reply) {
-    if (request[3] == 0x12) reply[4] = 0x04;                                   // too many records
-    if (Lid(LoadBig<uint16_t>(&request[56 + 40])) == hidden) reply[4] = 0x03;  // none
+    if (request[3] == 0x12) reply[4] = 0x04;  // too many records
+    if (Lid(mad::LoadBig<uint16_t>(&request[56 + 40])) == hidden) reply[4] = 0x03;  // none
     return true;
   };
   const Fabric fabric = rig.Read(swept, AllPaths(swept));
@@ -172,7 +174,7 @@ TEST(SaReader, TakesNoRecordThatIsNotWhatItAskedFor) {
       spoiler.second(reply);
       return true;
     };
-    ReadPlan plan = AllPaths(swept);
+    ReadList plan = AllPaths(swept);
     plan.group_members = {kFirstGroup};
     const FabricData data = rig.Read(swept, plan).data();
     EXPECT_TRUE(data.path_sls.empty()) << spoiler.first;
@@ -182,7 +184,7 @@ TEST(SaReader, TakesNoRecordThatIsNotWhatItAskedFor) {
 }
 
 TEST(SaReader, WithoutRmppAnEnhancedPort0IsAskedAboutToo) {
-  FabricData data = BuildSimFabric("ring:6,groups=1").value().data();
+  FabricData data = sim::BuildSimFabric("ring:6,groups=1").value().data();
   Node& managed = data.nodes.back();
   managed.switch_info.enhanced_port0 = true;
   data.groups.at(kFirstGroup).members->push_back({managed.ports[0].guid});
@@ -191,4 +193,4 @@ TEST(SaReader, WithoutRmppAnEnhancedPort0IsAskedAboutToo) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

@@ -11,8 +11,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::Arrival;
+using mad::Mad;
+using mad::MadClass;
 
 std::string TablesPortrait(const Node& node) {
   std::vector<int> entries;
@@ -88,12 +92,12 @@ Fabric Servable(TestFabric net, const std::string& local) {
 }
 
 SweepRig::SweepRig(const std::string& spec, SweepOptions options)
-    : simulator(OpenSimulator(spec).value()), sweeper(*this, std::move(options)) {}
+    : simulator(sim::OpenSimulator(spec).value()), sweeper(*this, std::move(options)) {}
 
-SweepRig::SweepRig(const Fabric& fabric, SimScript script, const std::string& model,
+SweepRig::SweepRig(const Fabric& fabric, sim::SimScript script, const std::string& model,
                    SweepOptions options)
-    : simulator(std::make_unique<Simulator>(
-          fabric, ParseSimSpec(model.empty() ? "ring:3" : "ring:3," + model).value(),
+    : simulator(std::make_unique<sim::Simulator>(
+          fabric, sim::ParseSimSpec(model.empty() ? "ring:3" : "ring:3," + model).value(),
           std::move(script))),
       sweeper(*this, std::move(options)) {}
 
@@ -101,9 +105,9 @@ SweepRig::~SweepRig() {
   EXPECT_EQ(simulator->stats().breaches, 0U) << simulator->stats().last_breach;
 }
 
-void SweepRig::Overwrite(SmpAttribute attribute, int offset, uint8_t value) {
+void SweepRig::Overwrite(mad::SmpAttribute attribute, int offset, uint8_t value) {
   tamper = [=](const Mad& request, std::vector<uint8_t>& reply) {
-    if (AttributeOfSmp(request) == attribute) reply[offset] = value;
+    if (mad::AttributeOfSmp(request) == attribute) reply[offset] = value;
     return true;
   };
 }
@@ -118,24 +122,25 @@ std::optional<PortRef> SweepRig::Travel(const Mad& request) {
   return at;
 }
 
-absl::Status SweepRig::Send(const Envelope& envelope, const Mad& request) {
+absl::Status SweepRig::Send(const mad::Envelope& envelope, const Mad& request) {
   if (envelope.mad_class == MadClass::kSa && !sa_channel.ok()) return sa_channel;
   if (simulator->stats().smps >= unplug_after) return absl::UnavailableError("unplugged");
   std::optional<NodeId> node;
   if (const auto entry = envelope.mad_class == MadClass::kSmp ? Travel(request) : std::nullopt) {
-    const bool probe = AttributeOfSmp(request) == SmpAttribute::kNodeInfo;
-    ++asked[{probe ? *entry : PortRef{entry->node}, request[17], LoadBig<uint32_t>(&request[20])}];
+    const bool probe = mad::AttributeOfSmp(request) == mad::SmpAttribute::kNodeInfo;
+    ++asked[{probe ? *entry : PortRef{entry->node}, request[17],
+             mad::LoadBig<uint32_t>(&request[20])}];
     if (!probe) most_at_one_node = std::max(most_at_one_node, ++at_node_[*(node = entry->node)]);
   }
-  in_flight_[TransactionId(request.data())] = {request, node};
+  in_flight_[mad::TransactionId(request.data())] = {request, node};
   most_in_flight = std::max<int>(most_in_flight, in_flight_.size());
   return simulator->Send(envelope, request);
 }
 
-absl::StatusOr<std::optional<Arrival>> SweepRig::Receive(MadClass mad_class, Nanos wait) {
+absl::StatusOr<std::optional<Arrival>> SweepRig::Receive(MadClass mad_class, mad::Nanos wait) {
   std::optional<Arrival> arrival = simulator->Receive(mad_class, wait).value();
   const auto flight =
-      arrival ? in_flight_.find(TransactionId(arrival->mad.data())) : in_flight_.end();
+      arrival ? in_flight_.find(mad::TransactionId(arrival->mad.data())) : in_flight_.end();
   if (flight == in_flight_.end()) return arrival;
   const auto [request, node] = flight->second;
   in_flight_.erase(flight);
@@ -146,4 +151,4 @@ absl::StatusOr<std::optional<Arrival>> SweepRig::Receive(MadClass mad_class, Nan
   return Arrival{.timed_out = !delivered, .mad = reply_};
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

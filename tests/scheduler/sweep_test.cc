@@ -10,8 +10,11 @@
 #include "mad/smp.h"
 #include "tests/scheduler/sweep_rig.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using sim::BuildSimFabric;
+using sim::SimAttribute;
 
 TEST(Sweep, ReadsEverythingOnceWithinTheLimits) {
   SweepRig rig("fat-tree:8,groups=40,members=5,lmc=1,slow-links=2,sms=2");
@@ -25,7 +28,7 @@ TEST(Sweep, ReadsEverythingOnceWithinTheLimits) {
   int probes = 0;
   for (const auto& [question, count] : rig.asked) {
     EXPECT_EQ(count, 1) << "attribute " << std::get<1>(question);
-    probes += std::get<1>(question) == static_cast<int>(SmpAttribute::kNodeInfo) ? 1 : 0;
+    probes += std::get<1>(question) == static_cast<int>(mad::SmpAttribute::kNodeInfo) ? 1 : 0;
   }
   EXPECT_EQ(probes, 128 + 1 + 2 * 256) << "each host, the first hop, and both ends of the rest";
   EXPECT_EQ(rig.most_at_one_node, 2);
@@ -83,7 +86,7 @@ TEST(Sweep, GivesTheSameFabricWhateverBefallsTheReplies) {
 // In virtual time, so that the outcome is the same on every machine.
 TEST(Sweep, TheAdaptiveWindowDropsLittleWhateverTheBuffer) {
   for (const int buffer : {8, 64}) {
-    const auto simulator = OpenSimulator(absl::StrCat("fat-tree:16,vl15=", buffer)).value();
+    const auto simulator = sim::OpenSimulator(absl::StrCat("fat-tree:16,vl15=", buffer)).value();
     ASSERT_TRUE(Sweeper(*simulator, {}).Sweep({}).ok());
     EXPECT_LT(simulator->stats().vl15_drops * 1000, simulator->stats().smps) << buffer;
   }
@@ -175,8 +178,8 @@ TEST(Sweep, TellsOfItsProgress) {
 TEST(Sweep, FallsBackWhenAnAgentRefusesExtendedSpeeds) {
   SweepRig rig("fat-tree:4");
   int refused = 0;
-  rig.tamper = [&](const Mad& request, std::vector<uint8_t>& reply) {
-    if (AttributeOfSmp(request) == SmpAttribute::kPortInfo && request[20] == 0x80) {
+  rig.tamper = [&](const mad::Mad& request, std::vector<uint8_t>& reply) {
+    if (mad::AttributeOfSmp(request) == mad::SmpAttribute::kPortInfo && request[20] == 0x80) {
       reply[5] = 0x1C;
       ++refused;
     }
@@ -201,7 +204,7 @@ TEST(SweepKeys, SilenceAtTheStartNamesTheMKey) {
 
 TEST(SweepKeys, EachPortGetsItsOwnFromOpenSmsFiles) {
   const Fabric truth = BuildSimFabric("fat-tree:4").value();
-  SimScript script;
+  sim::SimScript script;
   std::string guid2mkey;
   std::string neighbors;
   const auto word = [&](PortRef ref) {
@@ -239,4 +242,4 @@ TEST(SweepKeys, EachPortGetsItsOwnFromOpenSmsFiles) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

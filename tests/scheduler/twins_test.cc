@@ -9,8 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "tests/scheduler/sweep_rig.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::AttributeOfSmp;
+using mad::Mad;
+using mad::SmpAttribute;
 
 void MakeTwin(TestFabric& net, const std::string& copy, const std::string& original) {
   Node& node = net.NodeOf(copy);
@@ -108,7 +112,7 @@ TEST(Twins, APlugNeedsNoTestOnALoneSwitchAndGetsNoneAtTheHopLimit) {
   SweepRig lone(Servable(TestFabric().Switch("s").Cable("s", 5, "s", 5), "s"));
   EXPECT_EQ(Portrait(lone.Sweep()), Portrait(lone.truth()));
 
-  FabricData data = BuildSimFabric("chain:62").value().data();
+  FabricData data = sim::BuildSimFabric("chain:62").value().data();
   const PortRef plug{Named(Fabric(data), "sw61"), PortNum(2)};
   data.Connect(plug, plug);
   const Fabric fabric = SweepRig(Fabric(data)).Sweep();
@@ -216,4 +220,4 @@ TEST(Twins, AreNeverMadeUpWhenCablesMove) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

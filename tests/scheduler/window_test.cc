@@ -11,27 +11,30 @@
 
 #include "mad/smp.h"
 
-namespace ibaudit {
+namespace ibaudit::scheduler {
 namespace {
+
+using mad::Mad;
+using mad::Nanos;
 
 using std::chrono::microseconds;
 using std::chrono::milliseconds;
 
 enum class Fate { kAnswer, kLose, kVanish, kBusy, kRefuse, kGarble, kAnswerTwice, kAnswerLate };
 
-class ScriptedAgents final : public Transport, public Workload {
+class ScriptedAgents final : public mad::Transport, public Workload {
  public:
   std::string name() const override { return "script"; }
   Nanos Now() override { return now; }
 
-  bool Encode(const Request& request, Envelope& /*envelope*/, Mad& mad) override {
-    EncodeSmpGet({SmpAttribute::kLft, request.index}, {}, 0, mad);
+  bool Encode(const Request& request, mad::Envelope& /*envelope*/, Mad& mad) override {
+    mad::EncodeSmpGet({mad::SmpAttribute::kLft, request.index}, {}, 0, mad);
     sent.push_back(request);
     return true;
   }
 
-  absl::Status Send(const Envelope& envelope, const Mad& request) override {
-    EXPECT_TRUE(ids_.insert(TransactionId(request.data())).second) << "an ID came round again";
+  absl::Status Send(const mad::Envelope& envelope, const Mad& request) override {
+    EXPECT_TRUE(ids_.insert(mad::TransactionId(request.data())).second) << "an ID came round again";
     const Fate chosen = fate(sent.back());
     Mad reply = request;
     reply[3] = chosen == Fate::kGarble ? 0x05 : 0x81;
@@ -50,7 +53,8 @@ class ScriptedAgents final : public Transport, public Workload {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::optional<Arrival>> Receive(MadClass /*mad_class*/, Nanos wait) override {
+  absl::StatusOr<std::optional<mad::Arrival>> Receive(mad::MadClass /*mad_class*/,
+                                                      Nanos wait) override {
     if (arrivals_.empty() || arrivals_.begin()->first > now + wait) {
       now += wait;
       return std::nullopt;
@@ -58,11 +62,12 @@ class ScriptedAgents final : public Transport, public Workload {
     now = std::max(now, arrivals_.begin()->first);
     lent_ = arrivals_.begin()->second;
     arrivals_.erase(arrivals_.begin());
-    return Arrival{lent_.second, {lent_.first.data(), lent_.second ? kMadHeaderSize : kMadSize}};
+    return mad::Arrival{lent_.second,
+                        {lent_.first.data(), lent_.second ? mad::kMadHeaderSize : mad::kMadSize}};
   }
 
-  bool OnReply(const Request& request, const Mad& /*sent*/, MadBytes reply) override {
-    EXPECT_EQ(LoadBig<uint32_t>(&reply[20]), request.index);
+  bool OnReply(const Request& request, const Mad& /*sent*/, mad::MadBytes reply) override {
+    EXPECT_EQ(mad::LoadBig<uint32_t>(&reply[20]), request.index);
     EXPECT_TRUE(answered.emplace(request.agent, request.index).second) << "answered twice";
     last_answer = now;
     return true;
@@ -225,4 +230,4 @@ TEST(Window, LossAloneDoesNotKeepTheLongTimeout) {
 }
 
 }  // namespace
-}  // namespace ibaudit
+}  // namespace ibaudit::scheduler

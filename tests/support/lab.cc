@@ -4,10 +4,12 @@
 
 #include <stdexcept>
 
+#include "tests/support/run.h"
+
 namespace ibaudit {
 namespace {
 
-constexpr char kLabScript[] = IBAUDIT_SOURCE_DIR "/tools/lab.sh";
+const std::string kLabScript = SourcePath("tools/lab.sh");
 
 std::string RunLabStep(const std::vector<std::string>& command, const RunOptions& options = {}) {
   const RunResult run = RunProgram(command, options);
@@ -53,7 +55,7 @@ RunResult Lab::Run(const std::vector<std::string>& command, RunOptions options) 
 }
 
 RunResult Lab::Ibaudit(std::vector<std::string> arguments, const RunOptions& options) const {
-  arguments.insert(arguments.begin(), IBAUDIT_BINARY);
+  arguments.insert(arguments.begin(), IbauditPath());
   return Run(arguments, options);
 }
 

@@ -13,6 +13,9 @@
 namespace ibaudit {
 namespace {
 
+using routing::LinkLoad;
+using routing::Outcome;
+
 // A port GUID and an LMC offset.
 using NamedLid = std::pair<Guid, int>;
 
@@ -65,9 +68,9 @@ std::map<PortRef, LinkLoad> LoadLinksNaively(const Fabric& fabric) {
   return loads;
 }
 
-PairChanges ComparePairsNaively(const Fabric& before, const Fabric& after) {
+audit::change::PairChanges ComparePairsNaively(const Fabric& before, const Fabric& after) {
   const auto routes_after = NameHostRoutes(after);
-  PairChanges changes;
+  audit::change::PairChanges changes;
   for (const auto& [pair, was] : NameHostRoutes(before)) {
     const auto found = routes_after.find(pair);
     if (found == routes_after.end()) {
@@ -77,8 +80,8 @@ PairChanges ComparePairsNaively(const Fabric& before, const Fabric& after) {
     const NamedRoute& is = found->second;
     ++changes.compared;
     changes.unknown += was.outcome == Outcome::kUnknown || is.outcome == Outcome::kUnknown;
-    changes.broken += was.outcome == Outcome::kDelivered && IsBroken(is.outcome);
-    changes.fixed += IsBroken(was.outcome) && is.outcome == Outcome::kDelivered;
+    changes.broken += was.outcome == Outcome::kDelivered && routing::IsBroken(is.outcome);
+    changes.fixed += routing::IsBroken(was.outcome) && is.outcome == Outcome::kDelivered;
     changes.moved += was.outcome == Outcome::kDelivered && is.outcome == Outcome::kDelivered &&
                      was.cables != is.cables;
   }

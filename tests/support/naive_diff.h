@@ -11,10 +11,10 @@
 namespace ibaudit {
 
 // By exit port, for the links between switches that carry a delivered host pair.
-std::map<PortRef, LinkLoad> LoadLinksNaively(const Fabric& fabric);
+std::map<PortRef, routing::LinkLoad> LoadLinksNaively(const Fabric& fabric);
 
 // Neither fabric may have a duplicate LID or GUID.
-PairChanges ComparePairsNaively(const Fabric& before, const Fabric& after);
+audit::change::PairChanges ComparePairsNaively(const Fabric& before, const Fabric& after);
 uint64_t CountChangedEntriesNaively(const Fabric& before, const Fabric& after);
 
 // The same routes under other LIDs, as after an SM that lost its LID cache.

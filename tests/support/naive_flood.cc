@@ -9,6 +9,8 @@
 namespace ibaudit {
 namespace {
 
+using routing::Outcome;
+
 // `path` holds the switch ports that this copy has left by.
 void CopyNaively(const Fabric& fabric, Lid mlid, PortRef entry, std::vector<PortRef> path,
                  NaiveFlood& flood) {

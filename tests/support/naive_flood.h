@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "audit/audit.h"
+#include "audit/checks/audit.h"
 #include "fabric/fabric.h"
 
 namespace ibaudit {
@@ -23,7 +23,7 @@ struct NaiveFlood {
 NaiveFlood FloodNaively(const Fabric& fabric, PortRef sender, Lid mlid);
 
 struct NaiveGroups {
-  MulticastSummary summary;
+  audit::checks::MulticastSummary summary;
   // Of the packets that do not loop.
   std::set<std::pair<PortRef, PortRef>> turns;
 };

@@ -23,6 +23,8 @@ std::optional<Outcome> NaiveObstacle(const Fabric& fabric, PortRef exit) {
 
 namespace {
 
+using routing::Outcome;
+
 Outcome NaiveOutcome(const Fabric& fabric, PortRef at, Lid lid, std::vector<PortRef>& exits) {
   if (fabric.Owners(lid).size() != 1) return Outcome::kUnknown;
   const PortRef owner = fabric.Owners(lid)[0];
@@ -74,8 +76,8 @@ void ForEachPairNaively(const Fabric& fabric, const std::function<void(const Nai
   }
 }
 
-UnicastSummary CountNaively(const Fabric& fabric) {
-  UnicastSummary summary;
+routing::UnicastSummary CountNaively(const Fabric& fabric) {
+  routing::UnicastSummary summary;
   const std::array by_host_ends = {&summary.switch_pairs, &summary.host_switch_pairs,
                                    &summary.host_pairs};
   ForEachPairNaively(fabric, [&](const NaivePair& pair) {

@@ -9,20 +9,20 @@
 #include <set>
 #include <vector>
 
-#include "audit/audit.h"
-#include "audit/outcome.h"
+#include "audit/checks/audit.h"
+#include "audit/routing/outcome.h"
 #include "fabric/fabric.h"
 
 namespace ibaudit {
 
 struct NaiveRoute {
-  Outcome outcome = Outcome::kUnknown;
+  routing::Outcome outcome = routing::Outcome::kUnknown;
   // The port that the packet left by for each cable that it crossed, a host source's own first.
   std::vector<PortRef> exits;
 };
 
 // What stops a packet that tries to leave by `exit`, if anything does.
-std::optional<Outcome> NaiveObstacle(const Fabric& fabric, PortRef exit);
+std::optional<routing::Outcome> NaiveObstacle(const Fabric& fabric, PortRef exit);
 
 // `source` is a host port, or port 0 of a switch.
 NaiveRoute WalkNaively(const Fabric& fabric, PortRef source, Lid destination);
@@ -36,7 +36,7 @@ struct NaivePair {
 
 void ForEachPairNaively(const Fabric& fabric, const std::function<void(const NaivePair&)>& visit);
 
-UnicastSummary CountNaively(const Fabric& fabric);
+routing::UnicastSummary CountNaively(const Fabric& fabric);
 
 // Whether a directed graph, given as each vertex's successors, has a cycle.
 template <typename Vertex>

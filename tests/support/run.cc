@@ -82,7 +82,7 @@ RunResult RunProgram(const std::vector<std::string>& command, const RunOptions& 
 }
 
 RunResult RunIbaudit(std::vector<std::string> arguments, const RunOptions& options) {
-  arguments.insert(arguments.begin(), IBAUDIT_BINARY);
+  arguments.insert(arguments.begin(), IbauditPath());
   return RunProgram(arguments, options);
 }
 

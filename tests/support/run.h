@@ -40,7 +40,11 @@ std::ostream& operator<<(std::ostream& out, const RunResult& run);
 
 // `command[0]` is looked for on the PATH. No shell is involved.
 RunResult RunProgram(const std::vector<std::string>& command, const RunOptions& options = {});
-// The shipped binary.
+// The shipped binary, and a file or folder of the source tree.
+std::string IbauditPath();
+std::string SourcePath(const std::string& name);
+
+// Runs the shipped binary.
 RunResult RunIbaudit(std::vector<std::string> arguments, const RunOptions& options = {});
 
 // Both fail the test on an error. Writing makes the missing folders.

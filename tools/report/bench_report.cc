@@ -8,8 +8,11 @@
 #include "absl/strings/str_join.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
+
+using app::Json;
+using app::WindowResult;
 
 std::string WindowLabel(const WindowResult& result) {
   return result.window ? absl::StrCat(*result.window) : "auto";
@@ -19,7 +22,7 @@ uint64_t SmpRate(const WindowResult& result) {
   return std::llround(result.smps_per_sweep() / std::max(result.median_seconds(), 1e-9));
 }
 
-std::string WindowAdvice(const BenchReport& report) {
+std::string WindowAdvice(const app::BenchReport& report) {
   if (const WindowResult* best = report.recommended()) {
     return absl::StrFormat(
         "Recommended: --window %d, which sweeps in %.3f s without sustained loss", *best->window,
@@ -34,7 +37,7 @@ std::string WindowAdvice(const BenchReport& report) {
   return "No fixed window was measured, so none is recommended";
 }
 
-void WriteWindowTable(const BenchReport& report, std::ostream& out) {
+void WriteWindowTable(const app::BenchReport& report, std::ostream& out) {
   out << "window   seconds        SMPs      SMPs/s   retries      lost\n";
   for (const WindowResult& result : report.results) {
     out << absl::StrFormat("%6s %9.3f %11s %11s %9s %8.2f%%", WindowLabel(result),
@@ -56,12 +59,12 @@ void WriteWindowDetail(const WindowResult& result, std::ostream& out) {
     out << absl::StrFormat("%-15s %11s\n", name, FormatCount(count));
   }
   out << "\nhops     replies    p50 us    p90 us    p99 us    max us\n";
-  for (const HopLatency& row : result.latency) {
+  for (const app::HopLatency& row : result.latency) {
     out << absl::StrFormat("%4d %11s %9.0f %9.0f %9.0f %9.0f\n", row.hops, FormatCount(row.replies),
                            row.p50_us, row.p90_us, row.p99_us, row.max_us);
   }
   if (!result.slowest.empty()) out << "\n  mean us    max us  slowest switches\n";
-  for (const SlowSwitch& slow : result.slowest) {
+  for (const app::SlowSwitch& slow : result.slowest) {
     out << absl::StrFormat("%9.0f %9.0f  %s\n", slow.mean_us, slow.max_us, slow.name);
   }
 }
@@ -80,7 +83,7 @@ Json WindowResultJson(const WindowResult& result) {
                {"latency_by_hops", Json::array()},
                {"slowest_switches", Json::array()}};
   for (const auto& [name, count] : result.attributes) json["attributes"][name] = count;
-  for (const HopLatency& row : result.latency) {
+  for (const app::HopLatency& row : result.latency) {
     json["latency_by_hops"].push_back({{"hops", row.hops},
                                        {"replies", row.replies},
                                        {"p50_us", row.p50_us},
@@ -88,7 +91,7 @@ Json WindowResultJson(const WindowResult& result) {
                                        {"p99_us", row.p99_us},
                                        {"max_us", row.max_us}});
   }
-  for (const SlowSwitch& slow : result.slowest) {
+  for (const app::SlowSwitch& slow : result.slowest) {
     json["slowest_switches"].push_back({{"switch", FormatGuid(slow.guid)},
                                         {"name", slow.name},
                                         {"mean_us", slow.mean_us},
@@ -99,27 +102,7 @@ Json WindowResultJson(const WindowResult& result) {
 
 }  // namespace
 
-double WindowResult::median_seconds() const {
-  std::vector<double> sorted = seconds;
-  std::sort(sorted.begin(), sorted.end());
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-}
-
-const WindowResult* BenchReport::recommended() const {
-  const auto is_safe = [](const WindowResult& result) {
-    return result.window && !result.sustained_loss();
-  };
-  double fastest = INFINITY;
-  for (const WindowResult& result : results) {
-    if (is_safe(result)) fastest = std::min(fastest, result.median_seconds());
-  }
-  const auto best = std::find_if(results.begin(), results.end(), [&](const WindowResult& result) {
-    return is_safe(result) && result.median_seconds() <= 1.1 * fastest;
-  });
-  return best == results.end() ? nullptr : &*best;
-}
-
-void WriteBenchText(std::ostream& out, const BenchReport& report) {
+void WriteBenchText(std::ostream& out, const app::BenchReport& report) {
   out << WindowAdvice(report) << "\n\n";
   out << (report.tables ? "Topology and tables" : "Topology");
   // Only a whole sweep can count the nodes.
@@ -139,7 +122,7 @@ void WriteBenchText(std::ostream& out, const BenchReport& report) {
   WriteWindowDetail(best != nullptr ? *best : report.results.front(), out);
 }
 
-Json BenchJson(const BenchReport& report) {
+Json BenchJson(const app::BenchReport& report) {
   Json json = {{"schema", kJsonSchema},           {"source", Printable(report.source)},
                {"modelled", report.modelled},     {"tables", report.tables},
                {"fabric", ToJson(report.counts)}, {"recommended_window", nullptr},
@@ -152,4 +135,4 @@ Json BenchJson(const BenchReport& report) {
   return json;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -1,47 +1,50 @@
-#include "audit/verdict.h"
+#include "audit/core/verdict.h"
 #include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
+
+using app::Json;
+using app::JsonArray;
+using app::PlaceJson;
 
 constexpr size_t kBusiestLinksListed = 10;
 
 // In a partial balance a count is a lower bound, and zero would pass for idle.
-Json LoadJson(const Balance& balance, uint64_t count) {
+Json LoadJson(const audit::checks::Balance& balance, uint64_t count) {
   return balance.partial && count == 0 ? Json() : Json(count);
 }
 
-Json LinkJson(const Fabric& fabric, const Balance& balance, const LoadedLink& link) {
-  return {{"from", ToJson(At(fabric, link.from))},
-          {"to", ToJson(At(fabric, link.to))},
+Json LinkJson(const Fabric& fabric, const audit::checks::Balance& balance,
+              const audit::checks::LoadedLink& link) {
+  return {{"from", PlaceJson(audit::At(fabric, link.from))},
+          {"to", PlaceJson(audit::At(fabric, link.to))},
           {"pairs", LoadJson(balance, link.load.pairs)},
           {"lids", LoadJson(balance, link.load.lids)}};
 }
 
-Json SurplusJson(const Surplus& surplus) {
-  return {{"switches", PlacesJson(surplus.switches)},
-          {"hosts", PlacesJson(surplus.hosts)},
-          {"cables", JsonArray(surplus.cables,
-                               [](const auto& cable) {
-                                 return Json::array({ToJson(cable.first), ToJson(cable.second)});
-                               })},
-          {"hidden_nodes", surplus.hidden_nodes}};
+Json SurplusJson(const audit::change::Surplus& surplus) {
+  return {
+      {"switches", app::PlacesJson(surplus.switches)},
+      {"hosts", app::PlacesJson(surplus.hosts)},
+      {"cables", JsonArray(surplus.cables,
+                           [](const auto& cable) {
+                             return Json::array({PlaceJson(cable.first), PlaceJson(cable.second)});
+                           })},
+      {"hidden_nodes", surplus.hidden_nodes}};
 }
 
-Json DiffSideJson(const Audited& side, const Balance& balance, bool every_link) {
-  Json json = CheckJson({.fabric = side.fabric,
-                         .audit = side.audit,
-                         .verdict = JudgeAudit(side.audit, side.audit.findings)});
+Json DiffSideJson(const app::CheckReport& side, bool every_link) {
+  Json json = CheckJson(side, every_link);
   json.erase("schema");
   json.erase("stats");
-  json["balance"] = BalanceJson(side.fabric, balance, every_link);
   return json;
 }
 
 }  // namespace
 
-Json ChangesJson(const FabricChanges& changes) {
+Json ChangesJson(const audit::change::FabricChanges& changes) {
   const auto mlid = [](Lid lid) { return lid.value; };
   return {{"entries", changes.entries},
           {"pairs_compared", changes.pairs.compared},
@@ -53,15 +56,15 @@ Json ChangesJson(const FabricChanges& changes) {
           {"added", SurplusJson(changes.added)},
           {"removed", SurplusJson(changes.removed)},
           {"lids", JsonArray(changes.lids,
-                             [](const LidChange& lid) {
-                               return Json{{"at", ToJson(lid.port)},
+                             [](const audit::change::LidChange& lid) {
+                               return Json{{"at", PlaceJson(lid.port)},
                                            {"before", lid.before.value},
                                            {"after", lid.after.value}};
                              })},
           {"entries_by_switch",
            JsonArray(changes.entries_by_switch,
-                     [](const SwitchEntries& changed) {
-                       return Json{{"at", ToJson(changed.at)}, {"entries", changed.entries}};
+                     [](const audit::change::SwitchEntries& changed) {
+                       return Json{{"at", PlaceJson(changed.at)}, {"entries", changed.entries}};
                      })},
           {"multicast",
            {{"added", JsonArray(changes.trees.added, mlid)},
@@ -69,10 +72,12 @@ Json ChangesJson(const FabricChanges& changes) {
             {"changed", JsonArray(changes.trees.changed, mlid)}}}};
 }
 
-Json BalanceJson(const Fabric& fabric, const Balance& balance, bool every_link) {
-  const auto link = [&](const LoadedLink& loaded) { return LinkJson(fabric, balance, loaded); };
+Json BalanceJson(const Fabric& fabric, const audit::checks::Balance& balance, bool every_link) {
+  const auto link = [&](const audit::checks::LoadedLink& loaded) {
+    return LinkJson(fabric, balance, loaded);
+  };
   const auto if_whole = [&](auto value) { return balance.partial ? Json() : Json(value); };
-  const auto tier = [&](const TierLoad& load) {
+  const auto tier = [&](const audit::checks::TierLoad& load) {
     return Json{{"from_tier", load.from_tier},
                 {"to_tier", load.to_tier},
                 {"links", load.links},
@@ -94,7 +99,7 @@ Json BalanceJson(const Fabric& fabric, const Balance& balance, bool every_link) 
   return json;
 }
 
-Json DiffJson(const Diff& diff, bool every_link) {
+Json DiffJson(const app::Diff& diff, bool every_link) {
   return {{"schema", kJsonSchema},
           {"verdict", std::string(Name(diff.verdict))},
           {"summary", DiffHeadline(diff)},
@@ -102,8 +107,8 @@ Json DiffJson(const Diff& diff, bool every_link) {
           {"findings", ToJson(diff.new_findings)},
           {"fixed", ToJson(diff.findings.fixed)},
           {"unconfirmed", ToJson(diff.findings.unconfirmed)},
-          {"before", DiffSideJson(diff.before, diff.changes.balance_before, every_link)},
-          {"after", DiffSideJson(diff.after, diff.changes.balance_after, every_link)}};
+          {"before", DiffSideJson(diff.before, every_link)},
+          {"after", DiffSideJson(diff.after, every_link)}};
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -3,14 +3,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "audit/kinds.h"
-#include "audit/verdict.h"
+#include "audit/core/kinds.h"
+#include "audit/core/verdict.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
+
+using audit::Detail;
+using audit::Finding;
+using audit::checks::Balance;
 
 // Without --all.
 constexpr size_t kItemsInARow = 3;
@@ -55,20 +59,20 @@ class LabelledRows {
   std::string last_label_;
 };
 
-void AddNodeRows(const Surplus& surplus, absl::string_view verb, const TextStyle& style,
-                 LabelledRows& rows) {
-  const auto add = [&](const std::vector<Place>& nodes, const std::string& count) {
+void AddNodeRows(const audit::change::Surplus& surplus, absl::string_view verb,
+                 const TextStyle& style, LabelledRows& rows) {
+  const auto add = [&](const std::vector<audit::Place>& nodes, const std::string& count) {
     if (nodes.empty()) return;
     std::vector<std::string> names;
     names.reserve(nodes.size());
-    for (const Place& node : nodes) names.push_back(node.name);
+    for (const audit::Place& node : nodes) names.push_back(node.name);
     rows.Add("Nodes", absl::StrCat(count, " ", verb, ": ", ShortenedList(Hostlist(names), style)));
   };
   add(surplus.switches, CountOf(surplus.switches.size(), "switch", "switches"));
   add(surplus.hosts, CountOf(surplus.hosts.size(), "host"));
 }
 
-std::string PairChangesText(const PairChanges& pairs) {
+std::string PairChangesText(const audit::change::PairChanges& pairs) {
   std::string text = absl::StrCat(FormatCount(pairs.moved), " moved, ", FormatCount(pairs.broken),
                                   " broken, ", FormatCount(pairs.fixed), " fixed");
   if (pairs.unknown > 0) absl::StrAppend(&text, ", ", FormatCount(pairs.unknown), " unknown");
@@ -77,30 +81,33 @@ std::string PairChangesText(const PairChanges& pairs) {
   return text;
 }
 
-std::string HopsCell(const UnicastSummary& unicast) {
+std::string HopsCell(const routing::UnicastSummary& unicast) {
   if (unicast.hop_histogram.empty()) return "-";
   double sum = 0;
   for (const auto& [hops, pairs] : unicast.hop_histogram) sum += static_cast<double>(hops * pairs);
-  return absl::StrFormat("mean %.2f, most %d", sum / unicast.host_pairs[Outcome::kDelivered],
+  return absl::StrFormat("mean %.2f, most %d",
+                         sum / unicast.host_pairs[routing::Outcome::kDelivered],
                          unicast.hop_histogram.rbegin()->first);
 }
 
-std::string CreditLoopsCell(const AuditResult& audit) {
+std::string CreditLoopsCell(const audit::checks::AuditResult& audit) {
   std::vector<Finding> loops = audit.findings;
-  std::erase_if(loops, [](const Finding& finding) { return finding.kind != kinds::kCreditLoop; });
+  std::erase_if(loops,
+                [](const Finding& finding) { return finding.kind != audit::kinds::kCreditLoop; });
   if (!loops.empty()) return CountBySeverity(loops);
-  return audit.unicast.host_pairs[Outcome::kUnknown] > 0 ? "none in the known routes" : "none";
+  return audit.unicast.host_pairs[routing::Outcome::kUnknown] > 0 ? "none in the known routes"
+                                                                  : "none";
 }
 
 // The busiest link, unless there is none or no load is known.
-const LoadedLink* BusiestLink(const Balance& balance) {
+const audit::checks::LoadedLink* BusiestLink(const Balance& balance) {
   if (balance.links.empty() || (balance.partial && balance.links[0].load.pairs == 0))
     return nullptr;
   return balance.links.data();
 }
 
 std::string BusiestLoadText(const Balance& balance) {
-  const LoadedLink* busiest = BusiestLink(balance);
+  const audit::checks::LoadedLink* busiest = BusiestLink(balance);
   if (busiest == nullptr) return balance.links.empty() ? "-" : "unknown";
   return (balance.partial ? "at least " : "") + LoadText(busiest->load);
 }
@@ -111,25 +118,25 @@ std::string LongRoutesText(const Balance& balance) {
 }
 
 // The errors of NEW that OLD had too.
-size_t CountOldErrors(const Diff& diff) {
+size_t CountOldErrors(const app::Diff& diff) {
   return std::ranges::count_if(diff.after.audit.findings, [&](const Finding& finding) {
-    return finding.severity == Severity::kError && !diff.findings.IsNew(finding);
+    return finding.severity == audit::Severity::kError && !diff.findings.IsNew(finding);
   });
 }
 
 // One column of the table.
-std::vector<Detail> DiffColumn(const Audited& side, const Balance& balance) {
+std::vector<Detail> DiffColumn(const app::CheckReport& side) {
+  const Balance& balance = *side.audit.balance;
   const FabricCounts& counts = side.fabric.counts();
-  const PairCounts& pairs = side.audit.unicast.host_pairs;
+  const routing::PairCounts& pairs = side.audit.unicast.host_pairs;
   const std::string findings = CountBySeverity(side.audit.findings);
-  std::string delivered =
-      absl::StrCat(FormatCount(pairs[Outcome::kDelivered]), " of ", FormatCount(pairs.total()));
-  if (pairs[Outcome::kUnknown] > 0) {
-    absl::StrAppend(&delivered, ", ", FormatCount(pairs[Outcome::kUnknown]), " unknown");
+  std::string delivered = absl::StrCat(FormatCount(pairs[routing::Outcome::kDelivered]), " of ",
+                                       FormatCount(pairs.total()));
+  if (pairs[routing::Outcome::kUnknown] > 0) {
+    absl::StrAppend(&delivered, ", ", FormatCount(pairs[routing::Outcome::kUnknown]), " unknown");
   }
-  const LoadedLink* busiest = BusiestLink(balance);
-  return {{"Verdict", absl::StrCat(Name(JudgeAudit(side.audit, side.audit.findings)),
-                                   findings.empty() ? "" : ": ", findings)},
+  const audit::checks::LoadedLink* busiest = BusiestLink(balance);
+  return {{"Verdict", absl::StrCat(Name(side.verdict), findings.empty() ? "" : ": ", findings)},
           {"Switches, hosts",
            absl::StrCat(FormatCount(counts.switches), ", ", FormatCount(counts.host_ports))},
           {"Cables",
@@ -139,15 +146,15 @@ std::vector<Detail> DiffColumn(const Audited& side, const Balance& balance) {
           {"Hops", HopsCell(side.audit.unicast)},
           {"Long routes", LongRoutesText(balance)},
           {"Busiest link", BusiestLoadText(balance)},
-          {"", busiest == nullptr ? "" : LinkName(side.fabric, *busiest)},
+          {"", busiest == nullptr ? "" : audit::checks::LinkName(side.fabric, *busiest)},
           {"Multicast",
            side.fabric.has_mfts() ? CountOf(side.audit.multicast.groups, "group") : "not read"},
           {"Credit loops", side.fabric.has_lfts() ? CreditLoopsCell(side.audit) : "not checked"}};
 }
 
-std::vector<Detail> BeforeBesideAfter(const Diff& diff) {
-  std::vector<Detail> rows = DiffColumn(diff.before, diff.changes.balance_before);
-  std::vector<Detail> after = DiffColumn(diff.after, diff.changes.balance_after);
+std::vector<Detail> BeforeBesideAfter(const app::Diff& diff) {
+  std::vector<Detail> rows = DiffColumn(diff.before);
+  std::vector<Detail> after = DiffColumn(diff.after);
   rows.insert(rows.begin(), {"", "before"});
   after.insert(after.begin(), {"", "after"});
   size_t width = 0;
@@ -160,7 +167,8 @@ std::vector<Detail> BeforeBesideAfter(const Diff& diff) {
 
 }  // namespace
 
-std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& style) {
+std::vector<Detail> ChangeRows(const audit::change::FabricChanges& changes,
+                               const TextStyle& style) {
   LabelledRows rows(style);
   AddNodeRows(changes.removed, "went", style, rows);
   AddNodeRows(changes.added, "came", style, rows);
@@ -178,16 +186,16 @@ std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& st
                  });
   }
   rows.AddList("LIDs", FormatCount(changes.lids.size()) + " reassigned", changes.lids,
-               [](const LidChange& lid) {
+               [](const audit::change::LidChange& lid) {
                  return absl::StrCat(lid.port.name, " ", lid.before.value, " -> ", lid.after.value);
                });
   rows.AddList("Entries",
                absl::StrCat(FormatCount(changes.entries), " changed in ",
                             CountOf(changes.entries_by_switch.size(), "switch", "switches")),
-               changes.entries_by_switch, [](const SwitchEntries& changed) {
+               changes.entries_by_switch, [](const audit::change::SwitchEntries& changed) {
                  return absl::StrCat(changed.at.name, " (", FormatCount(changed.entries), ")");
                });
-  const PairChanges& pairs = changes.pairs;
+  const audit::change::PairChanges& pairs = changes.pairs;
   if (pairs.moved + pairs.broken + pairs.fixed + pairs.unknown + pairs.gone > 0) {
     rows.Add("Host pairs", PairChangesText(pairs));
   }
@@ -200,7 +208,7 @@ std::vector<Detail> ChangeRows(const FabricChanges& changes, const TextStyle& st
   return rows.rows;
 }
 
-std::string LostPairsText(const FabricChanges& changes) {
+std::string LostPairsText(const audit::change::FabricChanges& changes) {
   const uint64_t unseen = changes.hosts_unseen ? changes.pairs.gone : 0;
   const uint64_t lost = changes.pairs.broken + changes.pairs.gone - unseen;
   std::string text;
@@ -224,7 +232,7 @@ std::vector<Detail> FindingRows(absl::string_view label, absl::Span<const Findin
   return rows.rows;
 }
 
-std::string LoadText(const LinkLoad& load) {
+std::string LoadText(const routing::LinkLoad& load) {
   return absl::StrCat(CountOf(load.pairs, "pair"), ", ", CountOf(load.lids, "LID"));
 }
 
@@ -233,9 +241,9 @@ std::vector<Detail> BalanceRows(const Fabric& fabric, const Balance& balance,
   if (balance.partial) {
     std::vector<Detail> known = {
         {"Link loads", "unknown, since not every route could be followed"}};
-    if (const LoadedLink* busiest = BusiestLink(balance)) {
-      known.push_back(
-          {"Busiest known", LinkName(fabric, *busiest) + ": " + BusiestLoadText(balance)});
+    if (const audit::checks::LoadedLink* busiest = BusiestLink(balance)) {
+      known.push_back({"Busiest known", audit::checks::LinkName(fabric, *busiest) + ": " +
+                                            BusiestLoadText(balance)});
     }
     if (balance.long_route_pairs > 0) known.push_back({"Long routes", LongRoutesText(balance)});
     return known;
@@ -245,7 +253,7 @@ std::vector<Detail> BalanceRows(const Fabric& fabric, const Balance& balance,
     return absl::StrCat(low == high ? "" : FormatCount(low) + " to ", CountOf(high, noun));
   };
   LabelledRows rows(style);
-  for (const TierLoad& tier : balance.tiers) {
+  for (const audit::checks::TierLoad& tier : balance.tiers) {
     const uint64_t most = tier.busiest.load.pairs;
     rows.Add("Link loads", absl::StrCat(tier.name(), ": ", range(tier.fewest_pairs, most, "pair"),
                                         most == tier.fewest_pairs
@@ -254,8 +262,8 @@ std::vector<Detail> BalanceRows(const Fabric& fabric, const Balance& balance,
                                         ", ", range(tier.fewest_lids, tier.most_lids, "LID"),
                                         " on ", CountOf(tier.links, "link")));
   }
-  rows.Add("Busiest link",
-           absl::StrCat(LinkName(fabric, balance.links[0]), ": ", LoadText(balance.links[0].load)));
+  rows.Add("Busiest link", absl::StrCat(audit::checks::LinkName(fabric, balance.links[0]), ": ",
+                                        LoadText(balance.links[0].load)));
   for (Detail& row : WasteRows(fabric, balance, style)) rows.rows.push_back(std::move(row));
   return rows.rows;
 }
@@ -265,7 +273,9 @@ std::vector<Detail> WasteRows(const Fabric& fabric, const Balance& balance,
   LabelledRows rows(style);
   if (balance.idle_cables.empty()) rows.Add("Idle cables", "none");
   rows.AddList("Idle cables", FormatCount(balance.idle_cables.size()), balance.idle_cables,
-               [&](const LoadedLink& cable) { return LinkName(fabric, cable); });
+               [&](const audit::checks::LoadedLink& cable) {
+                 return audit::checks::LinkName(fabric, cable);
+               });
   rows.Add("Long routes",
            balance.long_route_pairs == 0
                ? "none"
@@ -274,30 +284,30 @@ std::vector<Detail> WasteRows(const Fabric& fabric, const Balance& balance,
   return rows.rows;
 }
 
-std::string DiffHeadline(const Diff& diff) {
+std::string DiffHeadline(const app::Diff& diff) {
   size_t fresh = 0;
   size_t grown = 0;
   for (const Finding& finding : diff.new_findings) {
-    if (finding.severity == Severity::kError)
+    if (finding.severity == audit::Severity::kError)
       ++(diff.findings.grown.contains(finding.id) ? grown : fresh);
   }
-  const PairChanges& pairs = diff.changes.pairs;
+  const audit::change::PairChanges& pairs = diff.changes.pairs;
   std::string text = fresh == 0 ? "no new error" : CountOf(fresh, "new error");
-  if (diff.verdict == Verdict::kIncomplete) text += " in what could be decided";
+  if (diff.verdict == audit::Verdict::kIncomplete) text += " in what could be decided";
   if (grown > 0) absl::StrAppend(&text, "; ", CountOf(grown, "error has", "errors have"), " grown");
   if (const size_t old = CountOldErrors(diff); old > 0) {
     absl::StrAppend(&text, "; ", CountOf(old, "error remains", "errors remain"), " from before");
   }
   const auto warnings =
-      std::ranges::count(diff.new_findings, Severity::kWarning, &Finding::severity);
+      std::ranges::count(diff.new_findings, audit::Severity::kWarning, &Finding::severity);
   if (warnings > 0) absl::StrAppend(&text, "; ", CountOf(warnings, "new warning"));
   text += LostPairsText(diff.changes);
   return absl::StrCat(text, "; ", FormatCount(pairs.moved), " of ",
                       CountOf(pairs.compared, "host pair"), " moved");
 }
 
-void WriteDiffText(std::ostream& out, const Diff& diff, const TextStyle& style) {
-  if (diff.verdict == Verdict::kPass && CountOldErrors(diff) > 0) {
+void WriteDiffText(std::ostream& out, const app::Diff& diff, const TextStyle& style) {
+  if (diff.verdict == audit::Verdict::kPass && CountOldErrors(diff) > 0) {
     WriteCautionLine(out, "NO WORSE", DiffHeadline(diff), style);
   } else {
     WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);
@@ -305,7 +315,7 @@ void WriteDiffText(std::ostream& out, const Diff& diff, const TextStyle& style) 
   // Notes get a row each, so that a change without a fault fits one screen.
   const absl::Span<const Finding> fresh = diff.new_findings;
   const size_t serious =
-      std::ranges::find(fresh, Severity::kNote, &Finding::severity) - fresh.begin();
+      std::ranges::find(fresh, audit::Severity::kNote, &Finding::severity) - fresh.begin();
   WriteFindings(out, fresh.first(serious), style);
 
   std::vector<Detail> changes = ChangeRows(diff.changes, style);
@@ -316,11 +326,11 @@ void WriteDiffText(std::ostream& out, const Diff& diff, const TextStyle& style) 
         FindingRows("Unconfirmed", diff.findings.unconfirmed, style)}) {
     changes.insert(changes.end(), more.begin(), more.end());
   }
-  AddRows("Not checked", diff.after.audit.not_checked, changes);
+  AddRows("Not checked", diff.after.audit.coverage.not_checked, changes);
   for (const std::vector<Detail>& table : {BeforeBesideAfter(diff), changes}) {
     out << "\n";
     WriteSummaryRows(out, table);
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -1,19 +1,23 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
 #include "tools/report/match_report.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
 
-Json PairCountsJson(const PairCounts& pairs) {
+using app::Json;
+
+Json PairCountsJson(const routing::PairCounts& pairs) {
   Json json = {{"total", pairs.total()}};
-  for (Outcome outcome : kOutcomes) json[std::string(Name(outcome))] = pairs[outcome];
+  for (routing::Outcome outcome : routing::kOutcomes)
+    json[std::string(Name(outcome))] = pairs[outcome];
   return json;
 }
 
-Json UnicastJson(const UnicastSummary& unicast) {
+Json UnicastJson(const routing::UnicastSummary& unicast) {
   Json histogram = Json::object();
   for (const auto& [hops, pairs] : unicast.hop_histogram) histogram[absl::StrCat(hops)] = pairs;
   return {{"host_pairs", PairCountsJson(unicast.host_pairs)},
@@ -22,7 +26,7 @@ Json UnicastJson(const UnicastSummary& unicast) {
           {"hop_histogram", histogram}};
 }
 
-Json MulticastJson(const MulticastSummary& multicast) {
+Json MulticastJson(const audit::checks::MulticastSummary& multicast) {
   return {{"groups", multicast.groups},
           {"with_loop", multicast.with_loop},
           {"with_unreached_members", multicast.with_unreached_members},
@@ -34,7 +38,7 @@ Json MulticastJson(const MulticastSummary& multicast) {
 
 }  // namespace
 
-Json CheckJson(const CheckReport& report) {
+Json CheckJson(const app::CheckReport& report, bool every_link) {
   Json json = {{"schema", kJsonSchema},
                {"verdict", std::string(Name(report.verdict))},
                {"summary", Headline(report)}};
@@ -44,14 +48,16 @@ Json CheckJson(const CheckReport& report) {
   json["multicast"] = MulticastJson(report.audit.multicast);
   if (report.cabling) json["cabling"] = ToJson(*report.cabling);
   json["findings"] = ToJson(report.audit.findings);
-  json["not_checked"] = report.audit.not_checked;
+  json["not_checked"] = report.audit.coverage.not_checked;
   json["stats"] = {{"smps", report.stats.smps},
                    {"retries", report.stats.retries},
                    {"sa_queries", report.stats.sa_queries},
                    {"collect_s", report.stats.collect_seconds},
                    {"audit_s", report.audit_seconds}};
-  AddExtraJson(report.fabric, report.extras, report.audit.findings, json);
+  AddStatusJson(report, json);
+  if (report.audit.balance)
+    json["balance"] = BalanceJson(report.fabric, *report.audit.balance, every_link);
   return json;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -1,43 +1,46 @@
-// The result of `ibaudit check`, from which each of its reports is drawn.
-
+// A check's result as text and as JSON, and the parts of those that the page shares.
 #pragma once
 
-#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
-#include "audit/audit.h"
-#include "audit/match/match.h"
-#include "fabric/fabric.h"
-#include "tools/ibaudit/source.h"
-#include "tools/report/check_extras.h"
+#include "tools/app/check.h"
 #include "tools/report/findings_json.h"
 #include "tools/report/findings_text.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 
-struct CheckReport {
-  Fabric fabric;
-  AuditResult audit;
-  Verdict verdict = Verdict::kIncomplete;
-  SourceStats stats;
-  double audit_seconds = 0;
-  // The flags that make another command read the same fabric, such as {"-i", "night.ibsnap"}.
-  std::vector<std::string> source_arguments;
-  CheckExtras extras;
-  // With --plan. Its findings are among the audit's.
-  std::optional<MatchSummary> cabling;
-};
+void WriteCheckText(std::ostream& out, const app::CheckReport& report, const TextStyle& style);
+// With `every_link`, the balance lists the load of each link.
+app::Json CheckJson(const app::CheckReport& report, bool every_link = false);
 
 // What follows the verdict: "124 of 16,256 host pairs broken by 1 cause".
-std::string Headline(const CheckReport& report);
+std::string Headline(const app::CheckReport& report);
 
-// Fabric, Multicast, Credit loops, Not checked and the other rows that close the text.
-std::vector<Detail> SummaryRows(const CheckReport& report);
+// Fabric, Multicast, Credit loops and the other rows that close the text. `not_checked` goes among
+// them.
+std::vector<audit::Detail> SummaryRows(const app::CheckReport& report,
+                                       absl::Span<const std::string> not_checked);
 
-void WriteCheckText(std::ostream& out, const CheckReport& report, const TextStyle& style);
+// "; 1 new, 2 fixed", or "".
+std::string StatusHeadline(const app::CheckReport& report);
 
-Json CheckJson(const CheckReport& report);
+// The line to paste into a waiver file, or where to find it if it is too long for the style.
+audit::Detail WaiveDetail(const app::CheckReport& report, const audit::Finding& finding,
+                          const TextStyle& style);
 
-}  // namespace ibaudit
+// A finding's status, and its waiver.
+std::vector<audit::Detail> StatusDetails(const app::CheckReport& report,
+                                         const audit::Finding& finding);
+
+std::vector<audit::Detail> WhatIfRows(const app::CheckReport& report, const TextStyle& style);
+// What has changed in the fabric.
+std::vector<audit::Detail> LastRunRows(const app::Tracking& tracking, const TextStyle& style);
+// Those two, the findings that are fixed, unconfirmed or waived, and the balance.
+std::vector<audit::Detail> StatusRows(const app::CheckReport& report, const TextStyle& style);
+
+// `json` already has `findings`, in the same order.
+void AddStatusJson(const app::CheckReport& report, app::Json& json);
+
+}  // namespace ibaudit::report

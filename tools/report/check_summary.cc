@@ -6,35 +6,40 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/time.h"
-#include "audit/kinds.h"
+#include "audit/core/kinds.h"
 #include "fabric/names.h"
 #include "tools/report/check_report.h"
 #include "tools/report/match_report.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
 
+using app::CheckReport;
+using audit::Finding;
+using audit::Scope;
+
 std::string PairsHeadline(const CheckReport& report) {
-  const PairCounts& pairs = report.audit.unicast.host_pairs;
+  const routing::PairCounts& pairs = report.audit.unicast.host_pairs;
   const std::string all = CountOf(pairs.total(), "host pair");
-  const uint64_t unknown = pairs[Outcome::kUnknown];
+  const uint64_t unknown = pairs[routing::Outcome::kUnknown];
   if (pairs.total() == 0) return "no host pairs to check";
   if (pairs.broken() > 0) {
     const auto is_cause = [](const Finding& finding) {
-      return finding.severity == Severity::kError && finding.pairs > 0;
+      return finding.severity == audit::Severity::kError && finding.pairs > 0;
     };
-    const auto waived = std::ranges::count_if(report.extras.waiving.waived, is_cause);
+    const auto waived = std::ranges::count_if(report.waiving.waived, is_cause);
     const auto causes = std::ranges::count_if(report.audit.findings, is_cause) + waived;
     std::string waived_note;
     if (waived > 0) {
       waived_note =
           absl::StrCat(" (", waived == causes ? "all" : CountOf(waived, "cause"), " waived)");
     }
-    return absl::StrCat(
-        FormatCount(pairs.broken()), " of ", all, " broken by ",
-        causes > kMaxFindingsOfAKind ? absl::StrCat("over ", CountOf(kMaxFindingsOfAKind, "cause"))
-                                     : CountOf(causes, "cause"),
-        waived_note, unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "");
+    return absl::StrCat(FormatCount(pairs.broken()), " of ", all, " broken by ",
+                        causes > audit::kMaxFindingsOfAKind
+                            ? absl::StrCat("over ", CountOf(audit::kMaxFindingsOfAKind, "cause"))
+                            : CountOf(causes, "cause"),
+                        waived_note,
+                        unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "");
   }
   if (unknown == 0) return absl::StrCat("all ", all, " delivered");
   if (unknown == pairs.total()) return absl::StrCat("all ", all, " unknown");
@@ -57,7 +62,7 @@ std::string FabricRow(const Fabric& fabric) {
                       " read");
 }
 
-std::string HopsRow(const UnicastSummary& unicast) {
+std::string HopsRow(const routing::UnicastSummary& unicast) {
   const auto& histogram = unicast.hop_histogram;
   if (histogram.size() > 6) {
     return absl::StrCat(histogram.begin()->first, " to ", histogram.rbegin()->first);
@@ -67,7 +72,7 @@ std::string HopsRow(const UnicastSummary& unicast) {
   });
 }
 
-std::string MulticastRow(const MulticastSummary& multicast) {
+std::string MulticastRow(const audit::checks::MulticastSummary& multicast) {
   if (multicast.groups == 0 && multicast.unknown == 0) return "no groups";
   std::vector<std::string> parts = {CountOf(multicast.groups, "group")};
   for (const auto& [count, what] : {std::pair(multicast.with_loop, " with a loop"),
@@ -82,14 +87,14 @@ std::string MulticastRow(const MulticastSummary& multicast) {
 }
 
 std::string CreditLoopRow(const CheckReport& report) {
-  const AuditResult& audit = report.audit;
+  const audit::checks::AuditResult& audit = report.audit;
   std::vector<std::string> parts;
   const auto add = [&](Scope scope, bool undecided, absl::string_view what) {
     const auto is_such = [&](const Finding& finding) {
-      return finding.kind == kinds::kCreditLoop && finding.scope == scope &&
+      return finding.kind == audit::kinds::kCreditLoop && finding.scope == scope &&
              (scope != Scope::kHosts || finding.undecided == undecided);
     };
-    const auto waived = std::ranges::count_if(report.extras.waiving.waived, is_such);
+    const auto waived = std::ranges::count_if(report.waiving.waived, is_such);
     const auto count = std::ranges::count_if(audit.findings, is_such) + waived;
     if (count == 0) return;
     parts.push_back(absl::StrCat(FormatCount(count), " ", what,
@@ -100,13 +105,14 @@ std::string CreditLoopRow(const CheckReport& report) {
   add(Scope::kMulticast, false, "with multicast");
   add(Scope::kSwitches, false, "with traffic of switches");
   if (!parts.empty()) return absl::StrJoin(parts, ", ");
-  if (audit.unicast.host_pairs[Outcome::kUnknown] > 0) return "none in the routes that are known";
+  if (audit.unicast.host_pairs[routing::Outcome::kUnknown] > 0)
+    return "none in the routes that are known";
   return audit.lanes_break_cycle ? "none; the lanes in use break every cycle" : "none";
 }
 
 // A waiver takes a finding out of the verdict, but the fault is still there.
 const Finding* FindWaivedOrNot(const CheckReport& report, absl::string_view kind) {
-  for (const auto* findings : {&report.audit.findings, &report.extras.waiving.waived}) {
+  for (const auto* findings : {&report.audit.findings, &report.waiving.waived}) {
     const auto found = std::ranges::find(*findings, kind, &Finding::kind);
     if (found != findings->end()) return &*found;
   }
@@ -128,7 +134,7 @@ std::string SourceRow(const Origin& origin) {
 }
 
 std::string EffortRow(const CheckReport& report) {
-  const SourceStats& stats = report.stats;
+  const app::SourceStats& stats = report.stats;
   std::vector<std::string> parts = {CountOf(stats.smps, "SMP")};
   if (stats.retries > 0) parts.push_back(CountOf(stats.retries, "retry", "retries"));
   if (stats.sa_queries > 0) parts.push_back(CountOf(stats.sa_queries, "SA query", "SA queries"));
@@ -139,46 +145,47 @@ std::string EffortRow(const CheckReport& report) {
 std::string AuditHeadline(const CheckReport& report) {
   const std::vector<Finding>& findings = report.audit.findings;
   std::string pairs = PairsHeadline(report);
-  if (const Finding* unconfigured = FindWaivedOrNot(report, kinds::kUnconfiguredSubnet)) {
+  if (const Finding* unconfigured = FindWaivedOrNot(report, audit::kinds::kUnconfiguredSubnet)) {
     return unconfigured->message;
   }
   if (report.audit.unicast.host_pairs.broken() > 0) return pairs;
 
   // No pair explains the verdict, so name what does.
-  if (report.verdict == Verdict::kFail && !findings.empty()) {
+  if (report.verdict == audit::Verdict::kFail && !findings.empty()) {
     const auto peers = std::ranges::count(findings, findings[0].severity, &Finding::severity);
     return absl::StrCat(CountOf(peers, Name(findings[0].severity)), " (", findings[0].kind,
                         peers > 1 ? ", ...); " : "); ", pairs);
   }
-  if (report.verdict == Verdict::kIncomplete) {
-    const PairCounts& counts = report.audit.unicast.host_pairs;
-    if (counts.total() == 0 || counts[Outcome::kUnknown] > 0) return pairs;
-    const bool unread = FindWaivedOrNot(report, kinds::kUnread) != nullptr;
+  if (report.verdict == audit::Verdict::kIncomplete) {
+    const routing::PairCounts& counts = report.audit.unicast.host_pairs;
+    if (counts.total() == 0 || counts[routing::Outcome::kUnknown] > 0) return pairs;
+    const bool unread = FindWaivedOrNot(report, audit::kinds::kUnread) != nullptr;
     return absl::StrCat(unread ? "not everything could be read" : "not everything could be decided",
                         "; ", CountOf(counts.total(), "host pair"), " delivered");
   }
-  const auto warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
+  const auto warnings = std::ranges::count(findings, audit::Severity::kWarning, &Finding::severity);
   return warnings == 0 ? pairs : absl::StrCat(pairs, "; ", CountOf(warnings, "warning"));
 }
 
 }  // namespace
 
 std::string Headline(const CheckReport& report) {
-  return AuditHeadline(report) + ExtraHeadline(report.extras, report.audit.findings);
+  return AuditHeadline(report) + StatusHeadline(report);
 }
 
-std::vector<Detail> SummaryRows(const CheckReport& report) {
-  const AuditResult& audit = report.audit;
-  std::vector<Detail> rows = {{"Fabric", FabricRow(report.fabric)}};
+std::vector<audit::Detail> SummaryRows(const CheckReport& report,
+                                       absl::Span<const std::string> not_checked) {
+  const audit::checks::AuditResult& audit = report.audit;
+  std::vector<audit::Detail> rows = {{"Fabric", FabricRow(report.fabric)}};
   if (!audit.unicast.hop_histogram.empty()) rows.push_back({"Hops", HopsRow(audit.unicast)});
   if (report.fabric.has_mfts()) rows.push_back({"Multicast", MulticastRow(audit.multicast)});
   if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(report)});
   if (report.cabling) rows.push_back({"Cabling", CablesMatched(*report.cabling)});
-  AddRows("Not checked", audit.not_checked, rows);
+  AddRows("Not checked", not_checked, rows);
   const Origin& origin = report.fabric.data().origin;
   if (!origin.sources.empty()) rows.push_back({"Read from", SourceRow(origin)});
   if (report.stats.smps > 0) rows.push_back({"Sweep", EffortRow(report)});
   return rows;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -6,11 +6,11 @@
 #include "tools/report/check_report.h"
 #include "tools/report/clear_names.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
 
 // Safe to paste into a shell, whatever the nodes call themselves.
-std::string TraceCommand(const CheckReport& report, Flow flow, ClearNames& names) {
+std::string TraceCommand(const TextStyle& style, audit::Flow flow, ClearNames& names) {
   std::string command = "ibaudit trace";
   for (Lid lid : {flow.source, flow.destination}) {
     // Other names could be taken for a flag, a number or a port, or were escaped for display.
@@ -19,7 +19,7 @@ std::string TraceCommand(const CheckReport& report, Flow flow, ClearNames& names
                         name->find_first_of("\\:") == std::string::npos;
     absl::StrAppend(&command, " ", usable ? ShellWord(*name) : absl::StrCat(lid.value));
   }
-  for (const std::string& word : report.source_arguments) {
+  for (const std::string& word : style.source_arguments) {
     absl::StrAppend(&command, " ", ShellWord(word));
   }
   return command;
@@ -27,30 +27,30 @@ std::string TraceCommand(const CheckReport& report, Flow flow, ClearNames& names
 
 }  // namespace
 
-void WriteCheckText(std::ostream& out, const CheckReport& report, const TextStyle& style) {
+void WriteCheckText(std::ostream& out, const app::CheckReport& report, const TextStyle& style) {
   WriteVerdictLine(out, report.verdict, Headline(report), style);
   ClearNames names(report.fabric);
-  std::vector<Finding> findings = report.audit.findings;
-  for (Finding& finding : findings) names.Clarify(finding);
-  WriteFindings(out, findings, style, [&](const Finding& finding) {
-    std::vector<Detail> lines = FlowLines(finding, names);
+  std::vector<audit::Finding> findings = report.audit.findings;
+  for (audit::Finding& finding : findings) names.Clarify(finding);
+  WriteFindings(out, findings, style, [&](const audit::Finding& finding) {
+    std::vector<audit::Detail> lines = FlowLines(finding, names);
     // A trace would follow the real fabric, and not that of a what-if.
-    if (finding.example && !report.extras.what_if) {
-      lines.push_back({"see", TraceCommand(report, *finding.example, names)});
+    if (finding.example && !report.what_if) {
+      lines.push_back({"see", TraceCommand(style, *finding.example, names)});
     }
-    for (Detail& line : ExtraDetails(report.extras, finding)) lines.push_back(std::move(line));
-    if (style.all || report.extras.tracking || !report.extras.waiving.waivers.empty()) {
+    for (audit::Detail& line : StatusDetails(report, finding)) lines.push_back(std::move(line));
+    if (style.all || report.tracking || !report.waiving.waivers.empty()) {
       lines.push_back({"id", finding.id});
-      lines.push_back(WaiveDetail(report.extras, finding, style));
+      lines.push_back(WaiveDetail(report, finding, style));
     }
     return lines;
   });
   out << "\n";
-  if (const auto rows = ExtraRows(report.fabric, report.extras, style); !rows.empty()) {
+  if (const auto rows = StatusRows(report, style); !rows.empty()) {
     WriteSummaryRows(out, rows);
     out << "\n";
   }
-  WriteSummaryRows(out, SummaryRows(report));
+  WriteSummaryRows(out, SummaryRows(report, report.audit.coverage.not_checked));
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

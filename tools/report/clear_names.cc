@@ -7,7 +7,7 @@
 #include "fabric/names.h"
 #include "tools/report/findings_text.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 
 bool ClearNames::IsShared(const std::string& name) {
   if (nodes_by_name_.empty()) {
@@ -18,14 +18,14 @@ bool ClearNames::IsShared(const std::string& name) {
   return found != nodes_by_name_.end() && found->second > 1;
 }
 
-void ClearNames::Clarify(Finding& finding) {
-  const auto clarify = [&](Place& place) {
+void ClearNames::Clarify(audit::Finding& finding) {
+  const auto clarify = [&](audit::Place& place) {
     if (IsShared(place.name)) place.name = FormatGuid(place.guid);
   };
-  for (CycleStep& step : finding.cycle) clarify(step.at);
-  for (Suspect& suspect : finding.suspects) clarify(suspect.at);
+  for (audit::CycleStep& step : finding.cycle) clarify(step.at);
+  for (audit::Suspect& suspect : finding.suspects) clarify(suspect.at);
   if (finding.places.empty() || !finding.cycle.empty()) return;
-  const Place& blamed = finding.places[0];
+  const audit::Place& blamed = finding.places[0];
   if (absl::StrContains(finding.message, blamed.name) && IsShared(blamed.name)) {
     finding.details.push_back({"GUID", FormatGuid(blamed.guid)});
   }
@@ -39,15 +39,15 @@ std::optional<std::string> ClearNames::Of(Lid lid) {
   return name;
 }
 
-std::vector<Detail> FlowLines(const Finding& finding, ClearNames& names) {
+std::vector<audit::Detail> FlowLines(const audit::Finding& finding, ClearNames& names) {
   const auto end_name = [&](Lid lid) {
     if (IsMulticast(lid)) return absl::StrFormat("group 0x%04x", lid.value);
     return names.Of(lid).value_or(absl::StrCat("LID ", lid.value));
   };
-  std::vector<Detail> lines;
+  std::vector<audit::Detail> lines;
   for (size_t i = 0; finding.scope && i < finding.cycle.size(); ++i) {
-    const CycleStep& step = finding.cycle[i];
-    const CycleStep& next = finding.cycle[(i + 1) % finding.cycle.size()];
+    const audit::CycleStep& step = finding.cycle[i];
+    const audit::CycleStep& next = finding.cycle[(i + 1) % finding.cycle.size()];
     lines.push_back({"flow", absl::StrCat(end_name(step.source_lid), " to ",
                                           end_name(step.dest_lid), " leaves by ",
                                           PlaceText(step.at), ", then by ", PlaceText(next.at))});
@@ -55,4 +55,4 @@ std::vector<Detail> FlowLines(const Finding& finding, ClearNames& names) {
   return lines;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

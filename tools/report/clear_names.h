@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "audit/finding.h"
+#include "audit/core/finding.h"
 #include "fabric/fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 
 class ClearNames {
  public:
@@ -19,7 +19,7 @@ class ClearNames {
   explicit ClearNames(const Fabric& fabric) : fabric_(fabric) {}
 
   // Puts GUIDs in the place of shared names.
-  void Clarify(Finding& finding);
+  void Clarify(audit::Finding& finding);
   // The name of the LID's owner, if it can mean no other port and no other LID.
   std::optional<std::string> Of(Lid lid);
 
@@ -32,6 +32,6 @@ class ClearNames {
 };
 
 // The flow that holds each channel of a credit loop while it waits for the next.
-std::vector<Detail> FlowLines(const Finding& finding, ClearNames& names);
+std::vector<audit::Detail> FlowLines(const audit::Finding& finding, ClearNames& names);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -6,18 +6,19 @@
 #include <ostream>
 
 #include "absl/time/time.h"
-#include "audit/load/pairs.h"
+#include "audit/routing/pairs.h"
 #include "tools/report/check_report.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 
 // One row for each host pair, streamed. It stops early if `out` fails.
-void WritePairsCsv(std::ostream& out, const Fabric& fabric, PairFilter filter);
+void WritePairsCsv(std::ostream& out, const routing::Routing& routing, routing::PairFilter filter);
 
 // Prometheus's text format, for the node exporter's textfile collector.
-void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time now);
+void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now);
 
-// One page that needs nothing else, and stays under 5 MB whatever the fabric.
-void WriteHtml(std::ostream& out, const CheckReport& report);
+// One page that needs nothing else, and stays under 5 MB whatever the fabric. The report has
+// its balance and its reachability.
+void WriteHtml(std::ostream& out, const app::CheckReport& report, const TextStyle& style);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -3,27 +3,29 @@
 #include <array>
 #include <string>
 
-#include "audit/extent.h"
+#include "audit/core/extent.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
 
+using app::Json;
+
 // A switch's port in the contract's form, which cycles and suspects share.
-Json SwitchPortJson(const Place& at) {
+Json SwitchPortJson(const audit::Place& at) {
   Json json = {{"switch", FormatGuid(at.guid)}, {"name", at.name}};
   if (at.port) json["port"] = at.port->value;
   return json;
 }
 
-Json SuspectJson(const Suspect& suspect) {
+Json SuspectJson(const audit::Suspect& suspect) {
   Json json = SwitchPortJson(suspect.at);
   json["lid"] = suspect.lid.value;
   if (suspect.shortest_path_port) json["shortest_path_port"] = suspect.shortest_path_port->value;
   return json;
 }
 
-Json CycleStepJson(const CycleStep& step, bool is_credit_loop) {
+Json CycleStepJson(const audit::CycleStep& step, bool is_credit_loop) {
   Json json = SwitchPortJson(step.at);
   if (is_credit_loop) {
     json["vl"] = step.vl;
@@ -35,36 +37,26 @@ Json CycleStepJson(const CycleStep& step, bool is_credit_loop) {
 
 }  // namespace
 
-Json ToJson(const Place& place) {
-  Json json = {
-      {"guid", FormatGuid(place.guid)}, {"name", place.name}, {"is_switch", place.is_switch}};
-  if (place.port) json["port"] = place.port->value;
-  return json;
-}
-
-Json PlacesJson(absl::Span<const Place> places) {
-  return JsonArray(places, [](const Place& place) { return ToJson(place); });
-}
-
-Json ToJson(const Finding& finding) {
+Json ToJson(const audit::Finding& finding) {
   Json json = {{"id", finding.id},
                {"kind", finding.kind},
                {"severity", std::string(Name(finding.severity))},
                {"undecided", finding.undecided},
                {"message", finding.message}};
   if (!finding.places.empty()) {
-    const Place& blamed = finding.places[0];
+    const audit::Place& blamed = finding.places[0];
     json[blamed.is_switch ? "switch" : "node"] = FormatGuid(blamed.guid);
     if (blamed.port) json["port"] = blamed.port->value;
   }
-  json["lids"] = JsonArray(finding.lids, [](Lid lid) { return lid.value; });
+  json["lids"] = app::JsonArray(finding.lids, [](Lid lid) { return lid.value; });
   json["pairs"] = finding.pairs;
   json["host_switch_pairs"] = finding.host_switch_pairs;
-  json["places"] = PlacesJson(finding.places);
-  if (finding.extent != Extent()) json["extent"] = FormatExtent(finding.extent);
-  for (const Suspect& suspect : finding.suspects) json["suspects"].push_back(SuspectJson(suspect));
+  json["places"] = app::PlacesJson(finding.places);
+  if (finding.extent != audit::Extent()) json["extent"] = audit::FormatExtent(finding.extent);
+  for (const audit::Suspect& suspect : finding.suspects)
+    json["suspects"].push_back(SuspectJson(suspect));
   if (finding.scope) json["scope"] = std::string(Name(*finding.scope));
-  for (const CycleStep& step : finding.cycle) {
+  for (const audit::CycleStep& step : finding.cycle) {
     json["cycle"].push_back(CycleStepJson(step, finding.scope.has_value()));
   }
   if (!finding.sources.empty()) json["sources"] = finding.sources;
@@ -73,14 +65,14 @@ Json ToJson(const Finding& finding) {
     json["example"] = {{"source_lid", finding.example->source.value},
                        {"dest_lid", finding.example->destination.value}};
   }
-  for (const Detail& detail : finding.details) {
+  for (const audit::Detail& detail : finding.details) {
     json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
   }
   return json;
 }
 
-Json ToJson(absl::Span<const Finding> findings) {
-  return JsonArray(findings, [](const Finding& finding) { return ToJson(finding); });
+Json ToJson(absl::Span<const audit::Finding> findings) {
+  return app::JsonArray(findings, [](const audit::Finding& finding) { return ToJson(finding); });
 }
 
 Json ToJson(const FabricCounts& counts) {
@@ -94,18 +86,10 @@ Json ToJson(const Origin& origin) {
                {"from", Json::array()},
                {"tables_are_intent", origin.tables_are_intent}};
   for (const std::string& source : origin.sources) json["from"].push_back(Printable(source));
-  if (origin.time != absl::UnixEpoch()) json["time"] = FormatUtc(origin.time);
+  if (origin.time != absl::UnixEpoch()) json["time"] = app::FormatUtc(origin.time);
   return json;
 }
 
-std::string FormatUtc(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
-}
+void WriteJson(std::ostream& out, const Json& json) { out << app::JsonText(json, 2) << "\n"; }
 
-std::string JsonText(const Json& json, int indent) {
-  return json.dump(indent, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
-
-void WriteJson(std::ostream& out, const Json& json) { out << JsonText(json, 2) << "\n"; }
-
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -14,8 +14,11 @@
 #include "absl/strings/str_replace.h"
 #include "fabric/names.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
+
+using audit::Detail;
+using audit::Finding;
 
 constexpr int kSeverityColumns = 9;
 constexpr int kScreenColumns = 80;
@@ -28,12 +31,13 @@ std::string Painted(absl::string_view text, absl::string_view ansi_code, const T
   return style.colour ? absl::StrCat("\x1b[", ansi_code, "m", text, "\x1b[0m") : std::string(text);
 }
 
-std::string CycleText(const std::vector<CycleStep>& cycle, const TextStyle& style) {
+std::string CycleText(const std::vector<audit::CycleStep>& cycle, const TextStyle& style) {
   constexpr size_t kStepsShown = 12;
-  const bool has_lanes = std::ranges::any_of(cycle, [](const CycleStep& s) { return s.vl != 0; });
+  const bool has_lanes =
+      std::ranges::any_of(cycle, [](const audit::CycleStep& s) { return s.vl != 0; });
   const size_t shown = style.all ? cycle.size() : std::min(cycle.size(), kStepsShown);
   std::string text;
-  for (const CycleStep& step : absl::MakeSpan(cycle).first(shown)) {
+  for (const audit::CycleStep& step : absl::MakeSpan(cycle).first(shown)) {
     absl::StrAppend(&text, PlaceText(step.at), has_lanes ? absl::StrCat(" VL ", step.vl) : "",
                     " -> ");
   }
@@ -41,7 +45,7 @@ std::string CycleText(const std::vector<CycleStep>& cycle, const TextStyle& styl
   return text + cycle[0].at.name;
 }
 
-std::string SuspectText(const Suspect& suspect) {
+std::string SuspectText(const audit::Suspect& suspect) {
   std::string text = absl::StrCat(suspect.at.name, " entry ", suspect.lid.value);
   if (!suspect.at.port || suspect.at.port == kNoRoute) {
     absl::StrAppend(&text, " has no port");
@@ -69,8 +73,8 @@ std::vector<Detail> WithShortRuns(const std::vector<Detail>& details, const Text
   return kept;
 }
 
-void WriteHeading(std::ostream& out, Severity severity, const std::string& message, uint64_t pairs,
-                  const TextStyle& style) {
+void WriteHeading(std::ostream& out, audit::Severity severity, const std::string& message,
+                  uint64_t pairs, const TextStyle& style) {
   const absl::string_view colour = std::array{"1;31", "1;33", "36"}[static_cast<int>(severity)];
   out << "\n"
       << Painted(Name(severity), colour, style)
@@ -106,11 +110,11 @@ std::string ShortenedList(const std::string& list, const TextStyle& style) {
                       ", ... (--all shows the rest)");
 }
 
-std::string PlaceText(const Place& place) {
+std::string PlaceText(const audit::Place& place) {
   return place.port ? absl::StrCat(place.name, " port ", place.port->value) : place.name;
 }
 
-void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,
+void WriteVerdictLine(std::ostream& out, audit::Verdict verdict, absl::string_view summary,
                       const TextStyle& style) {
   const absl::string_view colour = std::array{"1;32", "1;31", "1;33"}[static_cast<int>(verdict)];
   out << Painted(absl::AsciiStrToUpper(Name(verdict)), colour, style) << "  " << summary << "\n";
@@ -164,7 +168,8 @@ void AddRows(const std::string& label, absl::Span<const std::string> texts,
 
 std::string CountBySeverity(absl::Span<const Finding> findings) {
   std::vector<std::string> counts;
-  for (Severity severity : {Severity::kError, Severity::kWarning, Severity::kNote}) {
+  for (audit::Severity severity :
+       {audit::Severity::kError, audit::Severity::kWarning, audit::Severity::kNote}) {
     const auto count = std::ranges::count(findings, severity, &Finding::severity);
     if (count > 0) counts.push_back(CountOf(count, Name(severity)));
   }
@@ -174,7 +179,7 @@ std::string CountBySeverity(absl::Span<const Finding> findings) {
 std::vector<Detail> DetailsOf(const Finding& finding, const TextStyle& style) {
   std::vector<Detail> details;
   if (!finding.cycle.empty()) details.push_back({"", CycleText(finding.cycle, style)});
-  for (const Suspect& suspect : finding.suspects) {
+  for (const audit::Suspect& suspect : finding.suspects) {
     details.push_back({"suspect", SuspectText(suspect)});
   }
   for (const Detail& detail : finding.details) {
@@ -200,4 +205,4 @@ std::string ShellWord(absl::string_view word) {
                       "'");
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

@@ -14,27 +14,29 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "audit/finding.h"
+#include "audit/core/finding.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 
 struct TextStyle {
   bool colour = false;
   // List every finding and cut no list. Otherwise the text is bounded, and names --all.
   bool all = false;
+  // The flags that make another command read the same fabric, such as {"-i", "night.ibsnap"}.
+  std::vector<std::string> source_arguments;
 };
 
 // Gives further lines for a finding, such as a command to run or its status since the last run.
-using MoreDetails = std::function<std::vector<Detail>(const Finding&)>;
+using MoreDetails = std::function<std::vector<audit::Detail>(const audit::Finding&)>;
 
 // "leaf1 port 5", or the name alone.
-std::string PlaceText(const Place& place);
+std::string PlaceText(const audit::Place& place);
 
 // Cuts after a whole item where there is one, so that what is left of a hostlist still expands.
 std::string ShortenedList(const std::string& list, const TextStyle& style);
 
 // "FAIL  <summary>" and a newline.
-void WriteVerdictLine(std::ostream& out, Verdict verdict, absl::string_view summary,
+void WriteVerdictLine(std::ostream& out, audit::Verdict verdict, absl::string_view summary,
                       const TextStyle& style);
 
 // The same with a word that is no verdict, in the colour of one that calls for a look.
@@ -42,24 +44,24 @@ void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_vi
                       const TextStyle& style);
 
 // `findings` are in report order. Each is preceded by an empty line.
-void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const TextStyle& style,
-                   const MoreDetails& more = nullptr);
+void WriteFindings(std::ostream& out, absl::Span<const audit::Finding> findings,
+                   const TextStyle& style, const MoreDetails& more = nullptr);
 
 // The table that closes a report: labels, with their texts in one column. An empty label continues
 // the row before.
-void WriteSummaryRows(std::ostream& out, absl::Span<const Detail> rows);
+void WriteSummaryRows(std::ostream& out, absl::Span<const audit::Detail> rows);
 
 // A row for each text, the first of them labelled.
 void AddRows(const std::string& label, absl::Span<const std::string> texts,
-             std::vector<Detail>& rows);
+             std::vector<audit::Detail>& rows);
 
 // "2 errors, 1 warning", or "" if there are no findings.
-std::string CountBySeverity(absl::Span<const Finding> findings);
+std::string CountBySeverity(absl::Span<const audit::Finding> findings);
 
 // The lines under a finding's message: its cycle, its suspects, its own details, and whom it hurts.
-std::vector<Detail> DetailsOf(const Finding& finding, const TextStyle& style);
+std::vector<audit::Detail> DetailsOf(const audit::Finding& finding, const TextStyle& style);
 
 // `word`, quoted if a shell would read it as anything else.
 std::string ShellWord(absl::string_view word);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

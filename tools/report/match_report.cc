@@ -7,11 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "fabric/formats/csv_cell.h"
 #include "fabric/names.h"
+#include "formats/csv_cell.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
+
+using app::Json;
 
 // "3 missing, 1 unknown", without those that are zero.
 std::string NonzeroCounts(std::initializer_list<std::pair<int, absl::string_view>> counts) {
@@ -22,10 +24,10 @@ std::string NonzeroCounts(std::initializer_list<std::pair<int, absl::string_view
   return absl::StrJoin(parts, ", ");
 }
 
-std::vector<Detail> MatchSummaryRows(const MatchReport& report) {
-  const MatchSummary& summary = report.match.summary;
+std::vector<audit::Detail> MatchSummaryRows(const MatchReport& report) {
+  const cabling::MatchSummary& summary = report.match.summary;
   const FabricCounts& counts = report.fabric.counts();
-  std::vector<Detail> rows = {
+  std::vector<audit::Detail> rows = {
       {"Plan", absl::StrCat(CountOf(summary.planned_nodes, "node"), ", ",
                             CountOf(summary.planned_cables, "cable"), " from ",
                             absl::StrJoin(report.plan_files, ", "))},
@@ -48,11 +50,11 @@ std::vector<Detail> MatchSummaryRows(const MatchReport& report) {
            {{summary.unknown_cables, "of the planned cables"},
             {summary.unplanned_chassis_links, "links inside chassis, which are not planned"},
             {summary.differently_named, "names, which follow another scheme"}})});
-  std::erase_if(rows, [](const Detail& row) { return row.text.empty(); });
+  std::erase_if(rows, [](const audit::Detail& row) { return row.text.empty(); });
   return rows;
 }
 
-Json CableEndJson(const CableEnd& end) {
+Json CableEndJson(const cabling::CableEnd& end) {
   Json json = {{"device", end.device}, {"port", end.port}};
   if (end.place) {
     json["guid"] = FormatGuid(end.place->guid);
@@ -61,9 +63,9 @@ Json CableEndJson(const CableEnd& end) {
   return json;
 }
 
-Json NamedCablesJson(const std::vector<NamedCable>& cables) {
+Json NamedCablesJson(const std::vector<cabling::NamedCable>& cables) {
   Json list = Json::array();
-  for (const NamedCable& cable : cables) {
+  for (const cabling::NamedCable& cable : cables) {
     Json json = {{"from", CableEndJson(cable.from)}, {"to", CableEndJson(cable.to)}};
     if (!cable.source.empty()) json["source"] = cable.source;
     list.push_back(std::move(json));
@@ -71,7 +73,7 @@ Json NamedCablesJson(const std::vector<NamedCable>& cables) {
   return list;
 }
 
-void AddFaultFields(const CablingFault& fault, Json& json) {
+void AddFaultFields(const cabling::CablingFault& fault, Json& json) {
   json["planned"] = NamedCablesJson(fault.planned);
   json["found"] = NamedCablesJson(fault.found);
   if (!fault.level.empty()) {
@@ -84,9 +86,9 @@ void AddFaultFields(const CablingFault& fault, Json& json) {
 }
 
 // The details that `wanted` picks by their label, in one cell.
-std::string DetailsCell(const Finding& finding, auto wanted, bool with_labels) {
+std::string DetailsCell(const audit::Finding& finding, auto wanted, bool with_labels) {
   std::vector<std::string> texts;
-  for (const Detail& detail : finding.details) {
+  for (const audit::Detail& detail : finding.details) {
     if (!wanted(detail.label)) continue;
     texts.push_back(with_labels ? absl::StrCat(detail.label, " ", detail.text) : detail.text);
   }
@@ -95,13 +97,13 @@ std::string DetailsCell(const Finding& finding, auto wanted, bool with_labels) {
 
 }  // namespace
 
-std::string CablesMatched(const MatchSummary& summary) {
+std::string CablesMatched(const cabling::MatchSummary& summary) {
   return absl::StrCat(FormatCount(summary.matching_cables), " of ",
                       CountOf(summary.planned_cables, "planned cable"),
                       summary.planned_cables == 1 ? " matches" : " match");
 }
 
-Json ToJson(const MatchSummary& summary) {
+Json ToJson(const cabling::MatchSummary& summary) {
   return {{"nodes",
            {{"planned", summary.planned_nodes},
             {"paired", summary.paired_nodes()},
@@ -121,7 +123,7 @@ Json ToJson(const MatchSummary& summary) {
 }
 
 void WriteMatchText(std::ostream& out, const MatchReport& report, const TextStyle& style) {
-  const MatchSummary& summary = report.match.summary;
+  const cabling::MatchSummary& summary = report.match.summary;
   WriteVerdictLine(
       out, report.verdict,
       absl::StrCat(summary.paired_nodes() == 0 ? "no cables were compared" : CablesMatched(summary),
@@ -139,13 +141,14 @@ Json MatchJson(const MatchReport& report) {
                {"source", ToJson(report.fabric.data().origin)},
                {"fabric", ToJson(report.fabric.counts())}};
   json.update(ToJson(report.match.summary));
-  absl::flat_hash_map<absl::string_view, const CablingFault*> by_id;
-  for (const CablingFault& fault : report.match.faults) by_id[fault.finding.id] = &fault;
+  absl::flat_hash_map<absl::string_view, const cabling::CablingFault*> by_id;
+  for (const cabling::CablingFault& fault : report.match.faults) by_id[fault.finding.id] = &fault;
   Json findings = Json::array();
-  for (const Finding& finding : report.findings) {
+  for (const audit::Finding& finding : report.findings) {
     findings.push_back(ToJson(finding));
     const auto fault = by_id.find(finding.id);
-    AddFaultFields(fault == by_id.end() ? CablingFault() : *fault->second, findings.back());
+    AddFaultFields(fault == by_id.end() ? cabling::CablingFault() : *fault->second,
+                   findings.back());
   }
   json["findings"] = std::move(findings);
   return json;
@@ -153,10 +156,10 @@ Json MatchJson(const MatchReport& report) {
 
 void WritePunchList(std::ostream& out, const MatchReport& report) {
   out << "Severity,Kind,Device,Port,Problem,Fix,Planned,Found,Notes,PlanLine,Id\n";
-  for (const CablingFault& fault : report.match.faults) {
-    const Finding& finding = fault.finding;
+  for (const cabling::CablingFault& fault : report.match.faults) {
+    const audit::Finding& finding = fault.finding;
     // Where to go: the plug to move, else the port that should have one.
-    CableEnd where;
+    cabling::CableEnd where;
     if (!fault.planned.empty()) where = fault.planned[0].to;
     if (!fault.found.empty()) where = fault.found[0].to;
     if (!fault.names.empty()) where = {.device = fault.names[0]};
@@ -167,10 +170,10 @@ void WritePunchList(std::ostream& out, const MatchReport& report) {
     const auto is_note = [](const std::string& label) {
       return label != "planned" && label != "found" && label != "fix";
     };
-    out << CsvRow({std::string(Name(finding.severity)), finding.kind, where.device, where.port,
-                   finding.message, fault.fix, cell("planned"), cell("found"),
-                   DetailsCell(finding, is_note, true),
-                   fault.planned.empty() ? "" : fault.planned[0].source, finding.id});
+    out << formats::CsvRow({std::string(Name(finding.severity)), finding.kind, where.device,
+                            where.port, finding.message, fault.fix, cell("planned"), cell("found"),
+                            DetailsCell(finding, is_note, true),
+                            fault.planned.empty() ? "" : fault.planned[0].source, finding.id});
   }
 }
 
@@ -186,4 +189,4 @@ void WritePlanNameMap(std::ostream& out, const MatchReport& report) {
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

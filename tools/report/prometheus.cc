@@ -11,7 +11,7 @@
 #include "fabric/names.h"
 #include "tools/report/exports.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
 
 // Each is a time series, so a ruined fabric must not make thousands.
@@ -47,30 +47,31 @@ class Gauges {
   std::string name_;
 };
 
-void WriteFindingGauges(const CheckReport& report, Gauges& gauges) {
-  const absl::Span<const Finding> findings = report.audit.findings;
+void WriteFindingGauges(const app::CheckReport& report, Gauges& gauges) {
+  const absl::Span<const audit::Finding> findings = report.audit.findings;
   gauges.Declare("findings", "Findings that are not waived.");
-  for (Severity severity : {Severity::kError, Severity::kWarning, Severity::kNote}) {
-    gauges.Sample(std::ranges::count(findings, severity, &Finding::severity),
+  for (audit::Severity severity :
+       {audit::Severity::kError, audit::Severity::kWarning, audit::Severity::kNote}) {
+    gauges.Sample(std::ranges::count(findings, severity, &audit::Finding::severity),
                   {{"severity", Name(severity)}});
   }
-  std::map<std::pair<std::string, Severity>, int> by_kind;
-  for (const Finding& finding : findings) ++by_kind[{finding.kind, finding.severity}];
+  std::map<std::pair<std::string, audit::Severity>, int> by_kind;
+  for (const audit::Finding& finding : findings) ++by_kind[{finding.kind, finding.severity}];
   gauges.Declare("findings_by_kind", "The same, for each kind that has any.");
   for (const auto& [key, count] : by_kind)
     gauges.Sample(count, {{"kind", key.first}, {"severity", Name(key.second)}});
   gauges.Declare("finding_host_pairs", "Host pairs of each of the first 100 findings.");
-  for (const Finding& finding : findings.subspan(0, kFindingsAsSeries)) {
+  for (const audit::Finding& finding : findings.subspan(0, kFindingsAsSeries)) {
     gauges.Sample(finding.pairs, {{"id", finding.id},
                                   {"kind", finding.kind},
                                   {"severity", Name(finding.severity)},
                                   {"node", finding.places.empty() ? "" : finding.places[0].name}});
   }
   gauges.Declare("waived_findings", "Findings that a waiver mutes.")
-      .Sample(report.extras.waiving.waived.size());
+      .Sample(report.waiving.waived.size());
 
-  if (!report.extras.tracking) return;
-  const StatusCounts counts = report.extras.tracking->CountByStatus(findings);
+  if (!report.tracking) return;
+  const app::StatusCounts counts = report.tracking->CountByStatus(findings);
   gauges.Declare("findings_by_status", "Findings against the last run.");
   gauges.Sample(counts.fresh, {{"status", "new"}});
   gauges.Sample(counts.ongoing, {{"status", "ongoing"}});
@@ -79,10 +80,11 @@ void WriteFindingGauges(const CheckReport& report, Gauges& gauges) {
 
 }  // namespace
 
-void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time now) {
+void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now) {
   Gauges gauges(out);
   gauges.Declare("verdict", "1 for the verdict of the last check, 0 for the others.");
-  for (Verdict verdict : {Verdict::kPass, Verdict::kFail, Verdict::kIncomplete}) {
+  for (audit::Verdict verdict :
+       {audit::Verdict::kPass, audit::Verdict::kFail, audit::Verdict::kIncomplete}) {
     gauges.Sample(verdict == report.verdict, {{"verdict", Name(verdict)}});
   }
   gauges.Declare("last_run_timestamp_seconds", "When the check ran.")
@@ -95,7 +97,7 @@ void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time no
   gauges.Declare("multicast_groups", "MLIDs with an entry in any switch.")
       .Sample(report.audit.multicast.groups);
   gauges.Declare("host_pairs", "Host pairs by what becomes of their packets.");
-  for (Outcome outcome : kOutcomes) {
+  for (routing::Outcome outcome : routing::kOutcomes) {
     gauges.Sample(report.audit.unicast.host_pairs[outcome], {{"outcome", Name(outcome)}});
   }
   gauges.Declare("host_pairs_by_hops", "Delivered host pairs by cables crossed.");
@@ -104,7 +106,7 @@ void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time no
   }
   WriteFindingGauges(report, gauges);
 
-  if (const auto& balance = report.extras.balance; balance && !balance->partial) {
+  if (const auto& balance = report.audit.balance; balance && !balance->partial) {
     gauges.Declare("busiest_link_host_pairs", "Host pairs on the busiest link between switches.")
         .Sample(balance->links.empty() ? 0 : balance->links[0].load.pairs);
     gauges.Declare("idle_cables", "Cables between switches that no host pair uses.")
@@ -119,4 +121,4 @@ void WritePrometheus(std::ostream& out, const CheckReport& report, absl::Time no
   gauges.Declare("audit_seconds", "Time to audit it.").Sample(report.audit_seconds);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

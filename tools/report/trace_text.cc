@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "fabric/formats/write/writers.h"
 #include "fabric/names.h"
+#include "formats/write/writers.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 namespace {
 
 absl::string_view TracertTypeName(const Node& node) {
@@ -16,7 +16,7 @@ absl::string_view TracertTypeName(const Node& node) {
   return node.type == NodeType::kCa ? "ca" : "router";
 }
 
-absl::string_view TraceOutcomeName(Outcome outcome) {
+absl::string_view TraceOutcomeName(routing::Outcome outcome) {
   return std::array{"Delivered", "Black hole", "Misdelivered", "Loop",
                     "Unknown"}[static_cast<int>(outcome)];
 }
@@ -24,7 +24,7 @@ absl::string_view TraceOutcomeName(Outcome outcome) {
 std::string LidRangeAndName(const Fabric& fabric, PortRef port) {
   const Port& end = fabric.port(fabric.EndPort(port));
   return absl::StrFormat("lid %d-%d \"%s\"", end.lid.value, end.lid.value + end.lid_count() - 1,
-                         DiagsName(fabric.node(port.node)));
+                         formats::DiagsName(fabric.node(port.node)));
 }
 
 std::string TraceEndText(const Fabric& fabric, PortRef port, const TraceStyle& style) {
@@ -48,7 +48,7 @@ std::string TraceHopText(const Fabric& fabric, PortRef entry, const TraceStyle& 
   }
   if (style.multicast) {
     return absl::StrFormat("%s 0x%x[%d] lid %d \"%s\"", TracertTypeName(node), node.guid.value,
-                           number, end.lid.value, DiagsName(node));
+                           number, end.lid.value, formats::DiagsName(node));
   }
   if (style.brief) return absl::StrFormat("{%s}[%d]", FormatGuid(end.guid), number);
   return absl::StrFormat("%s port {%s}[%d] %s", TracertTypeName(node), FormatGuid(end.guid), number,
@@ -56,25 +56,27 @@ std::string TraceHopText(const Fabric& fabric, PortRef entry, const TraceStyle& 
 }
 
 // Where a plan has given the hop's ports their front-panel names.
-std::string PanelPortsText(const Fabric& fabric, const Trace::Hop& hop) {
+std::string PanelPortsText(const Fabric& fabric, const audit::trace::Trace::Hop& hop) {
   const auto labelled = [&](PortRef port) { return !fabric.node(port.node).port_labels.empty(); };
   if (!labelled(hop.exit) && !labelled(hop.entry)) return "";
   return absl::StrCat("  # ", PortName(fabric, hop.exit), " -> ", PortName(fabric, hop.entry));
 }
 
 // Returns how many there are.
-uint64_t WritePairsLeaving(std::ostream& out, const SwitchGraph& graph, PortRef exit, bool brief) {
+uint64_t WritePairsLeaving(std::ostream& out, const routing::SwitchGraph& graph, PortRef exit,
+                           bool brief) {
   const Fabric& fabric = graph.fabric();
   const auto text = [&](PortRef port, Lid lid) {
     if (brief) return absl::StrCat(lid.value);
     return absl::StrCat(EndPortName(fabric, port), " (LID ", lid.value, ")");
   };
   uint64_t count = 0;
-  ForEachFlowLeaving(
+  audit::trace::ForEachFlowLeaving(
       graph, exit,
-      [&](const Destination& destination, absl::Span<const PortRef> sources, Outcome outcome) {
+      [&](const routing::Destination& destination, absl::Span<const PortRef> sources,
+          routing::Outcome outcome) {
         std::string rest = (brief ? " " : " -> ") + text(destination.owner, destination.lid);
-        if (outcome != Outcome::kDelivered) absl::StrAppend(&rest, "  # ", Name(outcome));
+        if (outcome != routing::Outcome::kDelivered) absl::StrAppend(&rest, "  # ", Name(outcome));
         for (const PortRef source : sources) {
           out << text(source, fabric.port(source).lid) << rest << "\n";
         }
@@ -85,21 +87,22 @@ uint64_t WritePairsLeaving(std::ostream& out, const SwitchGraph& graph, PortRef 
 
 }  // namespace
 
-void WriteTrace(std::ostream& out, const Fabric& fabric, const Trace& trace,
+void WriteTrace(std::ostream& out, const Fabric& fabric, const audit::trace::Trace& trace,
                 const TraceStyle& style) {
   out << "From " << TraceEndText(fabric, trace.source, style) << "\n";
-  for (const Trace::Hop& hop : trace.hops) {
+  for (const audit::trace::Trace::Hop& hop : trace.hops) {
     out << "[" << int{hop.exit.port.value} << "] -> " << TraceHopText(fabric, hop.entry, style)
         << (style.brief ? "" : PanelPortsText(fabric, hop)) << "\n";
   }
-  if (trace.outcome == Outcome::kDelivered) {
+  if (trace.outcome == routing::Outcome::kDelivered) {
     out << "To " << TraceEndText(fabric, trace.last(), style) << "\n";
   } else {
     out << TraceOutcomeName(trace.outcome) << ": " << trace.cause << "\n";
   }
 }
 
-void WritePairsThrough(std::ostream& out, const SwitchGraph& graph, PortRef port, bool brief) {
+void WritePairsThrough(std::ostream& out, const routing::SwitchGraph& graph, PortRef port,
+                       bool brief) {
   const Fabric& fabric = graph.fabric();
   out << "# out of " << PortName(fabric, port) << "\n";
   const uint64_t leaving = WritePairsLeaving(out, graph, port, brief);
@@ -110,4 +113,4 @@ void WritePairsThrough(std::ostream& out, const SwitchGraph& graph, PortRef port
       << " out, " << FormatCount(entering) << " in\n";
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

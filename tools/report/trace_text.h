@@ -8,10 +8,10 @@
 
 #include <ostream>
 
-#include "audit/switch_graph.h"
+#include "audit/routing/switch_graph.h"
 #include "audit/trace/trace.h"
 
-namespace ibaudit {
+namespace ibaudit::report {
 
 struct TraceStyle {
   bool brief = false;  // -n
@@ -19,11 +19,12 @@ struct TraceStyle {
   bool multicast = false;
 };
 
-void WriteTrace(std::ostream& out, const Fabric& fabric, const Trace& trace,
+void WriteTrace(std::ostream& out, const Fabric& fabric, const audit::trace::Trace& trace,
                 const TraceStyle& style);
 
 // The host pairs that leave by a switch's port, then those that enter by it, one to a line. If
 // `brief`, as LIDs alone, which --ports-file takes.
-void WritePairsThrough(std::ostream& out, const SwitchGraph& graph, PortRef port, bool brief);
+void WritePairsThrough(std::ostream& out, const routing::SwitchGraph& graph, PortRef port,
+                       bool brief);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::report

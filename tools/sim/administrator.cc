@@ -4,7 +4,7 @@
 
 #include "tools/sim/wire_bytes.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 class SaQuery {
@@ -162,4 +162,4 @@ bool AskAdministrator(const Fabric& fabric, const AdministratorRules& rules,
   return true;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -7,7 +7,7 @@
 
 #include "fabric/fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 struct AdministratorRules {
   uint64_t key = 1;
@@ -21,4 +21,4 @@ struct AdministratorRules {
 bool AskAdministrator(const Fabric& fabric, const AdministratorRules& rules,
                       std::vector<uint8_t>& mad);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

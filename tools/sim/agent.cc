@@ -5,7 +5,7 @@
 
 #include "tools/sim/wire_bytes.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 class NodeAgent {
@@ -238,4 +238,4 @@ AgentAnswer AskAgent(const Fabric& fabric, const AgentRequest& request, uint8_t*
   return NodeAgent(fabric, request, data).Answer();
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -7,7 +7,7 @@
 
 #include "fabric/fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 enum class SimAttribute : uint16_t {
   kNodeDescription = 0x10,
@@ -47,4 +47,4 @@ struct AgentRequest {
 // Fills `data`, 64 bytes that start as zeros.
 AgentAnswer AskAgent(const Fabric& fabric, const AgentRequest& request, uint8_t* data);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -13,7 +13,7 @@
 #include "fabric/status_macros.h"
 #include "tools/sim/shapes.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 class FatTreeBuilder {
@@ -137,4 +137,4 @@ absl::StatusOr<SimShape> BuildFatTree(const SimSpec& spec) {
   return FatTreeBuilder(spec.size).Build(spec);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -13,7 +13,7 @@
 #include "tools/sim/random.h"
 #include "tools/sim/table_editor.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 // Hands out candidates in random order, each at most once.
@@ -260,4 +260,4 @@ absl::StatusOr<Fabric> PlantFaults(const Fabric& healthy, const SimFaults& fault
   return FaultPlanter(healthy, seed).Plant(faults);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -8,10 +8,10 @@
 #include "fabric/fabric.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 // Fails if the fabric has no room for that many: each unicast fault takes a destination of its
 // own, and each multicast fault a group.
 absl::StatusOr<Fabric> PlantFaults(const Fabric& healthy, const SimFaults& faults, uint64_t seed);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -9,7 +9,7 @@
 #include "tools/sim/paths.h"
 #include "tools/sim/wire_bytes.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 SimNetwork::SimNetwork(Fabric fabric, const SimSpec& spec, SimScript script)
     : fabric_(std::move(fabric)),
@@ -28,8 +28,8 @@ SimNetwork::SimNetwork(Fabric fabric, const SimSpec& spec, SimScript script)
   }
 }
 
-bool SimNetwork::Serve(Nanos& free, Nanos service, Nanos& time) {
-  if (free - time > (model_.vl15_buffer - 1) * service && service > Nanos(0)) {
+bool SimNetwork::Serve(mad::Nanos& free, mad::Nanos service, mad::Nanos& time) {
+  if (free - time > (model_.vl15_buffer - 1) * service && service > mad::Nanos(0)) {
     ++stats.vl15_drops;
     return false;
   }
@@ -43,7 +43,7 @@ bool SimNetwork::Survives() {
   return !lost;
 }
 
-std::optional<PortRef> SimNetwork::Travel(const std::vector<uint8_t>& mad, Nanos& time) {
+std::optional<PortRef> SimNetwork::Travel(const std::vector<uint8_t>& mad, mad::Nanos& time) {
   PortRef at = local_port();
   for (int hop = 1; hop <= mad[7]; ++hop) {
     const Node& node = fabric_.node(at.node);
@@ -98,7 +98,7 @@ bool SimNetwork::Respond(PortRef entry, std::vector<uint8_t>& mad) {
   return true;
 }
 
-std::optional<Nanos> SimNetwork::CarrySmp(Nanos now, std::vector<uint8_t>& mad) {
+std::optional<mad::Nanos> SimNetwork::CarrySmp(mad::Nanos now, std::vector<uint8_t>& mad) {
   while (next_change_ < script_.changes.size() &&
          script_.changes[next_change_].after_smps <= stats.smps) {
     fabric_ = script_.changes[next_change_++].ApplyTo(fabric_);
@@ -115,7 +115,8 @@ std::optional<Nanos> SimNetwork::CarrySmp(Nanos now, std::vector<uint8_t>& mad) 
   return now + hops * hop_time_;
 }
 
-std::optional<Nanos> SimNetwork::CarryQuery(Nanos now, Lid sa, std::vector<uint8_t>& mad) {
+std::optional<mad::Nanos> SimNetwork::CarryQuery(mad::Nanos now, Lid sa,
+                                                 std::vector<uint8_t>& mad) {
   ++stats.sa_queries;
   const FabricData& data = fabric_.data();
   if (fabric_.Owners(sa).empty() || !data.managers) return {};
@@ -138,4 +139,4 @@ std::optional<Nanos> SimNetwork::CarryQuery(Nanos now, Lid sa, std::vector<uint8
   return sa_free_;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -17,7 +17,7 @@
 #include "tools/sim/script.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 struct SimStats {
   uint64_t smps = 0;
@@ -40,8 +40,8 @@ class SimNetwork {
   SimNetwork(Fabric fabric, const SimSpec& spec, SimScript script);
 
   // Each turns `mad` into the reply, and gives the time of its arrival.
-  std::optional<Nanos> CarrySmp(Nanos now, std::vector<uint8_t>& mad);
-  std::optional<Nanos> CarryQuery(Nanos now, Lid sa, std::vector<uint8_t>& mad);
+  std::optional<mad::Nanos> CarrySmp(mad::Nanos now, std::vector<uint8_t>& mad);
+  std::optional<mad::Nanos> CarryQuery(mad::Nanos now, Lid sa, std::vector<uint8_t>& mad);
 
   // As it is now, after the changes that are due.
   const Fabric& fabric() const { return fabric_; }
@@ -51,18 +51,18 @@ class SimNetwork {
 
  private:
   struct NodeState {
-    Nanos relay_free{0};
-    Nanos agent_free{0};
+    mad::Nanos relay_free{0};
+    mad::Nanos agent_free{0};
     bool mute = false;
     std::vector<SimAttribute> mute_attributes;
   };
 
   // Moves `time` to the end of the service, unless the queue is full.
-  bool Serve(Nanos& free, Nanos service, Nanos& time);
+  bool Serve(mad::Nanos& free, mad::Nanos service, mad::Nanos& time);
   // Whether a MAD gets through a switch, there and back.
   bool Survives();
   // The port by which the SMP enters the last node of its route.
-  std::optional<PortRef> Travel(const std::vector<uint8_t>& mad, Nanos& time);
+  std::optional<PortRef> Travel(const std::vector<uint8_t>& mad, mad::Nanos& time);
   bool Respond(PortRef entry, std::vector<uint8_t>& mad);
 
   Fabric fabric_;
@@ -70,12 +70,12 @@ class SimNetwork {
   bool default_lanes_;
   SimScript script_;
   size_t next_change_ = 0;
-  Nanos hop_time_;
-  Nanos relay_time_;
-  Nanos agent_time_;
-  Nanos sa_free_{0};
+  mad::Nanos hop_time_;
+  mad::Nanos relay_time_;
+  mad::Nanos agent_time_;
+  mad::Nanos sa_free_{0};
   std::vector<NodeState> nodes_;
   SimRandom random_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 std::optional<std::vector<PortRef>> FollowRoute(const FabricData& data, PortRef source, Lid lid) {
   std::vector<PortRef> exits;
@@ -58,4 +58,4 @@ SwitchSearch::SwitchSearch(const FabricData& data, NodeId root,
   }
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

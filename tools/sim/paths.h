@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "fabric/fabric_data.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 // The switch exits that take a packet from an end port to the owner of `lid`, or nullopt if it is
 // not delivered.
@@ -29,4 +29,4 @@ struct SwitchSearch {
   std::vector<PortNum> towards_root;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

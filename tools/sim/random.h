@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 class SimRandom {
  public:
@@ -48,4 +48,4 @@ class SimRandom {
   uint64_t state_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

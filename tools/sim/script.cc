@@ -8,7 +8,7 @@
 #include "tools/sim/random.h"
 #include "tools/sim/table_editor.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 absl::Status DrawMutes(const Fabric& fabric, const SimSpec& spec, SimScript& script) {
@@ -104,4 +104,4 @@ absl::StatusOr<SimScript> DrawSimScript(const Fabric& fabric, const SimSpec& spe
   return script;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

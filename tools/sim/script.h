@@ -17,7 +17,7 @@
 #include "tools/sim/agent.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 struct SimMute {
   NodeId node;
@@ -42,4 +42,4 @@ struct SimScript {
 
 absl::StatusOr<SimScript> DrawSimScript(const Fabric& fabric, const SimSpec& spec);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

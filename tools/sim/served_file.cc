@@ -4,13 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include "fabric/formats/load.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/load.h"
 #include "tools/sim/agent.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 void FillInPorts(Node& node) {
@@ -57,7 +57,7 @@ std::optional<PortRef> ChooseLocalPort(const Fabric& fabric) {
 }  // namespace
 
 absl::StatusOr<FabricData> LoadServedFile(const std::string& path) {
-  ASSIGN_OR_RETURN(const Fabric fabric, LoadFabricFiles({path}));
+  ASSIGN_OR_RETURN(const Fabric fabric, formats::LoadFabricFiles({path}));
   FabricData data = fabric.data();
   data.origin.local_port = ChooseLocalPort(fabric);
   if (!data.origin.local_port) {
@@ -81,4 +81,4 @@ absl::StatusOr<FabricData> LoadServedFile(const std::string& path) {
   return data;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -7,10 +7,10 @@
 #include "absl/status/statusor.h"
 #include "fabric/fabric_data.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 // Fills in what every agent must state and a text file may not: table capacities, port GUIDs,
 // capability bits, an SM and a port to attach at. What is unread stays so.
 absl::StatusOr<FabricData> LoadServedFile(const std::string& path);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -10,7 +10,7 @@
 #include "tools/sim/agent.h"
 #include "tools/sim/random.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 // The ranges that ibsim uses.
@@ -196,4 +196,4 @@ absl::StatusOr<SimShape> BuildLine(const SimSpec& spec) {
   return shape;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

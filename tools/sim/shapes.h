@@ -9,7 +9,7 @@
 #include "fabric/fabric_data.h"
 #include "tools/sim/spec.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 struct SimShape {
   FabricData data;
@@ -33,4 +33,4 @@ absl::StatusOr<SimShape> BuildFatTree(const SimSpec& spec);
 // A ring or a chain, with a host on each switch and min-hop routes.
 absl::StatusOr<SimShape> BuildLine(const SimSpec& spec);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -14,7 +14,7 @@
 #include "tools/sim/spec.h"
 #include "tools/sim/table_editor.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 // The first hosts run the SMs, and each takes itself for the master.
@@ -103,4 +103,4 @@ absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec) {
   return BuildSimFabric(parsed);
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

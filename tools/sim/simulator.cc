@@ -7,13 +7,16 @@
 #include "fabric/status_macros.h"
 #include "tools/sim/wire_bytes.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
+
+using mad::MadClass;
+using mad::Nanos;
 
 uint32_t LowTransactionId(const uint8_t* mad) { return GetField(mad, 12, 4); }
 
 // What is wrong with a request that the kernel would still send, or null.
-const char* FlawOf(const Envelope& envelope, const uint8_t* mad) {
+const char* FlawOf(const mad::Envelope& envelope, const uint8_t* mad) {
   if (envelope.timeout.count() <= 0) return "no timeout, so the kernel discards the reply";
   if (GetField(mad, 8, 4) != 0) return "the upper half of the transaction ID in use";
   if (envelope.mad_class == MadClass::kSa) {
@@ -37,7 +40,7 @@ Simulator::Simulator(Fabric fabric, const SimSpec& spec, SimScript script)
       network_(std::move(fabric), spec, std::move(script)),
       random_(spec.seed, SimRandom::Stream::kReplies) {}
 
-absl::StatusOr<bool> Simulator::Admit(const Envelope& envelope, const Mad& request) {
+absl::StatusOr<bool> Simulator::Admit(const mad::Envelope& envelope, const mad::Mad& request) {
   const auto refuse = [&](absl::string_view why) {
     network_.stats.Breach(why);
     return absl::InvalidArgumentError(absl::StrCat("the simulated kernel refuses ", why));
@@ -59,7 +62,7 @@ absl::StatusOr<bool> Simulator::Admit(const Envelope& envelope, const Mad& reque
   return flaw == nullptr;
 }
 
-uint32_t Simulator::NewBuffer(MadBytes content) {
+uint32_t Simulator::NewBuffer(mad::MadBytes content) {
   if (free_buffers_.empty()) {
     free_buffers_.push_back(buffers_.size());
     buffers_.emplace_back();
@@ -70,7 +73,7 @@ uint32_t Simulator::NewBuffer(MadBytes content) {
   return buffer;
 }
 
-absl::Status Simulator::Send(const Envelope& envelope, const Mad& request) {
+absl::Status Simulator::Send(const mad::Envelope& envelope, const mad::Mad& request) {
   ASSIGN_OR_RETURN(const bool sound, Admit(envelope, request));
   now_ += host_time_;
   if (envelope.timeout.count() <= 0 || random_.Chance(model_.vanished)) return absl::OkStatus();
@@ -122,7 +125,7 @@ void Simulator::Spoil(MadClass mad_class, std::vector<uint8_t>& reply) {
   }
 }
 
-void Simulator::Deliver(const Envelope& envelope, const Mad& request, uint32_t buffer,
+void Simulator::Deliver(const mad::Envelope& envelope, const mad::Mad& request, uint32_t buffer,
                         std::optional<Nanos> arrival) {
   using Kind = Event::Kind;
   Inbox& inbox = inboxes_[static_cast<int>(envelope.mad_class)];
@@ -152,7 +155,7 @@ void Simulator::Deliver(const Envelope& envelope, const Mad& request, uint32_t b
   }
 }
 
-absl::StatusOr<std::optional<Arrival>> Simulator::Receive(MadClass mad_class, Nanos wait) {
+absl::StatusOr<std::optional<mad::Arrival>> Simulator::Receive(MadClass mad_class, Nanos wait) {
   if (lent_buffer_) free_buffers_.push_back(*std::exchange(lent_buffer_, std::nullopt));
   Inbox& inbox = inboxes_[static_cast<int>(mad_class)];
   inbox.lingering.reset();
@@ -170,7 +173,7 @@ absl::StatusOr<std::optional<Arrival>> Simulator::Receive(MadClass mad_class, Na
     inbox.lingering = LowTransactionId(mad.data());
     inbox.pending.erase(*inbox.lingering);
   }
-  return Arrival{.timed_out = event.kind == Event::Kind::kTimeout, .mad = mad};
+  return mad::Arrival{.timed_out = event.kind == Event::Kind::kTimeout, .mad = mad};
 }
 
 absl::StatusOr<std::unique_ptr<Simulator>> OpenSimulator(absl::string_view spec) {
@@ -180,4 +183,4 @@ absl::StatusOr<std::unique_ptr<Simulator>> OpenSimulator(absl::string_view spec)
   return std::make_unique<Simulator>(std::move(fabric), parsed, std::move(script));
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

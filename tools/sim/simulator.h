@@ -21,9 +21,9 @@
 #include "mad/transport.h"
 #include "tools/sim/network.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
-class Simulator : public Transport {
+class Simulator : public mad::Transport {
  public:
   // Attaches at `fabric`'s origin.local_port, which must be set. Of `spec` it takes the model and
   // the seed; the counts of mutes and rewrites are DrawSimScript()'s business.
@@ -31,9 +31,10 @@ class Simulator : public Transport {
 
   std::string name() const override { return name_; }
   uint64_t port_guid() const override { return fabric().port(network_.local_port()).guid.value; }
-  absl::Status Send(const Envelope& envelope, const Mad& request) override;
-  absl::StatusOr<std::optional<Arrival>> Receive(MadClass mad_class, Nanos wait) override;
-  Nanos Now() override { return now_; }
+  absl::Status Send(const mad::Envelope& envelope, const mad::Mad& request) override;
+  absl::StatusOr<std::optional<mad::Arrival>> Receive(mad::MadClass mad_class,
+                                                      mad::Nanos wait) override;
+  mad::Nanos Now() override { return now_; }
 
   // The truth, as it is now.
   const Fabric& fabric() const { return network_.fabric(); }
@@ -44,7 +45,7 @@ class Simulator : public Transport {
     // A stray is a late or second reply, to a request that is no longer pending.
     enum class Kind : uint8_t { kReply, kTimeout, kStray };
 
-    Nanos time;
+    mad::Nanos time;
     uint32_t buffer;
     Kind kind;
 
@@ -60,18 +61,18 @@ class Simulator : public Transport {
   };
 
   // An error for what the kernel refuses, and false for what goes out but gets no answer.
-  absl::StatusOr<bool> Admit(const Envelope& envelope, const Mad& request);
-  uint32_t NewBuffer(MadBytes content);
-  void Spoil(MadClass mad_class, std::vector<uint8_t>& reply);
-  void Deliver(const Envelope& envelope, const Mad& request, uint32_t buffer,
-               std::optional<Nanos> arrival);
+  absl::StatusOr<bool> Admit(const mad::Envelope& envelope, const mad::Mad& request);
+  uint32_t NewBuffer(mad::MadBytes content);
+  void Spoil(mad::MadClass mad_class, std::vector<uint8_t>& reply);
+  void Deliver(const mad::Envelope& envelope, const mad::Mad& request, uint32_t buffer,
+               std::optional<mad::Nanos> arrival);
 
   std::string name_;
   SimModel model_;
-  Nanos host_time_;
+  mad::Nanos host_time_;
   SimNetwork network_;
   SimRandom random_;
-  Nanos now_{0};
+  mad::Nanos now_{0};
   std::array<Inbox, 2> inboxes_;
   std::vector<std::vector<uint8_t>> buffers_;
   std::vector<uint32_t> free_buffers_;
@@ -80,4 +81,4 @@ class Simulator : public Transport {
 
 absl::StatusOr<std::unique_ptr<Simulator>> OpenSimulator(absl::string_view spec);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

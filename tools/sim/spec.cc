@@ -15,7 +15,7 @@
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 namespace {
 
 constexpr int kLargestFatTree = 56;
@@ -190,4 +190,4 @@ absl::StatusOr<SimSpec> ParseSimSpec(absl::string_view text) {
   return spec;
 }
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

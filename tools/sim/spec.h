@@ -14,7 +14,7 @@
 #include "absl/time/time.h"
 #include "fabric/fabric.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 // Faults of the fabric itself. Each one of a table breaks a route that some host uses.
 struct SimFaults {
@@ -97,4 +97,4 @@ absl::StatusOr<SimSpec> ParseSimSpec(absl::string_view text);
 absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec);
 absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec);
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

@@ -7,7 +7,7 @@
 
 #include "fabric/fabric_data.h"
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 class TableEditor {
  public:
@@ -41,4 +41,4 @@ class TableEditor {
   std::vector<Mft*> mfts_;
 };
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

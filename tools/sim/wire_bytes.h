@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace ibaudit {
+namespace ibaudit::sim {
 
 inline uint64_t GetField(const uint8_t* bytes, int offset, int size) {
   uint64_t value = 0;
@@ -19,4 +19,4 @@ inline void PutField(uint8_t* bytes, int offset, int size, uint64_t value) {
 
 inline constexpr uint64_t kSimGidPrefix = 0xFE80000000000000;
 
-}  // namespace ibaudit
+}  // namespace ibaudit::sim

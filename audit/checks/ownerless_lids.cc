@@ -1,0 +1,117 @@
+// What the tables say of LIDs that no port shows. Those of a host that is switched off or of a
+// virtual port are harmless, but they are also all that is left of a switch that died.
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "absl/strings/str_cat.h"
+#include "audit/checks/checks.h"
+#include "audit/core/kinds.h"
+#include "audit/core/places.h"
+#include "audit/routing/blame.h"
+#include "fabric/names.h"
+
+namespace ibaudit::audit::checks {
+namespace {
+
+using routing::Channel;
+
+// "LID 20", or "LID 20 and 3 more".
+std::string FirstLidAndMore(const std::vector<Lid>& lids) {
+  return absl::StrCat("LID ", lids[0].value,
+                      lids.size() > 1 ? " and " + FormatCount(lids.size() - 1) + " more" : "");
+}
+
+// `channels` has each down port with a LID that leaves by it.
+Finding CutOffFinding(const routing::SwitchGraph& graph,
+                      const absl::btree_map<Channel, Lid>& channels, std::vector<Lid> lids) {
+  const Fabric& fabric = graph.fabric();
+  std::vector<PortRef> ports;
+  ReadList evidence;
+  for (const auto& [channel, lid] : channels) {
+    ports.push_back(graph.port_of(channel));
+    evidence.lft_blocks.push_back({ports.back().node, Lft::BlockOf(lid)});
+  }
+  evidence.ports = ports;
+  Finding finding = FindingFor(kinds::kCutOff, Severity::kError, fabric, ports);
+  finding.message =
+      absl::StrCat(lids.size() == 1 ? "a switch" : "a part of the fabric",
+                   " is gone: ", CountOf(lids.size(), "LID"), lids.size() == 1 ? " is" : " are",
+                   " still routed to ",
+                   ports.size() == 1 ? PortName(fabric, ports[0]) + ", which is down"
+                                     : CountOf(ports.size(), "port") + " that are down");
+  for (size_t i = 0; ports.size() > 1 && i < finding.places.size(); ++i) {
+    finding.details.push_back({"down", PortName(fabric, ports[i])});
+  }
+  finding.evidence = std::move(evidence);
+  finding.lids = std::move(lids);
+  return finding;
+}
+
+// Gives one finding for each set of down ports that shared LIDs join, and returns their LIDs.
+absl::btree_set<Lid> FindCutOffParts(const routing::SwitchGraph& graph,
+                                     const routing::OwnerlessRoutes& routes,
+                                     std::vector<Finding>& findings) {
+  if (routes.cut_off.empty()) return {};
+  std::vector<Channel> parent(graph.channel_count());
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root = [&](Channel port) {
+    while (parent[port] != port) port = parent[port] = parent[parent[port]];
+    return port;
+  };
+  for (const auto& [lid, ports] : routes.cut_off) {
+    for (const Channel port : ports) parent[root(port)] = root(ports[0]);
+  }
+  absl::btree_map<Channel, std::pair<absl::btree_map<Channel, Lid>, std::vector<Lid>>> parts;
+  absl::btree_set<Lid> cut_off;
+  for (const auto& [lid, ports] : routes.cut_off) {
+    auto& [part_ports, part_lids] = parts[root(ports[0])];
+    for (const Channel port : ports) part_ports.try_emplace(port, lid);
+    part_lids.push_back(lid);
+    cut_off.insert(lid);
+  }
+  for (auto& [first, part] : parts) {
+    findings.push_back(CutOffFinding(graph, part.first, std::move(part.second)));
+  }
+  return cut_off;
+}
+
+Finding OwnerlessLoop(const routing::SwitchGraph& graph, const routing::RouteFault& fault,
+                      const std::vector<Lid>& lids) {
+  std::vector<Place> places;
+  for (const auto [at, exit] : FollowRoute(graph, graph.index(fault.exit.node), lids[0]).steps) {
+    places.push_back(At(graph.fabric(), {graph.id(at), exit}));
+  }
+  Finding finding = NewFinding(kinds::kForwardingLoop, Severity::kWarning, places);
+  finding.message = absl::StrCat("forwarding loop for ", FirstLidAndMore(lids),
+                                 ", which no port shows; a virtual port may own it");
+  for (const Place& place : places) finding.cycle.push_back({.at = place, .dest_lid = lids[0]});
+  finding.lids = lids;
+  return finding;
+}
+
+}  // namespace
+
+void CheckOwnerlessLids(const CheckInput& input, AuditResult& result) {
+  result.coverage.Seek({kinds::kCutOff, kinds::kOwnerlessEntries});
+  const routing::Routing& routing = input.routing;
+  Findings& findings = result.findings;
+  if (routing.ownerless_lids().empty()) return;
+  routing::OwnerlessRoutes routes = routing::FollowOwnerlessLids(routing);
+  // A cycle that hurts a known port has its finding already.
+  for (const auto& [fault, damage] : routing.faults()) routes.loops.erase(fault);
+  for (const auto& [fault, lids] : routes.loops)
+    findings.push_back(OwnerlessLoop(routing.graph(), fault, lids));
+  const absl::btree_set<Lid> cut_off = FindCutOffParts(routing.graph(), routes, findings);
+
+  Finding note = NewFinding(kinds::kOwnerlessEntries, Severity::kNote, {});
+  std::ranges::set_difference(routing.ownerless_lids(), cut_off, std::back_inserter(note.lids));
+  if (note.lids.empty()) return;
+  note.message = absl::StrCat("the tables route ", CountOf(note.lids.size(), "LID"),
+                              " with no known owner, such as ", note.lids.front().value);
+  findings.push_back(std::move(note));
+}
+
+}  // namespace ibaudit::audit::checks

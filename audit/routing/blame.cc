@@ -1,0 +1,229 @@
+#include "audit/routing/blame.h"
+
+#include <algorithm>
+#include <array>
+
+#include "audit/routing/distances.h"
+#include "tbb/blocked_range.h"
+#include "tbb/enumerable_thread_specific.h"
+#include "tbb/parallel_for.h"
+
+namespace ibaudit::routing {
+namespace {
+
+template <typename T>
+void Append(std::vector<T>& to, const std::vector<T>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+// One thread's share of the victims.
+class VictimCollector {
+ public:
+  // `numbers` gives each of the `count` faults its position plus one.
+  VictimCollector(const Routing& routing, const FaultMap<uint32_t>& numbers, size_t count)
+      : routing_(routing),
+        graph_(routing.graph()),
+        numbers_(numbers),
+        counter_(graph_, routing.up_down_paths()),
+        victims_(count),
+        switch_lids_(count) {}
+
+  void Collect(const Destination& destination) {
+    const SwitchSet& undelivered = routing_.failures(destination.lid).undelivered;
+    if (destination.duplicate || undelivered.empty()) return;
+    counter_.Walk(destination, undelivered);
+    const RouteTree& tree = counter_.tree();
+    by_end_.assign(tree.ends().size(), nullptr);
+    for (size_t end = 0; end < by_end_.size(); ++end) {
+      const std::optional<RouteFault> fault = counter_.FaultAt(end);
+      const uint32_t number = fault ? numbers_.Find(*fault) : 0;
+      if (number == 0) continue;
+      if (counter_.damage(end).host_pairs > 0) by_end_[end] = &victims_[number - 1];
+      (by_end_[end] != nullptr ? by_end_[end]->lids : switch_lids_[number - 1])
+          .push_back(destination.lid);
+    }
+    for (const SwitchIndex at : tree.upstream_first()) {
+      if (Victims* victims = by_end_[tree.end_index(at)]) AddSources(at, destination, *victims);
+    }
+  }
+
+  void AddTo(std::vector<Victims>& all, std::vector<std::vector<Lid>>& switch_lids) const {
+    for (size_t i = 0; i < all.size(); ++i) {
+      const Victims& share = victims_[i];
+      Append(all[i].lids, share.lids);
+      Append(switch_lids[i], switch_lids_[i]);
+      Append(all[i].other_sources, share.other_sources);
+      share.source_switches.ForEach([&](SwitchIndex at) { all[i].source_switches.insert(at); });
+      if (share.example)
+        all[i].example = std::min(all[i].example.value_or(*share.example), *share.example);
+    }
+  }
+
+ private:
+  void AddSources(SwitchIndex at, const Destination& destination, Victims& victims) const {
+    for (const PortRef host : graph_.hosts(at)) {
+      if (host == destination.owner) continue;
+      const Victims::HostPair pair{destination.lid, host};
+      victims.example = std::min(victims.example.value_or(pair), pair);
+      if (at != destination.home) return victims.source_switches.insert(at);
+      victims.other_sources.push_back(host);
+    }
+  }
+
+  const Routing& routing_;
+  const SwitchGraph& graph_;
+  const FaultMap<uint32_t>& numbers_;
+  DamageCounter counter_;
+  std::vector<Victims> victims_;
+  std::vector<std::vector<Lid>> switch_lids_;  // of host-switch pairs alone
+  std::vector<Victims*> by_end_;
+};
+
+void JudgeEntry(const SwitchGraph& graph, const Distances& distances, size_t home,
+                EntryInDoubt& entry) {
+  const Destination& destination = *graph.FindDestination(entry.lid);
+  const auto detour = [&](SwitchIndex next) {
+    return distances.Between(home, next) - distances.Between(home, entry.at);
+  };
+  if (const SwitchIndex next = graph.next(entry.at, entry.exit); next != kNoSwitch)
+    entry.detour = detour(next);
+  if (entry.at == destination.home) entry.shortest_path_port = destination.home_port;
+  for (const SwitchGraph::Link& link : graph.links(entry.at)) {
+    if (!entry.shortest_path_port && detour(link.to) < 0) entry.shortest_path_port = link.port;
+  }
+}
+
+// Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
+// LIDs. Its LID may also meet a dead link between switches, which has its own finding.
+void KeepThoseOfSwitches(const SwitchGraph& graph, OwnerlessRoutes& routes) {
+  std::vector<int> lids_by_channel(graph.channel_count());
+  tbb::parallel_for(0, graph.size(), [&](SwitchIndex at) {
+    std::array<int, 256> by_port{};
+    for (const uint8_t port : graph.table(at)) ++by_port[port];
+    std::copy_n(by_port.begin(), graph.port_count(at) + 1,
+                &lids_by_channel[graph.channel(at, PortNum(0))]);
+  });
+  // A host's LIDs are those of its LMC range and of its virtual ports.
+  int most_of_a_host = 1;
+  for (const SwitchIndex leaf : graph.leaves()) {
+    for (const PortRef host : graph.hosts(leaf)) {
+      const Port& port = graph.fabric().port(host);
+      most_of_a_host = std::max({most_of_a_host, port.lid_count(),
+                                 lids_by_channel[graph.channel(leaf, port.peer->port)]});
+    }
+  }
+  const auto may_have_had_a_host = [&](Channel port) {
+    return lids_by_channel[port] <= most_of_a_host;
+  };
+  std::erase_if(routes.cut_off, [&](const auto& gone) {
+    return std::ranges::count_if(gone.second, may_have_had_a_host) == 1;
+  });
+}
+
+}  // namespace
+
+size_t Victims::CountSources(const SwitchGraph& graph) const {
+  size_t count = other_sources.size();
+  source_switches.ForEach([&](SwitchIndex at) { count += graph.hosts(at).size(); });
+  return count;
+}
+
+std::vector<NodeId> Victims::ListSources(const SwitchGraph& graph) const {
+  std::vector<NodeId> nodes;
+  nodes.reserve(CountSources(graph));
+  for (const PortRef host : other_sources) nodes.push_back(host.node);
+  source_switches.ForEach([&](SwitchIndex at) {
+    for (const PortRef host : graph.hosts(at)) nodes.push_back(host.node);
+  });
+  return nodes;
+}
+
+std::vector<Victims> FindVictims(const Routing& routing, absl::Span<const RouteFault> faults) {
+  if (faults.empty()) return {};
+  const SwitchGraph& graph = routing.graph();
+  FaultMap<uint32_t> numbers(graph);
+  for (size_t i = 0; i < faults.size(); ++i) numbers[faults[i]] = i + 1;
+  tbb::enumerable_thread_specific<VictimCollector> collectors(std::cref(routing),
+                                                              std::cref(numbers), faults.size());
+  tbb::parallel_for(tbb::blocked_range<size_t>(0, graph.destinations().size(), kTileLids),
+                    [&](const auto& range) {
+                      VictimCollector& collector = collectors.local();
+                      for (size_t i = range.begin(); i < range.end(); ++i)
+                        collector.Collect(graph.destinations()[i]);
+                    });
+
+  std::vector<Victims> all(faults.size());
+  std::vector<std::vector<Lid>> switch_lids(faults.size());
+  for (const VictimCollector& collector : collectors) collector.AddTo(all, switch_lids);
+  for (const PortRef host : graph.stray_hosts()) {
+    if (const uint32_t number = numbers.Find(FaultAtSource(graph, host)))
+      all[number - 1].other_sources.push_back(host);
+  }
+  tbb::parallel_for(size_t{0}, all.size(), [&](size_t i) {
+    Victims& victims = all[i];
+    if (victims.lids.empty()) victims.lids = std::move(switch_lids[i]);
+    std::ranges::sort(victims.lids);
+    std::vector<PortRef>& others = victims.other_sources;
+    std::ranges::sort(others);
+    others.erase(std::unique(others.begin(), others.end()), others.end());
+    std::erase_if(others, [&](PortRef host) {
+      if (LinkFault(graph.fabric(), host)) return false;
+      const SwitchIndex at = graph.index(graph.fabric().port(host).peer->node);
+      return at != kNoSwitch && victims.source_switches.contains(at);
+    });
+  });
+  return all;
+}
+
+void JudgeEntries(const SwitchGraph& graph, absl::Span<EntryInDoubt> entries) {
+  std::map<SwitchIndex, std::vector<EntryInDoubt*>> by_home;
+  for (EntryInDoubt& entry : entries) {
+    entry.exit = graph.entry(entry.at, entry.lid);
+    by_home[graph.FindDestination(entry.lid)->home].push_back(&entry);
+  }
+  by_home.erase(kNoSwitch);
+  std::vector<SwitchIndex> homes;
+  homes.reserve(by_home.size());
+  for (const auto& [home, its_entries] : by_home) homes.push_back(home);
+  // One batch at a time, so that memory does not grow with the square of the switches.
+  tbb::parallel_for(size_t{0}, homes.size(), Distances::kBatch, [&](size_t first) {
+    const auto some = absl::MakeConstSpan(homes).subspan(first, Distances::kBatch);
+    const Distances distances(graph, some);
+    for (size_t i = 0; i < some.size(); ++i) {
+      for (EntryInDoubt* entry : by_home.at(some[i])) JudgeEntry(graph, distances, i, *entry);
+    }
+  });
+}
+
+OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
+  const SwitchGraph& graph = routing.graph();
+  OwnerlessRoutes routes;
+  RouteTree tree(graph);
+  for (const Lid lid : routing.ownerless_lids()) {
+    const Destination nobody{.lid = lid};
+    tree.Walk(nobody);
+    std::vector<Channel> down_ports;
+    bool may_have_owner = false;
+    for (const RouteEnd& end : tree.ends()) {
+      if (end.reason == Reason::kLoop) routes.loops[FaultOf(graph, tree, end)].push_back(lid);
+      may_have_owner |= end.outcome() == Outcome::kUnknown || end.reason == Reason::kWrongHost ||
+                        end.reason == Reason::kWrongSwitch;
+      if (end.reason != Reason::kLinkNotActive) continue;
+      const Port& port = graph.node(end.at).port(end.port);
+      may_have_owner |= port.peer || port.state != PortState::kDown;
+      down_ports.push_back(graph.channel(end.at, end.port));
+    }
+    if (!may_have_owner && !down_ports.empty())
+      routes.cut_off.emplace_back(lid, std::move(down_ports));
+  }
+  if (!routes.cut_off.empty()) KeepThoseOfSwitches(graph, routes);
+  return routes;
+}
+
+std::optional<PortNum> EntryOf(const SwitchGraph& graph, Guid guid, Lid lid) {
+  const std::optional<NodeId> id = graph.fabric().FindNode(guid);
+  if (!id || !graph.fabric().node(*id).lft) return {};
+  return graph.fabric().node(*id).lft->Lookup(lid);
+}
+
+}  // namespace ibaudit::routing

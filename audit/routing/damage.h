@@ -1,0 +1,157 @@
+// What broken routes have in common when they belong to one finding, and how many pairs that is.
+//
+//   DamageCounter counter(graph, paths);  // one for each thread
+//   counter.Walk(destination, switches);
+//   for (size_t end = 0; ...) if (auto fault = counter.FaultAt(end)) total[*fault] +=
+//   counter.damage(end);
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "audit/routing/route_tree.h"
+
+namespace ibaudit::routing {
+
+struct RouteFault {
+  Reason reason = Reason::kNoEntry;
+  // The last switch and its entry. For a loop, the cycle's lowest switch and a hash of the cycle.
+  PortRef exit;
+  uint64_t cycle_hash = 0;
+
+  friend auto operator<=>(const RouteFault&, const RouteFault&) = default;
+
+  template <typename H>
+  friend H AbslHashValue(H hash, const RouteFault& fault) {
+    return H::combine(std::move(hash), fault.reason, fault.exit, fault.cycle_hash);
+  }
+};
+
+// The fault at a broken end of `tree`.
+RouteFault FaultOf(const SwitchGraph& graph, const RouteTree& tree, const RouteEnd& end);
+
+// The fault that loses a stray port's packets. A dead link to a switch is one fault both ways.
+RouteFault FaultAtSource(const SwitchGraph& graph, PortRef source);
+
+// The broken pairs of a fault, but for those between two switches.
+struct Damage {
+  uint64_t host_pairs = 0;
+  uint64_t host_switch_pairs = 0;
+
+  Damage& operator+=(const Damage& other) {
+    host_pairs += other.host_pairs;
+    host_switch_pairs += other.host_switch_pairs;
+    return *this;
+  }
+
+  friend auto operator<=>(const Damage&, const Damage&) = default;
+};
+
+// A value for each fault, which starts as T(). Most faults are a port's, and need no hashing.
+template <typename T>
+class FaultMap {
+ public:
+  explicit FaultMap(const SwitchGraph& graph) : graph_(&graph) {}
+
+  T& operator[](const RouteFault& fault) {
+    if (!IsOfAPort(fault)) return others_[fault];
+    by_channel_.resize(graph_->channel_count());
+    return by_channel_[ChannelOf(fault)];
+  }
+
+  T Find(const RouteFault& fault) const {
+    if (IsOfAPort(fault)) return by_channel_.empty() ? T() : by_channel_[ChannelOf(fault)];
+    const auto found = others_.find(fault);
+    return found == others_.end() ? T() : found->second;
+  }
+
+  void ForEach(auto visit) const {
+    for (const auto& [fault, value] : others_) visit(fault, value);
+    for (Channel channel = 0; channel < std::ssize(by_channel_); ++channel) {
+      if (by_channel_[channel] == T()) continue;
+      const Reason reason = graph_->link_fault(channel).value_or(Reason::kWrongHost);
+      visit(RouteFault{reason, graph_->port_of(channel)}, by_channel_[channel]);
+    }
+  }
+
+ private:
+  bool IsOfAPort(const RouteFault& fault) const {
+    return (fault.reason == Reason::kWrongHost || fault.reason == Reason::kLinkNotActive) &&
+           graph_->index(fault.exit.node) != kNoSwitch;
+  }
+  Channel ChannelOf(const RouteFault& fault) const {
+    return graph_->channel(graph_->index(fault.exit.node), fault.exit.port);
+  }
+
+  const SwitchGraph* graph_;
+  std::vector<T> by_channel_;
+  absl::flat_hash_map<RouteFault, T> others_;
+};
+
+// Which switches a path joins that climbs the tiers and then descends. The updn and ftree engines
+// route over such paths alone, and leave other pairs unrouted on purpose.
+class UpDownPaths {
+ public:
+  explicit UpDownPaths(const SwitchGraph& graph) : graph_(graph) {}
+
+  // Links within a tier may be taken anywhere on the way. The first call, from whichever thread,
+  // does the search, which sound fabrics never need.
+  bool Join(SwitchIndex from, SwitchIndex to) const;
+
+ private:
+  void Search() const;
+
+  const SwitchGraph& graph_;
+  mutable std::once_flag searched_;
+  // Switches that links within a tier connect share a cluster, and a row of bits for all clusters.
+  mutable std::vector<int> cluster_;
+  mutable std::vector<std::vector<uint64_t>> reaches_;
+};
+
+// Walks one destination's routes, and counts the sources whose packets come to each end.
+class DamageCounter {
+ public:
+  struct Sources {
+    uint32_t hosts = 0;
+    uint32_t switches = 0;  // with their SHARP nodes
+  };
+
+  DamageCounter(const SwitchGraph& graph, const UpDownPaths& paths);
+
+  // As RouteTree::Walk(), for a destination that is no duplicate.
+  void Walk(const Destination& destination, const SwitchSet& switches);
+  const RouteTree& tree() const { return tree_; }
+
+  // Each of these takes a position in tree().ends().
+  Sources sources(size_t end) const { return by_end_[end]; }
+  Damage damage(size_t end) const {
+    const auto [hosts, switches] = by_end_[end];
+    return tree_.destination().is_host ? Damage{hosts, switches} : Damage{0, hosts};
+  }
+  // Whether the end is an entry that updn and ftree leave out: it breaks no host pair, and no path
+  // that goes up and then down leads from its switch to the destination.
+  bool IsUnroutedOnPurpose(size_t end) const {
+    const SwitchIndex home = tree_.destination().home;
+    return tree_.ends()[end].reason == Reason::kNoEntry && damage(end).host_pairs == 0 &&
+           damage(end).host_switch_pairs > 0 && home != kNoSwitch &&
+           !paths_.Join(tree_.ends()[end].at, home);
+  }
+  // The fault to blame, unless the end is harmless or on purpose.
+  std::optional<RouteFault> FaultAt(size_t end) const {
+    const bool harms = IsBroken(tree_.ends()[end].outcome()) && damage(end) != Damage();
+    if (!harms || IsUnroutedOnPurpose(end)) return {};
+    return FaultOf(graph_, tree_, tree_.ends()[end]);
+  }
+
+ private:
+  const SwitchGraph& graph_;
+  const UpDownPaths& paths_;
+  RouteTree tree_;
+  std::vector<Sources> by_switch_;
+  std::vector<Sources> by_end_;
+};
+
+}  // namespace ibaudit::routing

@@ -1,0 +1,567 @@
+// The work of tile.h. Highway compiles this file once for each instruction set, and picks one when
+// the program runs.
+#include <algorithm>
+#include <climits>
+#include <ranges>
+#include <utility>
+
+#include "audit/routing/tile.h"
+#include "audit/routing/turns.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "audit/routing/tile_simd.cc"
+// clang-format off
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+#include "hwy/cache_control.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace ibaudit::routing::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Bytes = hn::CappedTag<uint8_t, 64>;
+using Shorts = hn::CappedTag<uint16_t, 32>;
+using Ints = hn::CappedTag<uint32_t, 16>;
+using Words = hn::CappedTag<uint64_t, LidSet::kWords>;
+using Link = SwitchGraph::Link;
+
+template <typename Tag>
+HWY_INLINE uint64_t BitsOf(Tag tag, hn::Mask<Tag> mask) {
+  uint64_t bits = 0;
+  hn::StoreMaskBits(tag, mask, reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+// The mask for the lanes from `offset` on.
+template <typename Tag>
+HWY_INLINE hn::Mask<Tag> MaskOf(Tag tag, const LidSet& set, size_t offset) {
+  const uint64_t bits = set.words[offset / 64] >> (offset % 64);
+  return hn::LoadMaskBits(tag, reinterpret_cast<const uint8_t*>(&bits));
+}
+
+// Bit i tells whether byte i of the 64 has `bit`.
+HWY_INLINE uint64_t BytesWith(const uint8_t* block, hn::Vec<Bytes> bit) {
+  uint64_t found = 0;
+  for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
+    found |= BitsOf(Bytes(), hn::TestBit(hn::Load(Bytes(), block + i), bit)) << i;
+  }
+  return found;
+}
+
+// Bit i tells whether byte i of the 64 is not `value`.
+HWY_INLINE uint64_t BytesOtherThan(const uint8_t* block, hn::Vec<Bytes> value) {
+  uint64_t found = 0;
+  for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
+    found |= BitsOf(Bytes(), hn::Ne(hn::Load(Bytes(), block + i), value)) << i;
+  }
+  return found;
+}
+
+HWY_INLINE hn::Vec<Words> Part(const LidSet& set, size_t word) {
+  return hn::Load(Words(), &set.words[word]);
+}
+
+HWY_INLINE void SetPart(LidSet& set, size_t word, hn::Vec<Words> part) {
+  hn::Store(part, Words(), &set.words[word]);
+}
+
+// LidSet's own operators leave it to the compiler to find the vectors, which the hottest loops
+// cannot.
+HWY_INLINE bool IsEmpty(const LidSet& set) {
+  auto any = hn::Zero(Words());
+  for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) any = hn::Or(any, Part(set, w));
+  return hn::AllTrue(Words(), hn::Eq(any, hn::Zero(Words())));
+}
+
+// Sorts a set of LIDs by the port that one switch sends them out of. A set for each port would not
+// fit in cache, so a port's set is the meet of two: for its low three bits, and for the others.
+class ExitSorter {
+ public:
+  HWY_INLINE void Sort(const Tile& tile, SwitchIndex at, const LidSet& lids) {
+    const LidSet* planes = &tile.planes[at * tile.port_bits];
+    Split(lids, planes, kLowBits, low_.data());
+    Split(lids, planes + kLowBits, tile.port_bits - kLowBits, high_.data());
+  }
+
+  HWY_INLINE hn::Vec<Words> Leaving(PortNum port, size_t word) const {
+    return hn::And(Part(low_[port.value % low_.size()], word),
+                   Part(high_[port.value / low_.size()], word));
+  }
+
+  HWY_INLINE LidSet Leaving(PortNum port) const {
+    LidSet lids;
+    for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words()))
+      SetPart(lids, w, Leaving(port, w));
+    return lids;
+  }
+
+ private:
+  static constexpr int kLowBits = 3;
+
+  static HWY_INLINE void Split(const LidSet& lids, const LidSet* planes, int bits, LidSet* sets) {
+    for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) {
+      SetPart(sets[0], w, Part(lids, w));
+      for (int bit = 0; bit < bits; ++bit) {
+        const auto plane = Part(planes[bit], w);
+        for (int value = 0; value < 1 << bit; ++value) {
+          const auto both = Part(sets[value], w);
+          SetPart(sets[value], w, hn::AndNot(plane, both));
+          SetPart(sets[value + (1 << bit)], w, hn::And(plane, both));
+        }
+      }
+    }
+  }
+
+  std::array<LidSet, 1 << kLowBits> low_;
+  std::array<LidSet, 256 / (1 << kLowBits)> high_;
+};
+
+// 64 entries of a switch from `lid` on, where the table may have ended.
+HWY_INLINE const uint8_t* BlockAt(absl::Span<const uint8_t> table, size_t lid) {
+  static constexpr auto kUnrouted = [] {
+    std::array<uint8_t, 64> block;
+    block.fill(kNoRoute.value);
+    return block;
+  }();
+  return lid < table.size() ? &table[lid] : kUnrouted.data();
+}
+
+// One past the last port stands for every entry that names no port: 255, unread, or too high.
+HWY_INLINE hn::Vec<Bytes> Nowhere(const Tile& tile, SwitchIndex at) {
+  return hn::Set(Bytes(), tile.graph.port_count(at) + 1);
+}
+
+void SliceTables(Tile& tile) {
+  // Each table is an allocation of its own, so the hardware cannot guess the next one.
+  constexpr int kPrefetchAhead = 4;
+  alignas(64) std::array<uint8_t, kTileLids> all_entries;
+  alignas(64) std::array<uint8_t, kTileLids> row;
+  all_entries.fill(kNoRoute.value);
+  const size_t first = tile.first_lid;
+  const int switches = tile.graph.size();
+  for (SwitchIndex at = 0; at < switches; ++at) {
+    const auto table = tile.graph.table(at);
+    const auto later = tile.graph.table(std::min(at + kPrefetchAhead, switches - 1));
+    const auto nowhere = Nowhere(tile, at);
+    LidSet& forwarded = tile.forwarded[at];
+    HWY_UNROLL(8)
+    for (size_t block = 0; block < kTileLids; block += 64) {
+      hwy::Prefetch(BlockAt(later, first + block));
+      const uint8_t* const from = BlockAt(table, first + block);
+      for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
+        const auto entries = hn::LoadU(Bytes(), from + i);
+        uint8_t* const all = &all_entries[block + i];
+        hn::Store(hn::And(entries, hn::Load(Bytes(), all)), Bytes(), all);
+        hn::Store(hn::Min(entries, nowhere), Bytes(), &row[block + i]);
+      }
+      forwarded.words[block / 64] =
+          BytesOtherThan(&row[block], nowhere) & tile.owned.words[block / 64];
+    }
+    LidSet* const planes = &tile.planes[at * tile.port_bits];
+    for (int bit = 0, bits = tile.port_bits; bit < bits; ++bit) {
+      const auto mask = hn::Set(Bytes(), 1 << bit);
+      HWY_UNROLL(8)
+      for (int w = 0; w < LidSet::kWords; ++w) planes[bit].words[w] = BytesWith(&row[64 * w], mask);
+    }
+  }
+  for (int w = 0; w < LidSet::kWords; ++w) {
+    tile.routed.words[w] = BytesOtherThan(&all_entries[64 * w], hn::Set(Bytes(), kNoRoute.value));
+  }
+}
+
+LidSet FindDifferences(const uint8_t* a, const uint8_t* b) {
+  LidSet differing;
+  for (size_t i = 0; i < kTileLids; i += hn::Lanes(Bytes())) {
+    const auto unequal = hn::Ne(hn::LoadU(Bytes(), a + i), hn::LoadU(Bytes(), b + i));
+    differing.words[i / 64] |= BitsOf(Bytes(), unequal) << (i % 64);
+  }
+  return differing;
+}
+
+// Visits the switches up the ranking, then down it, and so on while `visit(at, sweep)` returns true
+// for some. From sweep `first_lazy` on, it visits only those that are due. Returns the last sweep
+// that did anything, or `limit` if it stopped there.
+HWY_INLINE int Sweep(Tile& tile, int first_lazy, int limit, auto visit) {
+  const absl::Span<const SwitchIndex> order = tile.graph.lowest_first();
+  int last_busy = 0;
+  for (int sweep = 0; sweep <= last_busy + 1; ++sweep) {
+    if (sweep == limit) return limit;
+    for (size_t i = 0; i < order.size(); ++i) {
+      const SwitchIndex at = order[sweep % 2 == 0 ? i : order.size() - 1 - i];
+      if ((sweep < first_lazy || tile.due[at] >= sweep) && visit(at, sweep)) last_busy = sweep;
+    }
+  }
+  return last_busy;
+}
+
+// Gives `at` the LIDs that it forwards over `links` to a switch that has them. With kHopBits, each
+// comes with one hop more than it has there, and `too_long` is set if that does not fit.
+template <int kHopBits>
+HWY_INLINE bool Pull(Tile& tile, SwitchIndex at, absl::Span<const Link> links, ExitSorter& sorter,
+                     bool& too_long) {
+  LidSet gained;
+  for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) {
+    SetPart(gained, w, hn::AndNot(Part(tile.reached[at], w), Part(tile.forwarded[at], w)));
+  }
+  if (IsEmpty(gained)) return false;
+  sorter.Sort(tile, at, gained);
+
+  // A count plus one is never zero, so its planes also tell which LIDs a switch has.
+  constexpr int kPlanes = std::max(kHopBits, 1);
+  LidSet* const planes = kHopBits > 0 ? tile.hop_planes.data() : tile.reached.data();
+  LidSet overflow;
+  for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) {
+    std::array<LidSet, kPlanes> pulled;
+    auto any = hn::Zero(Words());
+    for (int bit = 0; bit < kPlanes; bit += 3) {
+      // Vectors cannot be kept in an array on every instruction set, hence three names.
+      constexpr int kStride = kHopBits > 0 ? 1 : 0;
+      auto a = hn::Zero(Words());
+      auto b = a;
+      auto c = a;
+      for (const Link& link : links) {
+        const auto leaving = sorter.Leaving(link.port, w);
+        const LidSet* const there = &planes[link.to * kPlanes + bit];
+        a = hn::OrAnd(a, leaving, Part(there[0], w));
+        b = hn::OrAnd(b, leaving, Part(there[kStride], w));
+        c = hn::OrAnd(c, leaving, Part(there[2 * kStride], w));
+      }
+      SetPart(pulled[bit], w, a);
+      SetPart(pulled[bit + kStride], w, b);
+      SetPart(pulled[bit + 2 * kStride], w, c);
+      any = hn::Or(any, hn::Or3(a, b, c));
+    }
+    SetPart(gained, w, any);
+    SetPart(tile.reached[at], w, hn::Or(Part(tile.reached[at], w), any));
+    auto carry = any;
+    for (int bit = 0; bit < kHopBits; ++bit) {
+      LidSet& own = planes[at * kPlanes + bit];
+      SetPart(own, w, hn::Or(Part(own, w), hn::Xor(Part(pulled[bit], w), carry)));
+      carry = hn::And(Part(pulled[bit], w), carry);
+    }
+    SetPart(overflow, w, carry);
+  }
+  too_long |= kHopBits > 0 && !IsEmpty(overflow);
+  return !IsEmpty(gained);
+}
+
+// A sweep up the ranking extends routes by links that lead down, and a sweep down by links that
+// lead up. So the first two prove every route that goes up and then down, and cross each link once.
+template <int kHopBits>
+int PullUntilSettled(Tile& tile, int limit, bool& too_long) {
+  ExitSorter sorter;
+  std::ranges::fill(tile.due, -1);
+  return Sweep(tile, 3, limit, [&](SwitchIndex at, int sweep) HWY_ATTR {
+    const absl::Span<const Link> links = tile.links_down_and_up[sweep % 2][at];
+    if (links.empty() || too_long || !Pull<kHopBits>(tile, at, links, sorter, too_long))
+      return false;
+    for (const Link& link : sweep < 2 ? absl::Span<const Link>() : tile.graph.links(at)) {
+      tile.due[link.to] = sweep + 1;
+    }
+    return true;
+  });
+}
+
+Tile::Spread SpreadFromOwners(Tile& tile) {
+  constexpr int kMostSweeps = 40;
+  std::ranges::fill(tile.reached, LidSet());
+  tile.hop_planes.assign(tile.graph.size() * tile.hop_bits, LidSet());
+  for (const Destination& destination : tile.destinations) {
+    const SwitchIndex home = destination.home;
+    if (home == kNoSwitch || tile.graph.entry(home, destination.lid) != destination.home_port)
+      continue;
+    tile.reached[home].insert(tile.offset(destination.lid));
+    tile.hop_planes[home * tile.hop_bits].insert(tile.offset(destination.lid));
+  }
+  bool too_long = false;
+  const int last = tile.hop_bits == 3 ? PullUntilSettled<3>(tile, kMostSweeps, too_long)
+                                      : PullUntilSettled<6>(tile, kMostSweeps, too_long);
+  if (too_long && std::exchange(tile.hop_bits, 6) == 3) return SpreadFromOwners(tile);
+  if (too_long || last == kMostSweeps) return Tile::Spread::kUnfinished;
+  return last < 2 ? Tile::Spread::kUpThenDown : Tile::Spread::kWithValleys;
+}
+
+void SpreadReached(Tile& tile) {
+  bool too_long = false;
+  PullUntilSettled<0>(tile, INT_MAX, too_long);
+}
+
+// Adds `sources` pairs for each of `lids` to the count that its planes below `bit` add to `value`.
+void CountByPlanes(const LidSet* planes, int bit, int value, const LidSet& lids, uint64_t sources,
+                   std::array<uint64_t, 64>& pairs) {
+  if (IsEmpty(lids)) return;
+  if (bit-- == 0) {
+    pairs[value] += sources * lids.size();
+    return;
+  }
+  CountByPlanes(planes, bit, value, lids - planes[bit], sources, pairs);
+  CountByPlanes(planes, bit, value + (1 << bit), lids & planes[bit], sources, pairs);
+}
+
+void CountHostPairs(const Tile& tile, std::map<int, uint64_t>& histogram) {
+  std::array<uint64_t, 64> pairs{};
+  for (const SwitchIndex leaf : tile.graph.leaves()) {
+    CountByPlanes(&tile.hop_planes[leaf * tile.hop_bits], tile.hop_bits, 0,
+                  tile.reached[leaf] & tile.hosts, tile.graph.hosts(leaf).size(), pairs);
+  }
+  // A host sends nothing to itself.
+  for (const Destination& destination : tile.destinations) {
+    pairs[1] -= destination.is_host && destination.home != kNoSwitch &&
+                tile.reached[destination.home].contains(tile.offset(destination.lid));
+  }
+  for (int value = 1; value < 64; ++value) {
+    if (pairs[value] > 0) histogram[value + 1] += pairs[value];
+  }
+}
+
+// A leaf's hosts all send the same LIDs over the same links, so the first link takes sets.
+void SendFromLeaves(Tile& tile, absl::Span<LinkLoad> by_channel) {
+  ExitSorter sorter;
+  for (const SwitchIndex leaf : tile.graph.leaves()) {
+    const uint64_t hosts = tile.graph.hosts(leaf).size();
+    const auto weight = hn::Set(Shorts(), hosts);
+    tile.passed[leaf] = tile.reached[leaf] & tile.hosts;
+    sorter.Sort(tile, leaf, tile.passed[leaf]);
+    for (const Link& link : tile.graph.links(leaf)) {
+      const LidSet lids = sorter.Leaving(link.port);
+      const int count = lids.size();
+      if (count == 0) continue;
+      LinkLoad& load = by_channel[tile.graph.channel(leaf, link.port)];
+      load.pairs += hosts * count;
+      load.lids += count;
+      tile.arriving[link.to] |= lids;
+      uint16_t* const senders = tile.senders[link.to].data();
+      HWY_UNROLL(16)
+      for (size_t i = 0; i < kTileLids; i += hn::Lanes(Shorts())) {
+        const auto more = hn::IfThenElseZero(MaskOf(Shorts(), lids, i), weight);
+        hn::Store(hn::Add(hn::Load(Shorts(), senders + i), more), Shorts(), senders + i);
+      }
+    }
+  }
+}
+
+// Beyond the first link the routes to a LID have mostly met, and few entries are left to follow.
+std::array<uint64_t, kTileLids> SpreadLoads(Tile& tile, absl::Span<LinkLoad> by_channel) {
+  tile.senders.resize(tile.graph.size());
+  tile.arriving.assign(tile.graph.size(), LidSet());
+  tile.passed.assign(tile.graph.size(), LidSet());
+  SendFromLeaves(tile, by_channel);
+  std::array<uint64_t, kTileLids> links_crossed{};
+  Sweep(tile, INT_MAX, INT_MAX, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
+    if (IsEmpty(tile.arriving[at])) return false;
+    const LidSet lids = std::exchange(tile.arriving[at], LidSet());
+    const uint8_t* const entries = &tile.graph.table(at)[tile.first_lid];
+    const Channel port0 = tile.graph.channel(at, PortNum(0));
+    lids.ForEach([&](int offset) {
+      const uint16_t senders = std::exchange(tile.senders[at][offset], 0);
+      links_crossed[offset] += senders;
+      const Channel exit = port0 + entries[offset];
+      const SwitchIndex next = tile.graph.next(exit);
+      if (next == kNoSwitch) return;
+      by_channel[exit].pairs += senders;
+      by_channel[exit].lids += !tile.passed[at].contains(offset);
+      tile.senders[next][offset] += senders;
+      tile.arriving[next].insert(offset);
+    });
+    tile.passed[at] |= lids;
+    return true;
+  });
+  return links_crossed;
+}
+
+// Leaves in `passed`, for each switch, the host LIDs that some host sends to through it.
+void SpreadHostTraffic(Tile& tile) {
+  const SwitchGraph& graph = tile.graph;
+  tile.arriving.assign(graph.size(), LidSet());
+  tile.passed.assign(graph.size(), LidSet());
+  for (const SwitchIndex leaf : graph.leaves()) tile.arriving[leaf] = tile.hosts;
+  for (const Destination& destination : tile.destinations) {
+    if (destination.home != kNoSwitch && graph.SourceCount(destination.home, destination) == 0) {
+      tile.arriving[destination.home].erase(tile.offset(destination.lid));
+    }
+  }
+  ExitSorter sorter;
+  Sweep(tile, INT_MAX, INT_MAX, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
+    const LidSet fresh = tile.arriving[at] - tile.passed[at];
+    if (IsEmpty(fresh)) return false;
+    tile.passed[at] |= fresh;
+    sorter.Sort(tile, at, fresh);
+    for (const Link& link : graph.links(at)) {
+      LidSet& there = tile.arriving[link.to];
+      for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) {
+        SetPart(there, w, hn::Or(Part(there, w), sorter.Leaving(link.port, w)));
+      }
+    }
+    return true;
+  });
+}
+
+void CopyRows(Tile& tile) {
+  tile.rows.resize(tile.graph.size());
+  for (SwitchIndex at = 0; at < tile.graph.size(); ++at) {
+    const auto nowhere = Nowhere(tile, at);
+    for (size_t i = 0; i < kTileLids; i += hn::Lanes(Bytes())) {
+      const uint8_t* const block = BlockAt(tile.graph.table(at), tile.first_lid + i / 64 * 64);
+      hn::Store(hn::Min(hn::LoadU(Bytes(), block + i % 64), nowhere), Bytes(), &tile.rows[at][i]);
+    }
+  }
+}
+
+// Notes each entry's turn with a plain store into a matrix of bytes, which is much cheaper than
+// setting a bit, and packs the matrix once for each switch.
+template <size_t kWords>
+void CollectTurnsOfWidth(Tile& tile, TurnSet& host_turns, TurnSet& other_turns) {
+  // A row for each exit port: the next switch's exits for host traffic, then those for the rest.
+  constexpr size_t kHalfRow = 64 * kWords;
+  constexpr size_t kPorts = 64 * kWords;
+  alignas(64) std::array<uint8_t, kPorts * 2 * kHalfRow> matrix;
+  alignas(64) std::array<uint32_t, kTileLids> half_rows;
+  // Ports that lead to no switch keep an old row; what they note is dropped.
+  std::array<const uint8_t*, kPorts> next_rows;
+  next_rows.fill(tile.rows[0].data());
+  const auto taken = hn::Set(Bytes(), 1);
+
+  for (const SwitchIndex at : tile.graph.lowest_first()) {
+    const auto links = tile.graph.links(at);
+    const Channel first_channel = tile.graph.channel(at, PortNum(0));
+    uint64_t* const host_bits = host_turns.exits(first_channel).data();
+    uint64_t* const other_bits = other_turns.exits(first_channel).data();
+    const Tile::Row* const rows = tile.rows.data();
+    for (const Link link : links) {
+      next_rows[link.port.value] = rows[link.to].data();
+      for (size_t i = 0; i < 2 * kHalfRow; i += hn::Lanes(Bytes())) {
+        hn::Store(hn::Zero(Bytes()), Bytes(), &matrix[link.port.value * 2 * kHalfRow + i]);
+      }
+      hwy::Prefetch(&host_bits[link.port.value * kWords]);
+      hwy::Prefetch(&other_bits[link.port.value * kWords]);
+    }
+
+    const uint8_t* const row = rows[at].data();
+    const LidSet counted = tile.reached[at];
+    const LidSet from_hosts = tile.passed[at];
+    for (size_t i = 0; i < kTileLids; i += hn::Lanes(Ints())) {
+      const auto ports = hn::PromoteTo(Ints(), hn::Load(hn::Rebind<uint8_t, Ints>(), row + i));
+      const auto half =
+          hn::IfThenZeroElse(MaskOf(Ints(), from_hosts, i), hn::Set(Ints(), kHalfRow));
+      const auto start = hn::Add(hn::Mul(ports, hn::Set(Ints(), 2 * kHalfRow)), half);
+      hn::Store(hn::IfThenElseZero(MaskOf(Ints(), counted, i), start), Ints(), &half_rows[i]);
+    }
+    for (size_t block = 0; block < kTileLids; block += 16) {
+      HWY_UNROLL(16)
+      for (size_t i = block; i < block + 16; ++i)
+        matrix[size_t{half_rows[i]} + next_rows[row[i]][i]] = 1;
+    }
+
+    for (const Link link : links) {
+      const size_t port = link.port.value;
+      for (size_t w = 0; w < kWords; ++w) {
+        const uint8_t* const exits = &matrix[port * 2 * kHalfRow + 64 * w];
+        host_bits[port * kWords + w] |= BytesWith(exits, taken);
+        other_bits[port * kWords + w] |= BytesWith(exits + kHalfRow, taken);
+      }
+    }
+  }
+}
+
+void CollectTileTurns(Tile& tile, TurnSet& host_turns, TurnSet& other_turns) {
+  if (tile.graph.size() == 0) return;
+  CopyRows(tile);
+  SpreadHostTraffic(tile);
+  constexpr std::array kByWidth = {CollectTurnsOfWidth<1>, CollectTurnsOfWidth<2>,
+                                   CollectTurnsOfWidth<3>, CollectTurnsOfWidth<4>};
+  kByWidth[TurnSet::WordsFor(tile.graph) - 1](tile, host_turns, other_turns);
+}
+
+}  // namespace ibaudit::routing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ibaudit::routing {
+
+HWY_EXPORT(SliceTables);
+HWY_EXPORT(FindDifferences);
+HWY_EXPORT(SpreadFromOwners);
+HWY_EXPORT(SpreadReached);
+HWY_EXPORT(CountHostPairs);
+HWY_EXPORT(SpreadLoads);
+HWY_EXPORT(CollectTileTurns);
+
+LidSet DifferingEntries(const uint8_t* a, const uint8_t* b) {
+  return HWY_DYNAMIC_DISPATCH(FindDifferences)(a, b);
+}
+
+int TileCount(const SwitchGraph& graph) {
+  size_t top = graph.fabric().top_lid().value;
+  for (SwitchIndex at = 0; at < graph.size(); ++at) top = std::max(top, graph.table(at).size());
+  return static_cast<int>(std::min<size_t>(top, kMaxUnicastLid) / kTileLids + 1);
+}
+
+absl::Span<const Destination> DestinationsOfTile(const SwitchGraph& graph, int number) {
+  const absl::Span<const Destination> all = graph.destinations();
+  const auto found = std::ranges::equal_range(all, number, {}, [](const Destination& destination) {
+    return destination.lid.value / kTileLids;
+  });
+  return {found.data(), found.size()};
+}
+
+Tile::Tile(const SwitchGraph& switch_graph)
+    : graph(switch_graph),
+      port_bits(std::max<int>(std::bit_width(graph.max_port_count() + 1U), 3)),
+      planes(graph.size() * port_bits),
+      forwarded(graph.size()),
+      reached(graph.size()),
+      due(graph.size()) {
+  sorted_links.reserve(graph.channel_count());
+  for (SwitchIndex at = 0; at < graph.size(); ++at) {
+    for (const bool up : {false, true}) {
+      const size_t first = sorted_links.size();
+      // A cable from a switch to itself delivers nothing.
+      for (const SwitchGraph::Link& link : graph.links(at)) {
+        if (link.to != at && (graph.rank(link.to) > graph.rank(at)) == up)
+          sorted_links.push_back(link);
+      }
+      links_down_and_up[up].push_back(absl::MakeConstSpan(sorted_links).subspan(first));
+    }
+  }
+}
+
+void Tile::Load(int number) {
+  first_lid = number * kTileLids;
+  destinations = DestinationsOfTile(graph, number);
+  owned = hosts = {};
+  for (const Destination& destination : destinations) {
+    if (destination.duplicate) continue;
+    owned.insert(offset(destination.lid));
+    if (destination.is_host) hosts.insert(offset(destination.lid));
+  }
+  HWY_DYNAMIC_DISPATCH(SliceTables)(*this);
+}
+
+LidSet Tile::Leaving(SwitchIndex at, PortNum port) const {
+  LidSet lids = owned;
+  for (int bit = 0; bit < port_bits; ++bit) {
+    const LidSet& plane = planes[at * port_bits + bit];
+    lids = (port.value >> bit & 1) != 0 ? lids & plane : lids - plane;
+  }
+  return lids;
+}
+
+Tile::Spread Tile::SpreadDelivery() { return HWY_DYNAMIC_DISPATCH(SpreadFromOwners)(*this); }
+
+void Tile::CountHops(std::map<int, uint64_t>& histogram) const {
+  HWY_DYNAMIC_DISPATCH(CountHostPairs)(*this, histogram);
+}
+
+std::array<uint64_t, kTileLids> Tile::AddLoads(absl::Span<LinkLoad> by_channel) {
+  return HWY_DYNAMIC_DISPATCH(SpreadLoads)(*this, by_channel);
+}
+
+void Tile::SpreadUpstream() { HWY_DYNAMIC_DISPATCH(SpreadReached)(*this); }
+
+void Tile::CollectTurns(TurnSet& host_turns, TurnSet& other_turns) {
+  HWY_DYNAMIC_DISPATCH(CollectTileTurns)(*this, host_turns, other_turns);
+}
+
+}  // namespace ibaudit::routing
+#endif

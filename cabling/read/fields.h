@@ -1,0 +1,54 @@
+// Ports and rates as plans write them.
+
+#pragma once
+
+#include <optional>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "cabling/plan_builder.h"
+
+namespace ibaudit::cabling {
+
+// One end of a cable, as text.
+struct EndText {
+  absl::string_view device;
+  absl::string_view port;
+  std::optional<NodeType> type;
+  Guid guid;
+};
+
+// Finds or adds the node and port that `text` means. The port may be a label that a chassis
+// definition gave the device, or one of these:
+//
+//   21, P21, Port 21       that port of the device
+//   Blade 16_Port 2/20     port 20 of the device's chip L16/U2
+//   mlx5_0, mlx5_0/1       the device's adapter of that name, and perhaps its port
+//   node7 mlx5_0           the same, by its whole description
+//   (empty)                any port of the device
+absl::StatusOr<PlanEnd> AddPlanEnd(PlanBuilder& builder, const EndText& text);
+
+// "7", "P7" and "Port 7", up to kMaxPorts.
+std::optional<PortNum> ParsePlanPort(absl::string_view text);
+
+// A spreadsheet's "HDR", "4x HDR", "HDR100", "200G", "200 Gb/s", or "200000" in Mb/s.
+std::optional<PlannedRate> ParseCableRate(absl::string_view text);
+
+// A line of a .topo or .ibnl file that has an arrow: "P1 -4x-5G-> Cougar H-1 P1".
+struct ArrowLine {
+  absl::string_view before;
+  PlannedRate rate;  // speeds are those of one lane
+  absl::string_view after;
+};
+
+// Nullopt if the line has no arrow. The error says what is wrong with the arrow, but not where.
+absl::StatusOr<std::optional<ArrowLine>> SplitAtArrow(absl::string_view line);
+
+// `line` up to its "#", without blanks at either end.
+absl::string_view WithoutPlanComment(absl::string_view line);
+
+// The words between blanks.
+absl::InlinedVector<absl::string_view, 6> PlanWords(absl::string_view text);
+
+}  // namespace ibaudit::cabling

@@ -1,0 +1,77 @@
+// One listing of a switch's unicast table, made into an Lft. What an absent row means depends on
+// who wrote the listing and on how it ends: no route, or unread.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fabric/lft.h"
+#include "fabric/node.h"
+#include "formats/read/contents.h"
+
+namespace ibaudit::formats {
+
+// The LIDs that ports have.
+class OwnedLids {
+ public:
+  void insert(int lid) {
+    if (lid > top()) owned_.resize(lid + 1);
+    owned_[lid] = true;
+  }
+  bool contains(int lid) const { return lid <= top() && owned_[lid]; }
+  int top() const { return static_cast<int>(owned_.size()) - 1; }
+
+ private:
+  std::vector<bool> owned_;
+};
+
+class ListedLft {
+ public:
+  ListedLft(const FileContents& file, LftListing& listing, NodeId id)
+      : file_(&file), listing_(&listing), id_(id) {}
+
+  // Fills the table, with absent rows as no route and failed reads as unread, and frees the
+  // listing's rows.
+  void Fill();
+  // Makes unread the entries that the listing leaves in doubt. A LID without an owner is routed
+  // nowhere in any healthy fabric, so its row is never missed.
+  void Doubt(const FabricData& data, const OwnedLids& owned);
+  // Makes one more entry unread, for a cause that the caller tells.
+  void Distrust(Lid lid);
+
+  const FileContents& file() const { return *file_; }
+  const LftListing& listing() const { return *listing_; }
+  NodeId id() const { return id_; }
+  const std::shared_ptr<Lft>& lft() const { return lft_; }
+  // Whether rows may be missing from `lid` on.
+  bool EndsBefore(int lid) const { return !listing_->has_trailer && lid > last_row_; }
+
+  struct Fault {
+    FileLine place;
+    std::string cause;
+  };
+  // Why the table is not whole.
+  const std::optional<Fault>& fault() const { return fault_; }
+
+ private:
+  using Range = std::pair<int, int>;  // inclusive
+
+  void DoubtAbsentRows(Range range, const OwnedLids& owned, int64_t line, absl::string_view cause);
+  void DoubtAboveTop(const OwnedLids& owned);
+  void DoubtIbrouteFaults(const Node& node, const OwnedLids& owned);
+  void DoubtRepeatedBlocks(const FabricData& data);
+
+  const FileContents* file_;
+  LftListing* listing_;
+  NodeId id_;
+  std::shared_ptr<Lft> lft_;
+  std::vector<Range> absent_;
+  int last_row_ = 0;
+  std::optional<Fault> fault_;
+};
+
+}  // namespace ibaudit::formats

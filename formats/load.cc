@@ -1,0 +1,160 @@
+#include "formats/load.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "fabric/names.h"
+#include "fabric/status_macros.h"
+#include "formats/join/join.h"
+#include "formats/read/find_files.h"
+#include "formats/read/scan.h"
+#include "tbb/parallel_for.h"
+
+namespace ibaudit::formats {
+namespace {
+
+struct WantedFile {
+  FoundFile file;
+  bool named = false;
+};
+
+struct WantedFiles {
+  std::vector<WantedFile> files;
+  std::vector<Remark> failures;
+};
+
+absl::StatusOr<WantedFiles> ExpandFolders(const std::vector<std::string>& paths) {
+  WantedFiles wanted;
+  std::vector<FoundFile> found;
+  for (const std::string& path : paths) {
+    if (std::error_code error; path == "-" || !std::filesystem::is_directory(path, error)) {
+      wanted.files.push_back({{path}, /*named=*/true});
+      continue;
+    }
+    ASSIGN_OR_RETURN(FolderSearch search, SearchFolder(path));
+    found.insert(found.end(), search.found.begin(), search.found.end());
+    wanted.failures.insert(wanted.failures.end(), search.failures.begin(), search.failures.end());
+  }
+  // Earlier snapshots may well lie among the dumps that the user means.
+  const bool dumps_are_meant =
+      !wanted.files.empty() || std::ranges::any_of(found, &FoundFile::has_topology);
+  for (FoundFile& file : found) {
+    if (!file.is_snapshot || !dumps_are_meant) wanted.files.push_back({std::move(file)});
+  }
+  absl::flat_hash_set<std::string> seen;
+  std::erase_if(wanted.files, [&](const WantedFile& one) {
+    std::error_code error;
+    const std::string real = std::filesystem::canonical(one.file.path, error);
+    return !seen.insert(error ? one.file.path : real).second;
+  });
+  return wanted;
+}
+
+absl::StatusOr<FileContents> ScanPath(const std::string& path) {
+  ASSIGN_OR_RETURN(Input input, Input::Open(path));
+  return Scan(input);
+}
+
+// `sought_in` says where, if nothing is found.
+absl::StatusOr<FabricData> ScanAndJoin(size_t count,
+                                       absl::FunctionRef<absl::StatusOr<FileContents>(size_t)> scan,
+                                       absl::string_view sought_in, const LoadOptions& options) {
+  std::vector<absl::StatusOr<FileContents>> scanned(count);
+  tbb::parallel_for(size_t{0}, count, [&](size_t i) { scanned[i] = scan(i); });
+  std::vector<FileContents> files;
+  for (absl::StatusOr<FileContents>& file : scanned) {
+    ASSIGN_OR_RETURN(files.emplace_back(), std::move(file));
+  }
+  if (std::ranges::all_of(files, &FileContents::empty)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "found no topology, tables or snapshot in ", sought_in,
+        ": ibaudit reads the dumps of OpenSM and ibdiagnet, and the output of ibnetdiscover, "
+        "ibroute and dump_fts"));
+  }
+  return JoinFiles(std::move(files), options);
+}
+
+bool HasWholeLfts(const FabricData& data) {
+  return std::ranges::all_of(data.nodes, [](const Node& node) {
+    return !node.is_switch() || (node.lft && node.lft->unread() == Unread::kNo);
+  });
+}
+
+std::string ListPaths(const std::vector<std::string>& paths) {
+  return absl::StrJoin(paths, ", ", [](std::string* out, const std::string& path) {
+    *out += path == "-" ? "standard input" : Printable(path);
+  });
+}
+
+absl::StatusOr<FabricData> LoadWantedFiles(const std::vector<WantedFile>& files,
+                                           absl::string_view sought_in,
+                                           const LoadOptions& options) {
+  const auto load = [&](const std::vector<WantedFile>& some) {
+    const auto scan = [&](size_t i) {
+      absl::StatusOr<FileContents> contents = ScanPath(some[i].file.path);
+      if (contents.ok()) contents->named = some[i].named;
+      return contents;
+    };
+    return ScanAndJoin(some.size(), scan, sought_in, options);
+  };
+  std::vector<WantedFile> without_twins = files;
+  std::erase_if(without_twins, [](const WantedFile& one) { return one.file.is_large_twin; });
+  ASSIGN_OR_RETURN(FabricData data, load(without_twins));
+  if (without_twins.size() == files.size() || HasWholeLfts(data)) return data;
+  return load(files);
+}
+
+}  // namespace
+
+absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
+                                       const LoadOptions& options) {
+  ASSIGN_OR_RETURN(const WantedFiles wanted, ExpandFolders(paths));
+  absl::StatusOr<FabricData> data = LoadWantedFiles(wanted.files, ListPaths(paths), options);
+  if (data.ok()) {
+    std::ranges::copy(wanted.failures, std::back_inserter(data->remarks));
+    return Fabric(*std::move(data));
+  }
+  if (wanted.failures.empty()) return data.status();
+  // The file that is missed may be one that only root can read.
+  return absl::Status(data.status().code(), absl::StrCat(data.status().message(), " (",
+                                                         wanted.failures.front().text, ")"));
+}
+
+absl::StatusOr<std::vector<std::string>> ListFabricFiles(const std::vector<std::string>& paths) {
+  ASSIGN_OR_RETURN(const WantedFiles wanted, ExpandFolders(paths));
+  std::vector<std::string> files;
+  files.reserve(wanted.files.size());
+  for (const WantedFile& one : wanted.files) files.push_back(one.file.path);
+  return files;
+}
+
+absl::StatusOr<Fabric> LoadFabricTexts(const std::vector<NamedText>& texts,
+                                       const LoadOptions& options) {
+  std::vector<std::string> names;
+  names.reserve(texts.size());
+  for (const NamedText& text : texts) names.push_back(text.name);
+  const auto scan = [&](size_t i) {
+    Input input(texts[i].name, texts[i].bytes);
+    return Scan(input);
+  };
+  ASSIGN_OR_RETURN(FabricData data, ScanAndJoin(texts.size(), scan, ListPaths(names), options));
+  return Fabric(std::move(data));
+}
+
+absl::StatusOr<Fabric> WithPathSlFile(const Fabric& fabric, const std::string& path) {
+  std::vector<FileContents> files;
+  ASSIGN_OR_RETURN(files.emplace_back(), ScanPath(path));
+  if (files.front().path_sls.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(files.front().name,
+                     " holds no path SLs, whose lines are 0xSOURCE_GUID DESTINATION_LID SL"));
+  }
+  return Fabric(WithAdditions(fabric.data(), {.file = "the fabric", .line = 1}, files));
+}
+
+}  // namespace ibaudit::formats

@@ -1,0 +1,132 @@
+#include "formats/read/find_files.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "fabric/names.h"
+#include "fabric/status_macros.h"
+#include "formats/read/opensm_extras.h"
+#include "formats/read/scan.h"
+#include "formats/snapshot.h"
+#include "tbb/parallel_for_each.h"
+
+namespace ibaudit::formats {
+namespace {
+
+constexpr int kDeepestFolder = 4;
+constexpr size_t kMostFolderEntries = 100'000;
+// Below this it costs nothing to read both, which shows if one of them was edited.
+constexpr uint64_t kLargeTwinBytes = 16 << 20;
+// Two files whose times lie further apart than this are not of one dump.
+constexpr absl::Duration kLongestDump = absl::Minutes(1);
+
+struct Glance {
+  std::filesystem::path path;
+  uint64_t size = 0;
+  absl::Time written;
+  std::optional<FoundFile> found;
+  // The form of the tables, if they are OpenSM's.
+  std::optional<LftListing::Form> intent_form;
+  std::string failure;
+};
+
+std::string CannotRead(const std::string& path, std::error_code error) {
+  return absl::StrCat("cannot read ", Printable(path), ": ", error.message());
+}
+
+absl::StatusOr<std::vector<Glance>> ListFolder(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<Glance> files;
+  std::error_code error;
+  size_t entries = 0;
+  if (const fs::directory_iterator trial(folder, error); error) {
+    return std::vector<Glance>{{.path = folder, .failure = CannotRead(folder, error)}};
+  }
+  for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied,
+                                           error);
+       !error && at != fs::end(at); at.increment(error)) {
+    if (++entries > kMostFolderEntries) {
+      return absl::OutOfRangeError(absl::StrCat(Printable(folder), " holds more than the limit of ",
+                                                CountOf(kMostFolderEntries, "file")));
+    }
+    const bool hidden = at->path().filename().native().starts_with('.');
+    if (hidden || at.depth() >= kDeepestFolder) at.disable_recursion_pending();
+    if (hidden) continue;
+    std::error_code failure;
+    const fs::file_status status = at->status(failure);
+    if (fs::is_regular_file(status)) {
+      const uint64_t size = at->file_size(failure);
+      if (!failure && size > 0) files.push_back({at->path(), size});
+    } else if (fs::is_directory(status) && at.recursion_pending() && !at->is_symlink(failure)) {
+      // The search itself passes over a closed folder in silence.
+      const fs::directory_iterator trial(at->path(), failure);
+    }
+    if (failure) files.push_back({.path = at->path(), .failure = CannotRead(at->path(), failure)});
+  }
+  if (error) return absl::NotFoundError(CannotRead(folder, error));
+  std::ranges::sort(files, {}, &Glance::path);
+  return files;
+}
+
+void GlanceAt(Glance& file) {
+  if (!file.failure.empty()) return;
+  // The size matters only in a file that is to be read. /var/log/lastlog can claim terabytes.
+  const absl::StatusOr<Input> input = Input::Open(file.path, std::numeric_limits<uint64_t>::max());
+  if (!input.ok()) {
+    file.failure = std::string(input.status().message());
+    return;
+  }
+  if (IsSnapshot(input->head())) {
+    file.found = {.path = file.path, .is_snapshot = true};
+    return;
+  }
+  Input head(input->name(), input->head());
+  const absl::StatusOr<FileContents> contents = Scan(head);
+  if (!contents.ok()) return;
+  // Standard error comes first in a capture, and can fill all that was looked at.
+  const bool is_capture = contents->has_progress_lines || contents->has_error_lines() ||
+                          absl::StartsWith(input->head(), "ibwarn: ");
+  if (contents->empty() && contents->complaints.empty() && !is_capture) return;
+  file.written = input->written().value_or(absl::UnixEpoch());
+  file.found = {.path = file.path,
+                .has_topology = !contents->topologies.empty() || contents->has_progress_lines};
+  if (!contents->lfts.empty() && contents->lfts.front().is_intent) {
+    file.intent_form = contents->lfts.front().form;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<FolderSearch> SearchFolder(const std::string& folder) {
+  ASSIGN_OR_RETURN(std::vector<Glance> files, ListFolder(folder));
+  tbb::parallel_for_each(files, GlanceAt);
+
+  absl::flat_hash_map<std::string, absl::Time> fdbs_written;  // by folder
+  for (const Glance& file : files) {
+    if (file.intent_form != LftListing::Form::kFdbs) continue;
+    fdbs_written[file.path.parent_path().native()] = file.written;
+  }
+  FolderSearch search;
+  for (Glance& file : files) {
+    if (!file.failure.empty()) {
+      const bool is_extra = HasNameOfOpenSmExtra(file.path.native());
+      search.failures.push_back(
+          {is_extra ? Remark::Kind::kNote : Remark::Kind::kUnread, std::move(file.failure)});
+    }
+    if (!file.found) continue;
+    const auto fdbs = fdbs_written.find(file.path.parent_path().native());
+    file.found->is_large_twin = file.intent_form == LftListing::Form::kOpenSmLfts &&
+                                file.size > kLargeTwinBytes && fdbs != fdbs_written.end() &&
+                                absl::AbsDuration(file.written - fdbs->second) <= kLongestDump;
+    search.found.push_back(*std::move(file.found));
+  }
+  return search;
+}
+
+}  // namespace ibaudit::formats

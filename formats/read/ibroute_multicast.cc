@@ -1,0 +1,107 @@
+// `ibroute -M` and `dump_fts -M`. A port is the column of an x, or with -n a bit of a mask.
+//
+//        Ports: 0 1 2 3 4            MLid       Port Mask
+//    MLid                           0xc001      00060002
+//   0xc001        x x
+
+#include "absl/strings/match.h"
+#include "formats/not_read_mark.h"
+#include "formats/read/cursor.h"
+#include "formats/read/format_reader.h"
+#include "formats/read/ibroute_frame.h"
+
+namespace ibaudit::formats {
+namespace {
+
+constexpr size_t kColumnOfPortZero = 12;
+
+std::optional<PortSet> ParsePortColumns(absl::string_view row) {
+  PortSet ports;
+  for (size_t column = sizeof("0xc001") - 1; column < row.size(); ++column) {
+    if (row[column] == ' ') continue;
+    if (row[column] != 'x' || column < kColumnOfPortZero || column % 2 != 0) return {};
+    const size_t port = (column - kColumnOfPortZero) / 2;
+    if (port > kMaxPorts) return {};
+    ports.insert(PortNum(port));
+  }
+  return ports;
+}
+
+// Four hex digits for each 16 ports, the lowest ports first.
+std::optional<PortSet> ParsePortMasks(absl::string_view digits) {
+  if (digits.empty() || digits.size() % 4 != 0 || digits.size() > 64) return {};
+  PortSet ports;
+  for (size_t position = 0; position < digits.size() / 4; ++position) {
+    Cursor at(digits.substr(position * 4, 4));
+    uint64_t mask = 0;
+    if (!at.Hex(mask) || !at.done()) return {};
+    ports.words[position / 4] |= mask << (position % 4 * 16);
+  }
+  return ports;
+}
+
+class IbrouteMulticastReader : public FormatReader {
+ public:
+  explicit IbrouteMulticastReader(FileContents& file) : file_(file), tables_(file.mfts) {}
+
+  bool Read(const Line& line) override {
+    if (MftListing table; ParseIbrouteHeader(line, "Multicast mlids", table)) {
+      tables_.push_back(table);
+      open_ = true;
+      has_masks_ = false;
+      return true;
+    }
+    if (absl::StartsWith(line.text, "Multicast mlids")) {
+      file_.complaints.Add(file_.At(line.number), "a multicast table's header is cut or garbled");
+      open_ = false;
+      return true;
+    }
+    if (!open_) return false;
+    if (absl::StartsWith(line.text, "MLid")) {
+      has_masks_ = absl::StrContains(line.text, "Mask");
+      return true;
+    }
+    return ReadRow(line) || ReadTrailer(line);
+  }
+
+  void Stray(const Line& line) override {
+    if (open_ && absl::StartsWith(line.text, kNotReadMark)) tables_.back().Damaged(line.number);
+  }
+
+  void Interrupt() override { open_ = false; }
+
+ private:
+  bool ReadRow(const Line& line) {
+    Cursor at(line.text);
+    Lid mlid;
+    if (!line.ended || !at.PrefixedHex(mlid.value) || !IsMulticast(mlid)) return false;
+    tables_.back().rows.push_back(
+        {line.number, mlid, has_masks_ ? ParsePortMasks(at.rest()) : ParsePortColumns(line.text)});
+    tables_.back().last_line = line.number;
+    return true;
+  }
+
+  bool ReadTrailer(const Line& line) {
+    const std::optional<uint32_t> count = ParseIbrouteTrailer(line, "mlids");
+    if (!count) return false;
+    MftListing& table = tables_.back();
+    table.has_trailer = true;
+    table.last_line = line.number;
+    if (*count > table.rows.size()) table.Damaged(line.number);
+    open_ = false;
+    return true;
+  }
+
+  FileContents& file_;
+  std::vector<MftListing>& tables_;
+  bool open_ = false;
+  bool has_masks_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<FormatReader> NewIbrouteMulticastReader(FileContents& file) {
+  return std::make_unique<IbrouteMulticastReader>(file);
+}
+
+}  // namespace ibaudit::formats

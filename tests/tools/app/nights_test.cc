@@ -1,0 +1,426 @@
+// The shipped binary, night after night.
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <map>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "audit/change/what_if.h"
+#include "formats/snapshot.h"
+#include "tests/support/naive_diff.h"
+#include "tests/support/run.h"
+#include "tests/support/test_fabric.h"
+
+namespace ibaudit::app {
+namespace {
+
+using audit::change::RemoveParts;
+
+class Nights : public testing::Test {
+ protected:
+  std::string Snapshot(const Fabric& fabric) const {
+    std::ostringstream bytes;
+    formats::WriteSnapshot(fabric, bytes);
+    return dir.Write("tonight.ibsnap", bytes.str());
+  }
+
+  RunResult Night(const Fabric& fabric, std::vector<std::string> flags = {}) const {
+    flags.insert(flags.begin(), {"check", Snapshot(fabric), "--quiet", "--history", history});
+    return RunIbaudit(flags);
+  }
+
+  // Runs `script` in bash, where "$@" is a healthy night.
+  RunResult NightInShell(const std::string& script) const {
+    return RunProgram({"bash", "-c", script, "bash", IbauditPath(), "check",
+                       Snapshot(healthy.Build()), "--history", history});
+  }
+
+  nlohmann::json Report() const {
+    return nlohmann::json::parse(ReadFile(history + "/latest/report.json"));
+  }
+
+  std::string StatusOf(const std::string& kind) const {
+    const nlohmann::json report = Report();
+    std::string text;
+    for (const auto& [list, suffix] : {std::pair(report["findings"], ""),
+                                       {report["history"]["fixed"], ""},
+                                       {report["history"]["unconfirmed"], ", unconfirmed"}}) {
+      for (const auto& finding : list) {
+        if (finding["kind"] == kind) text += finding["status"].get<std::string>() + suffix;
+      }
+    }
+    return text;
+  }
+
+  nlohmann::json FindingOf(const std::string& kind) const {
+    const nlohmann::json report = Report();
+    for (const auto& finding : report["findings"]) {
+      if (finding["kind"] == kind) return finding;
+    }
+    ADD_FAILURE() << "no " << kind;
+    return {{"id", ""}, {"waiver_line", ""}};
+  }
+
+  std::vector<std::string> Waive(const std::string& line) const {
+    return {"--waivers", dir.Write("waivers", line)};
+  }
+
+  Fabric WithHoles(std::initializer_list<const char*> hosts) const {
+    TestFabric net = healthy;
+    for (const char* host : hosts) net.Entry("spine0", host, 255);
+    return net.Build();
+  }
+
+  // The files of the finished runs.
+  std::map<std::string, std::string> Stored() const {
+    std::map<std::string, std::string> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(history)) {
+      const std::string path = entry.path();
+      if (entry.is_regular_file() && !absl::StrContains(path, "/.ibaudit-"))
+        files[path] = ReadFile(path);
+    }
+    return files;
+  }
+
+  TempDir dir;
+  std::string history = dir.Path("history");
+  TestFabric healthy = TestFabric::LeafSpine(3, 2, 2).RouteShortestPaths();
+};
+
+TEST_F(Nights, HealthyBrokenStillBrokenUnreadRepaired) {
+  RunResult run = Night(healthy.Build());
+  EXPECT_EQ(run.exit_code, 0) << run;
+  EXPECT_EQ(run.out, "");
+
+  TestFabric broken = healthy;
+  run = Night(broken.Entry("spine0", "h2-0", 255).Build());
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_EQ(StatusOf("black-hole"), "new");
+  EXPECT_TRUE(absl::StrContains(run.out, "findings: 1 new") &&
+              absl::StrContains(run.out, " was port 3"))
+      << run;
+  const nlohmann::json first = Report()["findings"][0];
+
+  run = Night(broken.Build());
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_EQ(run.out, "");
+  EXPECT_EQ(StatusOf("black-hole"), "ongoing");
+  for (const char* field : {"id", "first_seen", "details"})
+    EXPECT_EQ(Report()["findings"][0][field], first[field]);
+
+  broken.EditLft("spine0").MarkUnread(Lid(0), Lid(63), Unread::kNoReply);
+  run = Night(broken.Build());
+  EXPECT_EQ(run.exit_code, 3);
+  EXPECT_EQ(StatusOf("black-hole"), "ongoing, unconfirmed");
+  EXPECT_EQ(StatusOf("unread"), "new");
+  EXPECT_TRUE(absl::StrContains(run.out, "Unconfirmed") && !absl::StrContains(run.out, "Fixed"))
+      << run;
+
+  run = Night(healthy.Build());
+  EXPECT_EQ(run.exit_code, 0);
+  EXPECT_EQ(run.out, "");
+  EXPECT_EQ(StatusOf("black-hole"), "fixed");
+  EXPECT_EQ(StatusOf("unread"), "fixed");
+}
+
+TEST_F(Nights, AHostIsLostUntilItReturnsOrIsWaived) {
+  const Fabric without = RemoveParts(healthy.Build(), {{healthy.Id("h1-0")}}).fabric;
+  Night(healthy.Build());
+  for (const char* status : {"new", "ongoing", "ongoing"}) {
+    EXPECT_EQ(Night(without).exit_code, 1);
+    EXPECT_EQ(StatusOf("host-lost"), status);
+  }
+  const std::string id = Report()["findings"][0]["id"];
+  const auto waived = [&](const std::string& until) {
+    return Night(without, {"--waivers", dir.Write("waivers", id + " " + until + " in repair")});
+  };
+  EXPECT_EQ(waived("2999-01-01").exit_code, 0);
+  const RunResult expired = waived("2001-01-01");
+  EXPECT_EQ(expired.exit_code, 1);
+  EXPECT_TRUE(absl::StrContains(expired.out, "expired 2001-01-01: in repair")) << expired;
+
+  EXPECT_EQ(Night(healthy.Build()).exit_code, 0);
+  EXPECT_EQ(StatusOf("host-lost"), "fixed");
+  EXPECT_EQ(waived("never").exit_code, 0);
+  EXPECT_EQ(Night(without).exit_code, 0);
+}
+
+TEST_F(Nights, AWaiverDecidesNothing) {
+  TestFabric twins = healthy;
+  twins.PortOf("h0-0", 1).lid = twins.LidOf("h1-0");
+  for (const Fabric& fabric : {TestFabric::LeafSpine(3, 2, 2).Build(), twins.Build()}) {
+    Night(fabric);
+    const nlohmann::json findings = Report()["findings"];
+    std::string lines;
+    for (const auto& finding : findings) lines += finding["id"].get<std::string>() + " never x\n";
+    const RunResult run = Night(fabric, {"--waivers", dir.Write("waivers", lines)});
+    EXPECT_EQ(run.exit_code, 3) << run;
+    EXPECT_EQ(run.out, "");
+  }
+}
+
+TEST_F(Nights, AWaiverIsSuspendedWhileItsFindingIsLarger) {
+  TestFabric broken = healthy;
+  const Fabric small = broken.Entry("spine0", "h2-0", 255).Build();
+  const Fabric large = broken.Entry("spine0", "h2-1", 255).Build();
+  Night(small);
+  const std::string id = Report()["findings"][0]["id"];
+  const auto waived = [&](const Fabric& fabric, const std::string& reason = "retired") {
+    return Night(fabric, {"--waivers", dir.Write("waivers", id + " never " + reason)});
+  };
+  EXPECT_EQ(waived(small).exit_code, 0);
+  EXPECT_TRUE(absl::StrContains(ReadFile(history + "/latest/report.txt"), "1 cause (all waived)"));
+  const RunResult grown = waived(large);
+  EXPECT_TRUE(absl::StrContains(grown.out,
+                                "has grown: pairs 4 -> 8; switch-pairs 3 -> 6; now also to h2-1"))
+      << grown;
+  EXPECT_EQ(waived(large).exit_code, 1);
+  EXPECT_EQ(waived(small).exit_code, 0);
+  EXPECT_EQ(waived(healthy.Build()).exit_code, 0);
+  EXPECT_EQ(waived(large).exit_code, 1);
+  EXPECT_EQ(waived(large, "both retired").exit_code, 0);
+}
+
+TEST_F(Nights, ARunWithoutWaiversDoesNotResetALimit) {
+  const std::string id = RunIbaudit({"check", Snapshot(WithHoles({"h2-0"})), "--json", "-"})
+                             .Json()["findings"][0]["id"];
+  const Fabric grown = WithHoles({"h2-0", "h2-1"});
+  EXPECT_EQ(Night(WithHoles({"h2-0"}), Waive(id + " never known")).exit_code, 0);
+  EXPECT_EQ(Night(grown, Waive(id + " never known")).exit_code, 1);
+  EXPECT_EQ(Night(grown).exit_code, 1);
+  EXPECT_EQ(Night(grown, Waive(id + " never known")).exit_code, 1);
+  EXPECT_EQ(Night(WithHoles({"h2-1"}), Waive(id + " never known")).exit_code, 1);
+}
+
+TEST_F(Nights, ThePastedLineCoversItsExtentAndNoMoreWithoutAHistory) {
+  const auto check = [&](const Fabric& fabric, const std::string& line) {
+    return RunIbaudit({"check", Snapshot(fabric), "--quiet", "--waivers", dir.Write("w", line)});
+  };
+  const RunResult shown = Night(WithHoles({"h2-0", "h2-1"}));
+  const nlohmann::json hole = FindingOf("black-hole");
+  const std::string line = hole["waiver_line"];
+  EXPECT_TRUE(absl::StrContains(shown.out, "waive    " + line + "\n")) << shown;
+  EXPECT_EQ(check(WithHoles({"h2-0", "h2-1"}), line).exit_code, 0);
+  EXPECT_EQ(check(WithHoles({"h2-1"}), line).exit_code, 0);
+  EXPECT_EQ(check(WithShuffledLids(WithHoles({"h2-0", "h2-1"}), 1), line).exit_code, 0);
+  EXPECT_EQ(check(WithHoles({"h1-0"}), line).exit_code, 1);
+  EXPECT_EQ(check(WithHoles({"h1-0", "h2-0", "h2-1"}), line).exit_code, 1);
+
+  const RunResult bare = check(WithHoles({"h2-0"}), hole["id"].get<std::string>() + " never known");
+  EXPECT_EQ(bare.exit_code, 3);
+  EXPECT_TRUE(absl::StrContains(bare.out, "Waived") &&
+              absl::StrContains(bare.out, " never {severity=error pairs=4 "))
+      << bare;
+}
+
+TEST_F(Nights, AWaiverTellsHostsWithFactoryNamesApart) {
+  for (Node& node : healthy.data.nodes) {
+    if (!node.is_switch()) node.description = "MT4123 ConnectX6 Mellanox Technologies";
+  }
+  Night(WithHoles({"h2-0"}));
+  const std::string line = FindingOf("black-hole")["waiver_line"];
+  EXPECT_EQ(Night(WithHoles({"h2-0"}), Waive(line)).exit_code, 0);
+  EXPECT_EQ(Night(WithHoles({"h2-1"}), Waive(line)).exit_code, 1);
+}
+
+TEST_F(Nights, GrowthIsNewsButReadingAllAgainIsNot) {
+  Night(WithHoles({"h2-0"}));
+  const RunResult grown = Night(WithHoles({"h2-0", "h2-1"}));
+  EXPECT_TRUE(absl::StrContains(grown.out, "pairs 4 -> 8; switch-pairs 3 -> 6; now also to h2-1") &&
+              absl::StrContains(grown.out, "4 host pairs no longer delivered"))
+      << grown;
+  TestFabric partly = healthy;
+  partly.data = WithHoles({"h2-0", "h2-1"}).data();
+  partly.EditLft("leaf0").MarkUnread(Lid(0), Lid(63), Unread::kNoReply);
+  Night(partly.Build());
+  EXPECT_EQ(Night(WithHoles({"h2-0", "h2-1"})).out, "");
+  EXPECT_EQ(Night(WithHoles({"h2-1"})).out, "");
+}
+
+TEST_F(Nights, AStateWithoutExtentsKeepsItsFindingsAndLimits) {
+  Night(WithHoles({"h2-0"}));
+  const std::string line = FindingOf("black-hole")["id"].get<std::string>() + " never known";
+  const auto night = [&](const Fabric& fabric) {
+    Night(WithHoles({"h2-0"}), Waive(line));
+    nlohmann::json state = nlohmann::json::parse(ReadFile(history + "/latest/state.json"));
+    state.erase("cables");
+    for (const char* list : {"findings", "waiver_limits"}) {
+      for (auto& item : state[list]) item.erase("extent");
+    }
+    WriteFile(history + "/latest/state.json", state.dump());
+    return Night(fabric, Waive(line)).exit_code;
+  };
+  EXPECT_EQ(night(WithHoles({"h2-0"})), 0);
+  EXPECT_EQ(Report()["waived"][0]["status"], "ongoing");
+  EXPECT_EQ(night(WithHoles({"h2-0", "h2-1"})), 1);
+  EXPECT_EQ(night(WithHoles({"h2-1"})), 1);
+}
+
+TEST_F(Nights, ALossStaysOpenUntilItIsRepairedOrWaivedForEver) {
+  for (const char* name : {"leaf2", "spine1"}) healthy.NodeOf(name).ports.resize(8);
+  healthy.Host("wide", "leaf2", 7, /*lmc=*/1).RouteShortestPaths();
+  for (Port* end : {&healthy.PortOf("leaf0", 4), &healthy.PortOf("spine1", 1)}) {
+    end->width = Width::k4x;
+    end->speed = Speed::kHdr;
+  }
+  using Edit = void (*)(TestFabric&);
+  const struct {
+    const char* kind;
+    int exit_code;
+    Edit edit;
+  } cases[] = {
+      {"switch-lost", 1,
+       [](TestFabric& n) { n.data = RemoveParts(n.Build(), {{n.Id("spine1")}}).fabric.data(); }},
+      {"cable-lost", 0, [](TestFabric& n) { n.data.Disconnect(n.Ref("leaf0", 4)); }},
+      {"cable-moved", 0,
+       [](TestFabric& n) {
+         n.data.Disconnect(n.Ref("leaf0", 4));
+         n.Cable("leaf0", 4, "spine1", 7);
+       }},
+      {"link-slower", 0,
+       [](TestFabric& n) {
+         n.PortOf("leaf0", 4).width = n.PortOf("spine1", 1).width = Width::k2x;
+       }},
+      {"lmc-lowered", 1, [](TestFabric& n) { n.PortOf("wide", 1).lmc = 0; }}};
+  for (const auto& [kind, exit_code, edit] : cases) {
+    SCOPED_TRACE(kind);
+    history = dir.Path(kind);
+    TestFabric changed = healthy;
+    edit(changed);
+    const Fabric worse = changed.RouteShortestPaths().Build();
+    Night(healthy.Build());
+    const RunResult first = Night(worse);
+    EXPECT_EQ(first.exit_code, exit_code);
+    EXPECT_TRUE(absl::StrContains(first.out, kind)) << first;
+    const std::string id = FindingOf(kind)["id"];
+    EXPECT_EQ(Night(worse).out, "");
+    EXPECT_EQ(Night(worse, {"--fail-on", "warning"}).exit_code, 1);
+    EXPECT_EQ(StatusOf(kind), "ongoing");
+
+    EXPECT_EQ(Night(healthy.Build()).out, "");
+    EXPECT_EQ(StatusOf(kind), "fixed");
+
+    Night(worse, Waive(id + " never on purpose"));
+    EXPECT_EQ(Night(worse).exit_code, 0);
+    EXPECT_EQ(StatusOf(kind), "");
+    EXPECT_EQ(StatusOf("cable-lost"), "");
+  }
+}
+
+TEST_F(Nights, ACableIsNeitherLostNorRepairedWhileItIsOutOfSight) {
+  TestFabric pulled = healthy;
+  pulled.data.Disconnect(pulled.Ref("leaf0", 4));
+  TestFabric unread = pulled.RouteShortestPaths();
+  unread.PortOf("leaf0", 4).peer_unread = Unread::kNoReply;
+  const Fabric without_spine = RemoveParts(healthy.Build(), {{healthy.Id("spine1")}}).fabric;
+  const std::pair<Fabric, const char*> nights[] = {{healthy.Build(), ""},
+                                                   {unread.Build(), ""},
+                                                   {pulled.Build(), "new"},
+                                                   {unread.Build(), "ongoing, unconfirmed"},
+                                                   {without_spine, "ongoing, unconfirmed"},
+                                                   {pulled.Build(), "ongoing"},
+                                                   {healthy.Build(), "fixed"}};
+  for (const auto& [fabric, status] : nights) {
+    Night(fabric);
+    EXPECT_EQ(StatusOf("cable-lost"), status);
+  }
+}
+
+TEST_F(Nights, HostsThatLoseTheirLidsFailEveryNight) {
+  TestFabric stuck = healthy;
+  stuck.PortOf("h1-0", 1).lid = Lid(0);
+  stuck.PortOf("h1-0", 1).state = PortState::kInit;
+  Night(healthy.Build());
+  const RunResult run = Night(stuck.Build());
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_TRUE(absl::StrContains(run.out, "10 host pairs no longer delivered")) << run;
+  EXPECT_EQ(Night(stuck.Build()).exit_code, 1);
+}
+
+TEST_F(Nights, OnlyAGapInTheTopologyHidesALostHost) {
+  FabricData data = RemoveParts(healthy.Build(), {{healthy.Id("h1-0")}}).fabric.data();
+  data.remarks = {{Remark::Kind::kUnread, "a file is cut short"}};
+  Night(healthy.Build());
+  EXPECT_EQ(Night(Fabric(data)).exit_code, 1);
+  EXPECT_EQ(StatusOf("host-lost"), "new");
+  for (Node& node : data.nodes) {
+    if (node.description == "spine0") node.ports.emplace_back().peer_unread = Unread::kNotInInput;
+  }
+  EXPECT_EQ(Night(Fabric(data)).exit_code, 3);
+}
+
+TEST_F(Nights, NothingIsFixedByNotLooking) {
+  TestFabric aliased = healthy;
+  const auto give_alias = [&](const char* host, Guid alias) {
+    const Guid own = aliased.PortOf(host, 1).guid;
+    aliased.data.guid_tables[own].entries = {own, alias};
+  };
+  for (const char* host : {"h0-0", "h1-0"}) give_alias(host, Guid(0xa11a5));
+  Night(aliased.Build(), {"--expect-hosts", "7"});
+  Night(healthy.Build());
+  EXPECT_EQ(StatusOf("too-few-hosts"), "ongoing, unconfirmed");
+  EXPECT_EQ(StatusOf("duplicate-guid"), "ongoing, unconfirmed");
+  give_alias("h0-0", Guid(0xa11a6));
+  Night(aliased.Build(), {"--expect-hosts", "6"});
+  EXPECT_EQ(StatusOf("too-few-hosts"), "fixed");
+  EXPECT_EQ(StatusOf("duplicate-guid"), "fixed");
+}
+
+TEST_F(Nights, AnUnwritableReportLosesNoRun) {
+  const RunResult run = Night(healthy.Build(), {"--prometheus", dir.Path("missing/x.prom")});
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_TRUE(absl::StrContains(run.err, "x.prom")) << run;
+  EXPECT_EQ(Report()["verdict"], "pass");
+}
+
+TEST_F(Nights, PruningSparesOtherFiles) {
+  Night(healthy.Build());
+  const std::string inside = std::filesystem::canonical(history + "/latest") / "notes.txt";
+  const std::vector<std::string> others = {inside, history + "/old.ibsnap",
+                                           history + "/2001-01-01T000000Z-000001/report.txt"};
+  for (const std::string& path : others) WriteFile(path, "mine");
+  for (int night = 0; night < 3; ++night)
+    EXPECT_EQ(Night(healthy.Build(), {"--keep", "2"}).exit_code, 0);
+  EXPECT_EQ(Stored().size(), 2 * 4 + others.size());
+  for (const std::string& path : others) EXPECT_EQ(ReadFile(path), "mine");
+}
+
+TEST_F(Nights, OverlappingRunsAreAllKept) {
+  const RunResult run = NightInShell(R"(for i in 1 2 3 4; do "$@" & done; wait)");
+  EXPECT_EQ(run.err, "");
+  EXPECT_EQ(Stored().size(), 4 * 4);
+}
+
+// A limit on file size fails a write as a full disk does, or by default kills in mid-write.
+TEST_F(Nights, AFullDiskOrAKillLosesNoEarlierRun) {
+  Night(healthy.Build());
+  const auto before = Stored();
+  for (const std::string limit : {"0", "1"}) {
+    const std::string night = "ulimit -c 0 -f " + limit + R"(; "$@" --keep 1 >/dev/null 2>&1)";
+    EXPECT_EQ(NightInShell("trap '' XFSZ; " + night).exit_code, 2);
+    EXPECT_NE(NightInShell(night).exit_code, 0);
+    EXPECT_EQ(Stored(), before);
+  }
+  NightInShell(R"(for ms in 002 005 008 012 016 020 030 050; do timeout -s KILL 0.$ms "$@"; done)");
+  EXPECT_EQ(Night(healthy.Build()).exit_code, 0);
+  const auto after = Stored();
+  EXPECT_EQ(after.size() % 4, 0);
+  for (const auto& [path, content] : before) EXPECT_EQ(after.at(path), content);
+}
+
+TEST_F(Nights, ADamagedOrNewerStateIsNamed) {
+  Night(healthy.Build());
+  for (const char* state : {"{\"form", R"({"format":"ibaudit-run","version":2})"}) {
+    WriteFile(history + "/latest/state.json", state);
+    const RunResult run = Night(healthy.Build());
+    EXPECT_EQ(run.exit_code, 2);
+    EXPECT_TRUE(absl::StrContains(run.err, "state.json: it ")) << run;
+  }
+}
+
+}  // namespace
+}  // namespace ibaudit::app

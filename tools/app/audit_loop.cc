@@ -1,0 +1,131 @@
+#include "tools/app/audit_loop.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "fabric/status_macros.h"
+#include "tools/app/second_reading.h"
+
+namespace ibaudit::app {
+namespace {
+
+constexpr int kMaxSweeps = 3;
+// Group SLs, path SLs and SL2VL each depend on the answer before.
+constexpr int kMaxRoundsOfWanted = 6;
+// An error whose evidence was withdrawn can come back with other evidence.
+constexpr int kMaxRoundsOfConfirming = 4;
+
+bool AskTheSame(const ReadList& a, const ReadList& b) {
+  const auto same_query = [](const PathQuery& x, const PathQuery& y) {
+    return x.source == y.source && x.destinations == y.destinations;
+  };
+  return a.turns == b.turns && a.group_sls == b.group_sls && a.group_members == b.group_members &&
+         std::ranges::equal(a.paths, b.paths, same_query);
+}
+
+Fabric WithChangeRemark(const Fabric& fabric, std::string text) {
+  FabricData data = fabric.data();
+  std::erase_if(data.remarks, [](const Remark& r) { return r.kind == Remark::Kind::kChanged; });
+  data.remarks.push_back({Remark::Kind::kChanged, std::move(text)});
+  return Fabric(std::move(data));
+}
+
+class AuditLoop {
+ public:
+  AuditLoop(Source& source, const AuditRequest& request) : source_(source), request_(request) {}
+
+  absl::StatusOr<Audited> Run() && {
+    ASSIGN_OR_RETURN(Reading first, ReadFabric(source_, request_.scope, request_.plan));
+    RETURN_IF_ERROR(AdoptSweep(std::move(first)));
+    for (int sweep = 1; source_.live(); ++sweep) {
+      RETURN_IF_ERROR(ReadWanted());
+      ASSIGN_OR_RETURN(const bool changed, ConfirmErrors());
+      if (!changed || sweep == kMaxSweeps) break;
+      // A sweep that fails tells less than the one in hand.
+      absl::StatusOr<Reading> again = ReadFabric(source_, request_.scope, request_.plan);
+      if (!again.ok()) break;
+      again->fabric = WithChangeRemark(again->fabric,
+                                       "the fabric changed during the sweep, and was read again");
+      RETURN_IF_ERROR(AdoptSweep(*std::move(again)));
+    }
+    return Audited{*std::move(routing_), std::move(audit_), std::move(match_),
+                   absl::ToDoubleSeconds(audit_time_)};
+  }
+
+ private:
+  const Fabric& fabric() const { return routing_->fabric(); }
+
+  absl::Status AdoptSweep(Reading reading) {
+    match_ = std::move(reading.match);
+    const absl::Time start = absl::Now();
+    routing_.emplace(reading.fabric, request_.routing);
+    audit_time_ += absl::Now() - start;
+    if (source_.live()) {
+      ASSIGN_OR_RETURN(
+          reading.fabric,
+          source_.ReadMore(fabric(), {.turns = routing::SampleTurns(routing_->graph())}));
+    }
+    Adopt(reading.fabric);
+    return absl::OkStatus();
+  }
+
+  // The routes are decided anew only if the tables or the links differ.
+  void Adopt(const Fabric& next) {
+    const absl::Time start = absl::Now();
+    routing_ = routing_->For(next);
+    audit_ = audit::checks::Audit(*routing_, request_.options);
+    audit_time_ += absl::Now() - start;
+  }
+
+  absl::Status ReadWanted() {
+    for (int round = 0; round < kMaxRoundsOfWanted && !audit_.wanted.empty(); ++round) {
+      const ReadList asked = audit_.wanted;
+      ASSIGN_OR_RETURN(const Fabric more, source_.ReadMore(fabric(), asked));
+      Adopt(more);
+      if (AskTheSame(asked, audit_.wanted)) break;
+    }
+    return absl::OkStatus();
+  }
+
+  // Leaves only errors whose evidence read the same twice. Returns whether any read differently.
+  absl::StatusOr<bool> ConfirmErrors() {
+    EvidenceLedger ledger;
+    bool changed = false;
+    for (int round = 0;; ++round) {
+      const ReadList plan = ledger.TakeUnsettled(audit_.findings);
+      if (plan.empty()) return changed;
+      if (round >= kMaxRoundsOfConfirming) {
+        Adopt(ledger.GiveUpOn(fabric(), plan));
+        continue;
+      }
+      ASSIGN_OR_RETURN(const Fabric again, source_.ReadMore(ForgetTurns(fabric(), plan), plan));
+      SecondReading second = CompareReadings(fabric(), again, plan);
+      changed |= second.changed;
+      if (!second.without_unconfirmed) continue;
+      Fabric kept = *std::move(second.without_unconfirmed);
+      // Seen only if no further sweep takes this fabric's place.
+      if (second.changed) {
+        kept = WithChangeRemark(
+            kept, "the fabric was still changing in the last sweep; what changed is unread");
+      }
+      Adopt(kept);
+    }
+  }
+
+  Source& source_;
+  const AuditRequest& request_;
+  std::optional<routing::Routing> routing_;
+  audit::checks::AuditResult audit_;
+  std::optional<cabling::MatchResult> match_;
+  absl::Duration audit_time_;
+};
+
+}  // namespace
+
+absl::StatusOr<Audited> AuditUntilSettled(Source& source, const AuditRequest& request) {
+  return AuditLoop(source, request).Run();
+}
+
+}  // namespace ibaudit::app

@@ -1,0 +1,38 @@
+// The one loop that joins reading and auditing. On a live source it reads the lanes and members
+// that the audit asks for, and reads the evidence for each error a second time, because an SM may
+// be rewriting the tables. Every part of it is bounded.
+//
+//   ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(source, {.options = {.sl = 0}}));
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "audit/checks/audit.h"
+#include "fabric/fabric.h"
+#include "tools/app/plan.h"
+#include "tools/app/source.h"
+
+namespace ibaudit::app {
+
+struct AuditRequest {
+  audit::checks::AuditOptions options;
+  scheduler::SweepScope scope;
+  routing::RoutingOptions routing;
+  std::optional<LoadedPlan> plan;
+};
+
+// `audit` is always Audit(routing, options), so a snapshot of the fabric replays to the same
+// findings.
+struct Audited {
+  routing::Routing routing;
+  audit::checks::AuditResult audit;
+  std::optional<cabling::MatchResult> match;
+  double audit_seconds = 0;  // over all rounds
+
+  const Fabric& fabric() const { return routing.fabric(); }
+};
+
+// Reads the fabric, and reads it again if it turns out to have changed. What never reads the same
+// twice is marked unread, so that no error rests on it.
+absl::StatusOr<Audited> AuditUntilSettled(Source& source, const AuditRequest& request);
+
+}  // namespace ibaudit::app

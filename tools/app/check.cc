@@ -1,0 +1,122 @@
+#include "tools/app/check.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "audit/change/old_values.h"
+#include "audit/change/part_names.h"
+#include "audit/core/extent.h"
+#include "fabric/status_macros.h"
+
+namespace ibaudit::app {
+namespace {
+
+using audit::Finding;
+
+constexpr absl::Duration kHistoryPatience = absl::Minutes(10);
+constexpr size_t kMostLeavesMapped = 2048;
+
+CheckReport ReportOnFabric(Audited audited) {
+  CheckReport report{
+      .fabric = audited.fabric(), .audit = std::move(audited.audit), .routing = audited.routing};
+  if (!audited.match) return report;
+  report.cabling = audited.match->summary;
+  std::vector<Finding> faults = cabling::FindingsOf(*audited.match);
+  // The audit has told of these already.
+  std::erase_if(faults, [](const Finding& fault) { return fault.kind == audit::kinds::kUnread; });
+  report.audit.coverage.Seek(audit::kinds::AllThatNeed(audit::kinds::kPlan));
+  audit::AddFindings(std::move(faults), report.audit.findings, report.audit.coverage);
+  return report;
+}
+
+absl::StatusOr<CheckReport> ReportOnWhatIf(const routing::Routing& whole,
+                                           const CheckOptions& options) {
+  std::vector<audit::change::Part> parts;
+  for (const std::string& name : options.without) {
+    ASSIGN_OR_RETURN(const std::vector<audit::change::Part> named,
+                     audit::change::FindParts(whole.fabric(), name));
+    parts.insert(parts.end(), named.begin(), named.end());
+  }
+  audit::change::WhatIf what_if = audit::change::RemoveParts(whole.fabric(), parts);
+  const routing::Routing rest(what_if.fabric, {.traffic = options.balance});
+  audit::checks::AuditResult audit = audit::checks::Audit(rest, options.audit);
+  // What is cut off was asked for, and the what-if names it.
+  std::erase_if(audit.findings,
+                [](const Finding& finding) { return finding.kind == audit::kinds::kCutOff; });
+  for (Finding& finding : audit.findings) audit::change::ExplainFromBefore(whole, rest, finding);
+  audit::AddFindings(what_if.findings, audit.findings, audit.coverage);
+  return CheckReport{.fabric = rest.fabric(),
+                     .audit = std::move(audit),
+                     .routing = rest,
+                     .what_if = std::move(what_if),
+                     .what_if_pairs = audit::change::PairsLostWithout(whole, rest)};
+}
+
+}  // namespace
+
+bool CheckReport::HasNews() const {
+  return waiving.HasUnbounded() || std::ranges::any_of(audit.findings, [&](const Finding& finding) {
+           return !tracking || tracking->IsNews(finding);
+         });
+}
+
+absl::StatusOr<CheckRun> CheckRun::Prepare(const CheckOptions& options) {
+  CheckRun run;
+  run.options_ = options;
+  if (!options.waivers.empty()) {
+    ASSIGN_OR_RETURN(run.waivers_, LoadWaivers(options.waivers));
+  }
+  if (options.history.empty()) return run;
+  ASSIGN_OR_RETURN(run.history_, HistoryFolder::Open(options.history, kHistoryPatience));
+  ASSIGN_OR_RETURN(run.last_, run.history_->LastRun());
+  if (run.last_ && !options.source.node_name_map.empty()) {
+    ASSIGN_OR_RETURN(const formats::NodeNameMap names, LoadNodeNames(options.source));
+    run.last_->fabric = formats::WithNodeNames(run.last_->fabric, names);
+  }
+  return run;
+}
+
+absl::StatusOr<CheckReport> CheckRun::Check() const {
+  AuditRequest request{.options = options_.audit,
+                       .scope = {.guid_tables = options_.audit.check_aliases,
+                                 .sa_groups = options_.audit.check_members},
+                       .routing = {.traffic = options_.balance && options_.without.empty()}};
+  ASSIGN_OR_RETURN(request.plan, LoadPlan(options_.plan));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options_.source));
+  ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(*source, request));
+  const double audit_seconds = audited.audit_seconds;
+  ASSIGN_OR_RETURN(CheckReport report, options_.without.empty()
+                                           ? ReportOnFabric(std::move(audited))
+                                           : ReportOnWhatIf(audited.routing, options_));
+  report.stats = source->stats();
+  report.audit_seconds = audit_seconds;
+  if (options_.reachability)
+    report.reachability = routing::MapReachability(*report.routing, kMostLeavesMapped);
+
+  const absl::Time now = absl::Now();
+  std::vector<std::vector<Finding>*> open = {&report.audit.findings};
+  WaiverLimits limits;
+  if (history_) {
+    ASSIGN_OR_RETURN(report.tracking, Track(last_, *report.routing, now, report.audit));
+    open.push_back(&report.tracking->findings.unconfirmed);
+    limits = LimitWaivers(last_, *report.tracking, waivers_, report.audit);
+  } else {
+    audit::MeasureExtents(report.fabric, report.audit.findings);
+  }
+  report.waiving =
+      ApplyWaivers(waivers_, absl::ToCivilDay(now, absl::LocalTimeZone()), open, std::move(limits));
+  report.audit.coverage.undecided |=
+      report.waiving.HasUnbounded() ||
+      std::ranges::any_of(report.waiving.waived, &Finding::undecided);
+  report.verdict = audit::Judge(report.audit.findings, report.audit.coverage, options_.fail_on);
+  return report;
+}
+
+absl::Status CheckRun::Record(const CheckReport& report, const RunReports& reports) const {
+  if (!history_) return absl::OkStatus();
+  RETURN_IF_ERROR(history_->Add(
+      {report.fabric, NextState(*report.tracking, report.audit, report.waiving)}, reports));
+  return history_->Prune(options_.keep);
+}
+
+}  // namespace ibaudit::app

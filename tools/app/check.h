@@ -1,0 +1,75 @@
+// All that `ibaudit check` finds out: the audit, and where asked, the what-if, the cabling, the
+// comparison with the last run and the waivers.
+//
+//   ASSIGN_OR_RETURN(const CheckRun run, CheckRun::Prepare(options));
+//   ASSIGN_OR_RETURN(const CheckReport report, run.Check());
+//   ... write the reports ...
+//   RETURN_IF_ERROR(run.Record(report, reports));
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "audit/change/what_if.h"
+#include "audit/routing/reachability.h"
+#include "tools/app/audit_loop.h"
+#include "tools/app/history_folder.h"
+#include "tools/app/tracking.h"
+#include "tools/app/waivers.h"
+
+namespace ibaudit::app {
+
+struct CheckOptions {
+  SourceOptions source;
+  PlanOptions plan;
+  audit::checks::AuditOptions audit;
+  audit::Severity fail_on = audit::Severity::kError;
+  bool balance = false;
+  bool reachability = false;
+  std::vector<std::string> without;  // nodes and cables, by name
+  std::string history;
+  int keep = 30;
+  std::string waivers;
+};
+
+// The finished result, from which each report is drawn.
+struct CheckReport {
+  Fabric fabric;
+  audit::checks::AuditResult audit;  // without the findings that are waived
+  audit::Verdict verdict = audit::Verdict::kIncomplete;
+  std::optional<routing::Routing> routing;
+  std::optional<routing::Reachability> reachability;
+  SourceStats stats;
+  double audit_seconds = 0;
+  // The summary of a plan's match, whose findings are among the audit's.
+  std::optional<cabling::MatchSummary> cabling;
+  std::optional<audit::change::WhatIf> what_if;
+  audit::change::PairChanges what_if_pairs;
+  std::optional<Tracking> tracking;
+  Waiving waiving;
+
+  // Whether there is anything to tell someone who has read the last report.
+  bool HasNews() const;
+};
+
+class CheckRun {
+ public:
+  // Reads the waivers, and locks the history, so that runs are stored in the order of their sweeps.
+  static absl::StatusOr<CheckRun> Prepare(const CheckOptions& options);
+
+  absl::StatusOr<CheckReport> Check() const;
+
+  // Stores the run. Call it last: a finding becomes ongoing only after someone could have been
+  // told.
+  absl::Status Record(const CheckReport& report, const RunReports& reports) const;
+
+ private:
+  CheckOptions options_;
+  Waivers waivers_;
+  std::optional<HistoryFolder> history_;
+  std::optional<StoredRun> last_;
+};
+
+}  // namespace ibaudit::app

@@ -1,0 +1,41 @@
+// The ends of a trace as people type them: "26", "0x1a", a GUID, "node1", "node1 HCA-2:1", "0,1,7".
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "fabric/fabric.h"
+
+namespace ibaudit::app {
+
+// The exit port of each hop.
+using DirectedPath = std::vector<PortNum>;
+// The string is a node's name, with ":PORT" or without.
+using TraceAddress = std::variant<Lid, Guid, DirectedPath, std::string>;
+
+enum class AddressForm : uint8_t { kAny, kLid, kGuid, kDirected };
+
+// As in ibtracert, numbers are hex after 0x and octal after 0.
+std::optional<uint64_t> ParseTraceNumber(absl::string_view text);
+absl::StatusOr<DirectedPath> ParseDirectedPath(absl::string_view text);
+// Under kAny a number is a LID if it is small enough, and a GUID otherwise.
+absl::StatusOr<TraceAddress> ParseTraceAddress(absl::string_view text, AddressForm form);
+
+struct TraceEnd {
+  PortRef port;  // a host's port, or port 0 of a switch
+  Lid lid;       // the one that was typed, else the port's first; 0 if it has none
+};
+
+// An error if the address fits no port, or ports of several nodes.
+absl::StatusOr<TraceEnd> Locate(const Fabric& fabric, const TraceAddress& address);
+
+// "NODE:PORT", where NODE is a name, a LID or a GUID.
+absl::StatusOr<PortRef> LocatePort(const Fabric& fabric, absl::string_view text);
+
+}  // namespace ibaudit::app

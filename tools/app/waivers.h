@@ -1,0 +1,76 @@
+// A waiver mutes one finding, by its id, until a date. People type the file:
+//
+//   # id                     until       extent, as reports print it   reason
+//   slow-link-5d1c0a9be3f2   2027-03-31  {severity=warning size=150}   cable on order, ticket 4711
+//   host-lost-0b7e61c2aa90   never                                     retired
+//
+// docs/nightly.md has the format.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/civil_time.h"
+#include "audit/core/finding.h"
+
+namespace ibaudit::app {
+
+struct Waiver {
+  std::optional<absl::CivilDay> until;  // the last day on which it holds; unset for "never"
+  std::string reason;                   // printable
+  std::optional<audit::Extent> extent;  // the most that it covers; unset for a bare id
+
+  bool HoldsOn(absl::CivilDay day) const { return !until || day <= *until; }
+  // "2027-03-31" or "never".
+  std::string expiry() const { return until ? absl::FormatCivilTime(*until) : "never"; }
+  friend bool operator==(const Waiver&, const Waiver&) = default;
+};
+
+// By finding id.
+using Waivers = std::map<std::string, Waiver>;
+
+absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view text);
+absl::StatusOr<Waivers> LoadWaivers(const std::string& path);
+
+// The line that waives `finding` as it is now for a month, with a placeholder for the reason.
+std::string WaiverLine(const audit::Finding& finding, absl::CivilDay today);
+
+// What a history remembers for a bare id: the extent that its finding had when it was waived.
+struct WaiverLimit {
+  std::string terms;  // the waiver's expiry and reason: other terms set a new limit
+  audit::Extent extent;
+};
+
+// By finding id.
+using WaiverLimits = std::map<std::string, WaiverLimit>;
+
+// What a set of waivers did to one run.
+struct Waiving {
+  Waivers waivers;
+  absl::CivilDay today;
+  WaiverLimits limits;
+  std::vector<audit::Finding> waived;
+  // Ids that match no finding: the fault is gone, or the id is mistyped.
+  std::vector<std::string> unused;
+
+  // Null unless the finding has a waiver that holds today.
+  const Waiver* Holding(const std::string& id) const;
+  // How the finding has outgrown a waiver that would hold today, or "".
+  std::string Outgrown(const audit::Finding& finding) const;
+  // Whether a waived finding is an error of which nothing says how much was meant.
+  bool IsUnbounded(const audit::Finding& finding) const;
+  bool HasUnbounded() const;
+};
+
+// Moves the findings that are waived `today` out of each of `lists`.
+Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
+                     const std::vector<std::vector<audit::Finding>*>& lists,
+                     WaiverLimits limits = {});
+
+}  // namespace ibaudit::app

@@ -1,0 +1,127 @@
+// `ibaudit diff`: what changed between two fabrics.
+
+#include "tools/app/diff.h"
+
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/strip.h"
+#include "fabric/status_macros.h"
+#include "tbb/parallel_invoke.h"
+#include "tools/app/audit_loop.h"
+#include "tools/app/source.h"
+#include "tools/cli/command.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/output_guard.h"
+#include "tools/report/changes_report.h"
+
+namespace ibaudit::cli {
+namespace {
+
+using app::SourceOptions;
+
+struct DiffOptions {
+  std::string old_fabric;
+  std::string new_fabric;
+  SourceOptions source;  // what the two share
+  std::optional<int> sl;
+  bool balance = false;
+  bool all = false;
+  std::string json;
+};
+
+SourceOptions SourceOfOperand(const DiffOptions& options, absl::string_view operand) {
+  SourceOptions source = options.source;
+  if (absl::string_view spec = operand; absl::ConsumePrefix(&spec, "sim:") && !spec.empty()) {
+    source.sim = std::string(spec);
+  } else if (operand != "live") {
+    source.inputs = {std::string(operand)};
+  }
+  return source;
+}
+
+absl::StatusOr<app::Audited> AuditOperand(const DiffOptions& options,
+                                          const SourceOptions& source_options) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(source_options));
+  return app::AuditUntilSettled(*source,
+                                {.options = {.sl = options.sl}, .routing = {.traffic = true}});
+}
+
+absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
+  std::optional<app::Diff> diff;
+  const std::vector<OutputFile> files = {{options.json, [&](std::ostream& out) {
+                                            report::WriteJson(
+                                                out, report::DiffJson(*diff, options.balance));
+                                          }}};
+  const SourceOptions old_source = SourceOfOperand(options, options.old_fabric);
+  const SourceOptions new_source = SourceOfOperand(options, options.new_fabric);
+  RETURN_IF_ERROR(CheckOutputPaths(files, old_source));
+  RETURN_IF_ERROR(CheckOutputPaths(files, new_source));
+
+  absl::StatusOr<app::Audited> before;
+  absl::StatusOr<app::Audited> after;
+  const auto read_old = [&] { before = AuditOperand(options, old_source); };
+  const auto read_new = [&] { after = AuditOperand(options, new_source); };
+  // A port must be opened before other threads start, and OpenSource() is what applies --threads.
+  if (old_source.inputs.empty() || new_source.inputs.empty() || options.source.threads) {
+    read_old();
+    if (before.ok()) read_new();
+  } else {
+    tbb::parallel_invoke(read_old, read_new);
+  }
+  RETURN_IF_ERROR(before.status());
+  RETURN_IF_ERROR(after.status());
+
+  diff = app::DiffFabrics(*std::move(before), *std::move(after));
+  RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
+    report::WriteDiffText(out, *diff, {.colour = UseColour(), .all = options.all});
+  }));
+  return ExitCodeFor(diff->verdict);
+}
+
+}  // namespace
+
+Command DeclareDiff(CLI::App& app) {
+  app.description("Show what changed between two fabrics");
+  app.footer(R"(Exit status: 0 no new error, 1 NEW has a new or grown error or has lost a host pair,
+2 could not run, 3 no new error, but something in NEW is unread or undecided.
+
+Examples:
+  ibaudit check --save before.ibsnap             before changing the SM
+  ibaudit diff before.ibsnap live                and after
+  ibaudit diff ftree-dumps/ minhop-dumps/        two sets of OpenSM's dumps
+  ibaudit diff sim:fat-tree:8 sim:fat-tree:8,loops=1)");
+  auto options = std::make_shared<DiffOptions>();
+  app.add_option("OLD", options->old_fabric, "A snapshot, a dump file, a folder, live or sim:SPEC")
+      ->type_name("")
+      ->required();
+  app.add_option("NEW", options->new_fabric, "The same")->type_name("")->required();
+  AddSourceFlags(app, options->source);
+  const std::string fabric_group = app.get_option("--sim")->get_group();
+  for (const char* flag : {"--input", "--sim"}) app.remove_option(app.get_option(flag));
+  for (CLI::Option* option : app.get_options()) {
+    if (option->get_group() == fabric_group) option->group("Both fabrics");
+  }
+  AddSlFlag(app, options->sl)->group("Both fabrics");
+  app.add_flag("--all", options->all, "List every change, and cut no list short")
+      ->group(kReportFlags);
+  app.add_option("--json", options->json, "Write the report as JSON")
+      ->type_name("FILE")
+      ->group(kReportFlags);
+  app.add_flag("--balance", options->balance, "List the load of every link in the JSON")
+      ->needs("--json")
+      ->group(kReportFlags);
+  return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleSourceFlags(app, options->source,
+                                      {KindOf(SourceOfOperand(*options, options->old_fabric)),
+                                       KindOf(SourceOfOperand(*options, options->new_fabric))}));
+    return RunDiff(*options);
+  };
+}
+
+}  // namespace ibaudit::cli

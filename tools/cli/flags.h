@@ -1,0 +1,63 @@
+// The flags that several commands take, so that they read alike.
+//
+//   AddSourceFlags(app, options->source);  // `options` must outlive the parse
+//   ...
+//   RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "tools/app/ibdiag_conf.h"
+#include "tools/app/plan.h"
+#include "tools/app/source.h"
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+namespace ibaudit::cli {
+
+// What a command does with its source. It gets no flag for anything else.
+struct SourceUse {
+  bool reads_files = true;
+  bool asks_sa = true;
+};
+
+// Declares the flags of `options`, which must outlive the parse.
+void AddSourceFlags(CLI::App& app, app::SourceOptions& options, SourceUse use = {});
+
+enum class SourceKind : uint8_t { kFiles, kSimulator, kFabric };
+
+SourceKind KindOf(const app::SourceOptions& options);
+
+// For after the parse. Refuses a flag that the chosen source would ignore, and gives a sweep its
+// defaults. A command that has several sources names their `kinds`.
+absl::Status SettleSourceFlags(const CLI::App& app, app::SourceOptions& options,
+                               std::set<SourceKind> kinds = {});
+
+// Fills in what the flags of the parsed `app` left open: from the environment, and then from
+// `conf`.
+void ApplyLiveDefaults(const CLI::App& app, const app::IbdiagConf& conf, app::LiveOptions& options);
+
+// The flags that make another command read the same fabric. They never hold a key.
+std::vector<std::string> SourceArguments(const app::SourceOptions& options);
+
+// Declares `name`, which is "--plan" or a bare "PLAN", with --ibnl-dir and --anchor. `options` must
+// outlive the parse.
+void AddPlanFlags(CLI::App& app, const std::string& name, const std::string& description,
+                  app::PlanOptions& options);
+
+// The flags that make another command use the same plan.
+std::vector<std::string> PlanArguments(const app::PlanOptions& options);
+
+// The heading in --help for the files that a command can write.
+inline constexpr char kReportFlags[] = "Reports (a FILE of - replaces the text on standard output)";
+
+CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl);
+CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on);
+
+}  // namespace ibaudit::cli
