@@ -16,6 +16,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/time/time.h"
+#include "fabric/adaptive.h"
 #include "fabric/node.h"
 
 namespace ibaudit {
@@ -98,6 +99,8 @@ struct FabricData {
   // Both by port GUID.
   absl::btree_map<Guid, std::shared_ptr<const PathSls>> path_sls;
   absl::btree_map<Guid, GuidTable> guid_tables;
+  // By switch GUID. Once any switch has a table, the groups of one without are unread.
+  absl::btree_map<Guid, std::shared_ptr<const AdaptiveTable>> adaptive;
   // Set by Fabric once it has ordered the nodes.
   bool in_fabric_order = false;
 

@@ -104,6 +104,7 @@ FabricData JoinParts(std::vector<FabricData> parts) {
     data.groups.merge(part.groups);
     data.path_sls.merge(part.path_sls);
     data.guid_tables.merge(part.guid_tables);
+    data.adaptive.merge(part.adaptive);
     part = {};
   }
   data.in_fabric_order = true;

@@ -54,6 +54,10 @@ auto FieldsOf(MaybeConst<MulticastGroup> auto& g) {
   return std::tie(g.sl, g.members, g.members_unread);
 }
 auto FieldsOf(MaybeConst<GuidTable> auto& t) { return std::tie(t.entries, t.unread); }
+auto FieldsOf(MaybeConst<AdaptiveTable::Group> auto& g) {
+  auto& [a, b, c, d] = g.ports.words;
+  return std::tie(g.number, a, b, c, d);
+}
 
 // Whether code that switches on a value, or indexes by it, can take it.
 inline bool IsValid(Unread why) { return why <= Unread::kNotAsked; }

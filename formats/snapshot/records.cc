@@ -143,6 +143,17 @@ void GetPathSls(FieldReader& in, FabricData& part) {
   part.path_sls[source] = std::make_shared<PathSls>(std::vector<uint8_t>(sls.begin(), sls.end()));
 }
 
+void GetAdaptiveTable(FieldReader& in, FabricData& part) {
+  auto table = std::make_shared<AdaptiveTable>();
+  const auto guid = in.Next<Guid>();
+  in.Get(table->groups, table->entries);
+  const auto is_group = [&](uint16_t entry) { return entry < table->groups.size(); };
+  if (in.Require(is_group(AdaptiveTable::kUnread) && table->entries.size() <= kMaxUnicastLid + 1 &&
+                 std::ranges::all_of(table->entries, is_group))) {
+    part.adaptive[guid] = std::move(table);
+  }
+}
+
 void GetRecord(FieldReader& in, FrameKind kind, size_t frame_count, FabricData& part) {
   switch (kind) {
     case FrameKind::kHeader:
@@ -161,6 +172,8 @@ void GetRecord(FieldReader& in, FrameKind kind, size_t frame_count, FabricData& 
       return GetPathSls(in, part);
     case FrameKind::kGuidTables:
       return in.Get(part.guid_tables[in.Next<Guid>()]);
+    case FrameKind::kAdaptiveTables:
+      return GetAdaptiveTable(in, part);
   }
 }
 
@@ -203,6 +216,10 @@ std::vector<FramePlan> PlanFrames(const FabricData& data) {
   PlanKind(FrameKind::kGroups, data.groups, group_size, plans);
   PlanKind(FrameKind::kPathSls, data.path_sls, sls_size, plans);
   PlanKind(FrameKind::kGuidTables, data.guid_tables, guids_size, plans);
+  const auto groups_size = [](const auto& entry) {
+    return 34 * entry.second->groups.size() + 2 * entry.second->entries.size();
+  };
+  PlanKind(FrameKind::kAdaptiveTables, data.adaptive, groups_size, plans);
   return plans;
 }
 
@@ -240,6 +257,11 @@ std::string EncodeFrame(const FabricData& data, const std::vector<FramePlan>& pl
     case FrameKind::kGuidTables:
       put_each(data.guid_tables, put_entry);
       break;
+    case FrameKind::kAdaptiveTables:
+      put_each(data.adaptive, [&](const auto& entry) {
+        out.Put(entry.first, entry.second->groups, entry.second->entries);
+      });
+      break;
   }
   return std::move(out).Take();
 }
@@ -250,7 +272,7 @@ const char* DecodeFrame(absl::string_view frame, size_t index, size_t frame_coun
   in.Require(in.Next<uint32_t>() == index, "its frames are out of order");
   const auto kind = in.Next<FrameKind>();
   in.Require((kind == FrameKind::kHeader) == (index == 0), "its header is out of place");
-  if (kind < FrameKind::kHeader || kind > FrameKind::kGuidTables) return in.problem();
+  if (kind < FrameKind::kHeader || kind > FrameKind::kLast) return in.problem();
   // No record takes more memory than a node, but for its lists, which pay for themselves.
   size_t records = in.GetCount(sizeof(Node));
   in.Require(kind != FrameKind::kHeader || records == 1);

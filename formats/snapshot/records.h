@@ -21,6 +21,8 @@ enum class FrameKind : uint8_t {
   kGroups = 4,
   kPathSls = 5,
   kGuidTables = 6,
+  kAdaptiveTables = 7,
+  kLast = kAdaptiveTables,
 };
 
 // The records `first` to `first + count - 1` of a kind.
