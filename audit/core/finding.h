@@ -1,4 +1,4 @@
-// A finding is one cause, with all that a report needs to show it. It refers to no Fabric, but for
+// A finding is one fault, with all that a report needs to show it. It refers to no Fabric, but for
 // `evidence`, so it can be compared with those of another run.
 //
 //   Finding finding = NewFinding(kinds::kPortNotActive, Severity::kWarning, {At(fabric, port)});
@@ -126,6 +126,11 @@ struct Finding {
   kinds::Needs more_needs = kinds::kNode;
   // If all of this reads the same a second time, the finding was true.
   ReadList evidence;
+
+  // The id that all findings of one event share. A check leaves it empty: see audit/causes.
+  std::string cause;
+  // Further ids by which a waiver may name it.
+  std::vector<std::string> other_ids;
 };
 
 // Derives the id from the kind, the places' GUIDs and ports, and `qualifier`.
