@@ -6,9 +6,11 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "fabric/names.h"
@@ -16,35 +18,37 @@
 namespace ibaudit {
 namespace {
 
-// One entry for each number of a name: its digits, or once folded, a set such as "[1-3,7]".
-using HostTerm = std::vector<std::string>;
+// A run of digits as one number that sorts like it: its length above its value.
+using Digits = uint64_t;
+constexpr int kValueBits = 56;
+constexpr size_t kMostDigits = 16;
+// One entry for each number of a name: its digits or, once folded, the position of a set of them.
+using HostTerm = absl::InlinedVector<Digits, 4>;
 
 bool IsGuidName(const std::string& name) { return absl::StartsWith(name, "0x"); }
 
-// Cuts `name` into its numbers and the texts around them, of which there is one more.
-std::pair<std::vector<std::string>, HostTerm> SplitAtNumbers(const std::string& name) {
+// Returns `name` with a NUL for each number, and puts those in `numbers`.
+std::string SplitAtNumbers(const std::string& name, HostTerm& numbers) {
   // A GUID's digits count nothing, and brackets among a name's own could not be read back.
-  if (IsGuidName(name) || name.find_first_of("[],") != std::string::npos) {
-    return {{name}, {}};
-  }
-  std::vector<std::string> texts(1);
-  HostTerm numbers;
-  for (size_t i = 0; i < name.size(); ++i) {
-    if (!absl::ascii_isdigit(name[i])) {
-      texts.back() += name[i];
-      continue;
+  if (IsGuidName(name) || name.find_first_of("[],") != std::string::npos) return name;
+  std::string texts;
+  for (size_t i = 0, end = 0; i < name.size(); i = end) {
+    Digits value = 0;
+    for (; end < name.size() && absl::ascii_isdigit(name[end]); ++end)
+      value = 10 * value + (name[end] - '0');
+    if (end == i || end - i > kMostDigits) {
+      end = std::max(end, i + 1);
+      texts.append(name, i, end - i);
+    } else {
+      texts += '\0';
+      numbers.push_back(Digits{end - i} << kValueBits | value);
     }
-    if (i == 0 || !absl::ascii_isdigit(name[i - 1])) {
-      numbers.emplace_back();
-      texts.emplace_back();
-    }
-    numbers.back() += name[i];
   }
-  return {std::move(texts), std::move(numbers)};
+  return texts;
 }
 
-bool DigitsBefore(const std::string& a, const std::string& b) {
-  return a.size() != b.size() ? a.size() < b.size() : a < b;
+std::string FormatDigits(Digits digits) {
+  return absl::StrFormat("%0*d", digits >> kValueBits, digits & ((Digits{1} << kValueBits) - 1));
 }
 
 // "08" gives "09", and "99" gives "100".
@@ -56,7 +60,9 @@ std::string NextDigits(std::string digits) {
   return "1" + digits;
 }
 
-std::string FormatRanges(const std::vector<std::string>& ascending) {
+std::string FormatRanges(const std::vector<Digits>& numbers) {
+  std::vector<std::string> ascending(numbers.size());
+  std::ranges::transform(numbers, ascending.begin(), FormatDigits);
   if (ascending.size() == 1) return ascending[0];
   std::string ranges;
   for (size_t first = 0, last = 0; first < ascending.size(); first = ++last) {
@@ -68,21 +74,28 @@ std::string FormatRanges(const std::vector<std::string>& ascending) {
   return ranges + "]";
 }
 
-// Joins the terms that differ in `dimension` alone. They must be sorted up to that dimension.
-std::vector<HostTerm> FoldDimension(std::vector<HostTerm> terms, size_t dimension) {
-  absl::flat_hash_map<std::string, size_t> index_of_rest;
+// Joins the terms that differ in `dimension` alone. They must be sorted up to that dimension. Each
+// distinct set of numbers is spelt once, in `sets`.
+std::vector<HostTerm> FoldDimension(std::vector<HostTerm> terms, size_t dimension,
+                                    std::vector<std::string>& sets) {
+  absl::flat_hash_map<HostTerm, size_t> index_of_rest;
   std::vector<HostTerm> folded;
-  std::vector<std::vector<std::string>> numbers;
+  std::vector<std::vector<Digits>> numbers;
   for (HostTerm& term : terms) {
-    std::string number = std::exchange(term[dimension], "");
-    const auto [entry, is_new] = index_of_rest.try_emplace(absl::StrJoin(term, " "), folded.size());
+    const Digits number = std::exchange(term[dimension], 0);
+    const auto [entry, is_new] = index_of_rest.try_emplace(term, folded.size());
     if (is_new) {
       folded.push_back(std::move(term));
       numbers.emplace_back();
     }
-    numbers[entry->second].push_back(std::move(number));
+    numbers[entry->second].push_back(number);
   }
-  for (size_t i = 0; i < folded.size(); ++i) folded[i][dimension] = FormatRanges(numbers[i]);
+  absl::flat_hash_map<std::vector<Digits>, size_t> index_of_set;
+  for (size_t i = 0; i < folded.size(); ++i) {
+    const auto [set, is_new] = index_of_set.try_emplace(numbers[i], sets.size());
+    if (is_new) sets.push_back(FormatRanges(numbers[i]));
+    folded[i][dimension] = set->second;
+  }
   return folded;
 }
 
@@ -93,7 +106,8 @@ std::vector<std::string> ExpandRanges(absl::string_view ranges, size_t limit) {
     const std::string last(range.substr(range.find('-') + 1));
     std::string number(range.substr(0, range.find('-')));
     if (number.empty() || !std::ranges::all_of(number + last, absl::ascii_isdigit)) return {};
-    for (; !DigitsBefore(last, number); number = NextDigits(number)) {
+    for (; std::pair(last.size(), last) >= std::pair(number.size(), number);
+         number = NextDigits(number)) {
       if (numbers.size() == limit) return {};
       numbers.push_back(number);
     }
@@ -123,25 +137,25 @@ std::vector<std::string> ExpandTerm(absl::string_view term, size_t limit) {
 }  // namespace
 
 std::string Hostlist(std::vector<std::string> names) {
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  absl::btree_map<std::vector<std::string>, std::vector<HostTerm>> by_texts;
-  for (const std::string& name : names) {
-    auto [texts, numbers] = SplitAtNumbers(name);
-    by_texts[std::move(texts)].push_back(std::move(numbers));
+  absl::btree_map<std::string, std::vector<HostTerm>> by_texts;
+  for (std::string& name : names) {
+    HostTerm numbers;
+    name = SplitAtNumbers(name, numbers);
+    by_texts[std::move(name)].push_back(std::move(numbers));
   }
 
   std::vector<std::string> list;
-  for (auto& [texts, terms] : by_texts) {
-    std::ranges::sort(terms, [](const HostTerm& a, const HostTerm& b) {
-      return std::ranges::lexicographical_compare(a, b, DigitsBefore);
-    });
-    for (size_t dimension = texts.size() - 1; dimension-- > 0;) {
-      terms = FoldDimension(std::move(terms), dimension);
-    }
+  for (auto& [pattern, terms] : by_texts) {
+    if (!std::ranges::is_sorted(terms, std::less())) std::ranges::sort(terms, std::less());
+    terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
+    std::vector<std::string> sets;
+    for (size_t dimension = terms[0].size(); dimension-- > 0;)
+      terms = FoldDimension(std::move(terms), dimension, sets);
+    const std::vector<absl::string_view> texts = absl::StrSplit(pattern, '\0');
     for (const HostTerm& term : terms) {
-      list.push_back(texts[0]);
-      for (size_t i = 0; i < term.size(); ++i) absl::StrAppend(&list.back(), term[i], texts[i + 1]);
+      list.emplace_back(texts[0]);
+      for (size_t i = 0; i < term.size(); ++i)
+        absl::StrAppend(&list.back(), sets[term[i]], texts[i + 1]);
     }
   }
   std::ranges::stable_partition(list, [](const std::string& term) { return !IsGuidName(term); });

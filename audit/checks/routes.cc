@@ -193,16 +193,32 @@ std::vector<DamagingFault> ChooseFaults(absl::Span<const DamagingFault> damage,
   return chosen;
 }
 
-void NameVictims(const routing::SwitchGraph& graph, const routing::Victims& victims,
-                 HostLister& lister, Finding& finding) {
-  finding.sources =
-      lister.Describe(victims.CountSources(graph), [&] { return victims.ListSources(graph); });
-  std::vector<NodeId> owners;
-  for (const Lid lid : victims.lids) {
-    const routing::Destination& destination = *graph.FindDestination(lid);
-    if (destination.is_host) owners.push_back(destination.owner.node);
+void NameVictims(const SwitchGraph& graph, absl::Span<const routing::Victims> victims,
+                 Findings& findings) {
+  const auto owners = [&](const routing::Victims& of_one) {
+    std::vector<NodeId> nodes;
+    for (const Lid lid : of_one.lids) {
+      const routing::Destination& destination = *graph.FindDestination(lid);
+      if (destination.is_host) nodes.push_back(destination.owner.node);
+    }
+    return nodes;
+  };
+  HostLister lister(graph.fabric());
+  std::vector<std::pair<bool, bool>> admitted;
+  for (const routing::Victims& of_one : victims) {
+    const bool sources = lister.Admit(of_one.CountSources(graph));
+    admitted.emplace_back(sources, lister.Admit(owners(of_one).size()));
   }
-  finding.destinations = lister.Describe(owners);
+  tbb::parallel_for(
+      size_t{0}, victims.size(),
+      [&](size_t i) {
+        findings[i].sources = lister.Describe(admitted[i].first, victims[i].CountSources(graph),
+                                              [&] { return victims[i].ListSources(graph); });
+        const std::vector<NodeId> nodes = owners(victims[i]);
+        findings[i].destinations =
+            lister.Describe(admitted[i].second, nodes.size(), [&] { return nodes; });
+      },
+      tbb::simple_partitioner());
 }
 
 void AddUnroutedNote(const routing::Routing& routing, std::vector<Finding>& findings) {
@@ -254,8 +270,7 @@ void CheckRoutes(const CheckInput& input, AuditResult& result) {
         chosen[i].second,
         absl::MakeSpan(entries).subspan(first_entry[i], first_entry[i + 1] - first_entry[i]));
   });
-  HostLister lister(graph.fabric());
-  for (size_t i = 0; i < chosen.size(); ++i) NameVictims(graph, victims[i], lister, findings[i]);
+  NameVictims(graph, victims, findings);
 
   std::move(others.begin(), others.end(), std::back_inserter(findings));
 }

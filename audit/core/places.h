@@ -45,9 +45,18 @@ class HostLister {
 
   // `list` gives the nodes of the `count` ports.
   std::string Describe(size_t count, absl::FunctionRef<std::vector<NodeId>()> list) {
-    if (count > kAlwaysListed && listed_ > kBudget) return CountOf(count, "host port");
+    return Describe(Admit(count), count, list);
+  }
+
+  // The same in two steps, of which the second may run on any thread.
+  bool Admit(size_t count) {
+    if (count > kAlwaysListed && listed_ > kBudget) return false;
     listed_ += count;
-    return HostlistOf(fabric_, list());
+    return true;
+  }
+  std::string Describe(bool admitted, size_t count,
+                       absl::FunctionRef<std::vector<NodeId>()> list) const {
+    return admitted ? HostlistOf(fabric_, list()) : CountOf(count, "host port");
   }
   std::string Describe(const std::vector<NodeId>& nodes) {
     return Describe(nodes.size(), [&] { return nodes; });

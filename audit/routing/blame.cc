@@ -33,10 +33,10 @@ class VictimCollector {
     if (destination.duplicate || undelivered.empty()) return;
     counter_.Walk(destination, undelivered);
     const RouteTree& tree = counter_.tree();
+    numbers_.Prefetch(tree.ends());
     by_end_.assign(tree.ends().size(), nullptr);
     for (size_t end = 0; end < by_end_.size(); ++end) {
-      const std::optional<RouteFault> fault = counter_.FaultAt(end);
-      const uint32_t number = fault ? numbers_.Find(*fault) : 0;
+      const uint32_t number = counter_.IsFault(end) ? numbers_.Find(counter_.fault(end)) : 0;
       if (number == 0) continue;
       if (counter_.damage(end).host_pairs > 0) by_end_[end] = &victims_[number - 1];
       (by_end_[end] != nullptr ? by_end_[end]->lids : switch_lids_[number - 1])

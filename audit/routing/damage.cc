@@ -9,15 +9,13 @@
 
 namespace ibaudit::routing {
 
-RouteFault FaultOf(const SwitchGraph& graph, const RouteTree& tree, const RouteEnd& end) {
-  RouteFault fault{end.reason, {graph.id(end.at), end.port}};
-  if (end.reason != Reason::kLoop) return fault;
-  // The hash orders findings, so it must be the same in every run, which absl::Hash is not.
-  for (SwitchIndex at = tree.next(end.at); at != end.at; at = tree.next(at)) {
-    fault.cycle_hash = (fault.cycle_hash + graph.channel(at, tree.exit(at))) * 0x9e3779b97f4a7c15;
-    fault.cycle_hash ^= fault.cycle_hash >> 32;
+uint64_t HashOfCycle(const SwitchGraph& graph, const RouteTree& tree, SwitchIndex lowest) {
+  uint64_t hash = 0;
+  for (SwitchIndex at = tree.next(lowest); at != lowest; at = tree.next(at)) {
+    hash = (hash + graph.channel(at, tree.exit(at))) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 32;
   }
-  return fault;
+  return hash;
 }
 
 RouteFault FaultAtSource(const SwitchGraph& graph, PortRef source) {

@@ -2,10 +2,11 @@
 //
 //   DamageCounter counter(graph, paths);  // one for each thread
 //   counter.Walk(destination, switches);
-//   for (size_t end = 0; ...) if (auto fault = counter.FaultAt(end)) total[*fault] +=
-//   counter.damage(end);
+//   if (counter.IsFault(end)) total[counter.fault(end)] += counter.damage(end);
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -30,8 +31,15 @@ struct RouteFault {
   }
 };
 
+// The hash orders findings, so it is the same in every run, which absl::Hash is not.
+uint64_t HashOfCycle(const SwitchGraph& graph, const RouteTree& tree, SwitchIndex lowest);
+
 // The fault at a broken end of `tree`.
-RouteFault FaultOf(const SwitchGraph& graph, const RouteTree& tree, const RouteEnd& end);
+inline RouteFault FaultOf(const SwitchGraph& graph, const RouteTree& tree, const RouteEnd& end) {
+  return {end.reason,
+          {graph.id(end.at), end.port},
+          end.reason == Reason::kLoop ? HashOfCycle(graph, tree, end.at) : 0};
+}
 
 // The fault that loses a stray port's packets. A dead link to a switch is one fault both ways.
 RouteFault FaultAtSource(const SwitchGraph& graph, PortRef source);
@@ -57,29 +65,42 @@ class FaultMap {
   explicit FaultMap(const SwitchGraph& graph) : graph_(&graph) {}
 
   T& operator[](const RouteFault& fault) {
-    if (!IsOfAPort(fault)) return others_[fault];
-    by_channel_.resize(graph_->channel_count());
+    if (!IsOfAPort(fault)) return hashed_[fault.reason == Reason::kLoop][fault];
+    if (by_channel_.empty()) by_channel_.resize(graph_->channel_count());
     return by_channel_[ChannelOf(fault)];
   }
 
   T Find(const RouteFault& fault) const {
     if (IsOfAPort(fault)) return by_channel_.empty() ? T() : by_channel_[ChannelOf(fault)];
-    const auto found = others_.find(fault);
-    return found == others_.end() ? T() : found->second;
+    const auto& hashed = hashed_[fault.reason == Reason::kLoop];
+    const auto found = hashed.find(fault);
+    return found == hashed.end() ? T() : found->second;
+  }
+
+  // Starts to fetch the values of these ends, which would otherwise miss the cache one by one.
+  void Prefetch(absl::Span<const RouteEnd> ends) const {
+    for (const RouteEnd& end : by_channel_.empty() ? absl::Span<const RouteEnd>() : ends) {
+      routing::Prefetch(&by_channel_[graph_->channel(
+          end.at, std::min(end.port, PortNum(graph_->port_count(end.at))))]);
+    }
   }
 
   void ForEach(auto visit) const {
-    for (const auto& [fault, value] : others_) visit(fault, value);
+    for (const auto& hashed : hashed_) {
+      for (const auto& [fault, value] : hashed) visit(fault, value);
+    }
     for (Channel channel = 0; channel < std::ssize(by_channel_); ++channel) {
       if (by_channel_[channel] == T()) continue;
+      const PortRef exit = graph_->port_of(channel);
       const Reason reason = graph_->link_fault(channel).value_or(Reason::kWrongHost);
-      visit(RouteFault{reason, graph_->port_of(channel)}, by_channel_[channel]);
+      visit(RouteFault{exit.port == PortNum(0) ? Reason::kWrongSwitch : reason, exit},
+            by_channel_[channel]);
     }
   }
 
  private:
   bool IsOfAPort(const RouteFault& fault) const {
-    return (fault.reason == Reason::kWrongHost || fault.reason == Reason::kLinkNotActive) &&
+    return fault.reason >= Reason::kLinkNotActive && fault.reason <= Reason::kWrongHost &&
            graph_->index(fault.exit.node) != kNoSwitch;
   }
   Channel ChannelOf(const RouteFault& fault) const {
@@ -88,7 +109,8 @@ class FaultMap {
 
   const SwitchGraph* graph_;
   std::vector<T> by_channel_;
-  absl::flat_hash_map<RouteFault, T> others_;
+  // The rest, and apart from them the loops, of which there can be millions.
+  std::array<absl::flat_hash_map<RouteFault, T>, 2> hashed_;
 };
 
 // Which switches a path joins that climbs the tiers and then descends. The updn and ftree engines
@@ -139,12 +161,12 @@ class DamageCounter {
            damage(end).host_switch_pairs > 0 && home != kNoSwitch &&
            !paths_.Join(tree_.ends()[end].at, home);
   }
-  // The fault to blame, unless the end is harmless or on purpose.
-  std::optional<RouteFault> FaultAt(size_t end) const {
-    const bool harms = IsBroken(tree_.ends()[end].outcome()) && damage(end) != Damage();
-    if (!harms || IsUnroutedOnPurpose(end)) return {};
-    return FaultOf(graph_, tree_, tree_.ends()[end]);
+  // Whether the end is a fault: it is broken, hurts a host, and is not on purpose.
+  bool IsFault(size_t end) const {
+    return IsBroken(tree_.ends()[end].outcome()) && damage(end) != Damage() &&
+           !IsUnroutedOnPurpose(end);
   }
+  RouteFault fault(size_t end) const { return FaultOf(graph_, tree_, tree_.ends()[end]); }
 
  private:
   const SwitchGraph& graph_;

@@ -65,7 +65,7 @@ std::string DescribeEnd(const SwitchGraph& graph, const RouteEnd& end) {
 RouteTree::RouteTree(const SwitchGraph& graph)
     : graph_(graph),
       order_(graph.size() + 1),
-      runs_(graph.size()),
+      runs_(kRunLength * (graph.size() | 16)),
       run_numbers_(graph.size(), UINT16_MAX),
       hop_of_(graph.size()),
       arrivals_(graph.size() + 1),
@@ -103,22 +103,43 @@ void RouteTree::Walk(const Destination& destination, const SwitchSet& switches) 
 }
 
 void RouteTree::LookUpHops(Lid lid) {
-  const auto hop = [&](SwitchIndex at, PortNum exit) {
-    return static_cast<Hop>(graph_.next(at, exit) + 1) << 8 | exit.value;
+  const auto hop = [](absl::Span<const SwitchIndex> next, uint8_t exit) {
+    return static_cast<Hop>(exit < next.size() ? next[exit] + 1 : 0) << 8 | exit;
+  };
+  // Each table lies on pages of its own, so every entry would be a miss to wait for.
+  const auto prefetch = [&](size_t i) {
+    constexpr size_t kAhead = 12;
+    const absl::Span<const uint8_t> table =
+        graph_.table(switches_[std::min(i + kAhead, walked_ - 1)]);
+    if (lid.value < table.size()) Prefetch(&table[lid.value]);
   };
   // A run pays only if the next LIDs are walked too.
   if (static_cast<unsigned>(lid.value - std::exchange(last_lid_, lid).value) > kRunLength / 4) {
-    for (const SwitchIndex at : switches_) hop_of_[at] = hop(at, graph_.entry(at, lid));
+    for (size_t i = 0; i < walked_; ++i) {
+      prefetch(i);
+      hop_of_[switches_[i]] = graph_.entry(switches_[i], lid).value;
+    }
+    for (const SwitchIndex at : switches_) hop_of_[at] = hop(graph_.next_by_port(at), hop_of_[at]);
     return;
   }
   const uint16_t run = lid.value / kRunLength;
-  for (const SwitchIndex at : switches_) {
+  const size_t stride = graph_.size() | 16;  // no power of two, which would crowd one cache set
+  Hop* const runs = runs_.data();
+  const Hop* const hops = runs + lid.value % kRunLength * stride;
+  for (size_t i = 0; i < walked_; ++i) {
+    const SwitchIndex at = switches_[i];
     if (run_numbers_[at] != run) [[unlikely]] {
       run_numbers_[at] = run;
-      for (size_t i = 0; i < kRunLength; ++i)
-        runs_[at][i] = hop(at, graph_.entry(at, Lid(run * kRunLength + i)));
+      prefetch(i);
+      const auto later = graph_.next_by_port(switches_[std::min(i + 3, walked_ - 1)]);
+      Prefetch(later.data(), later.size() * sizeof(SwitchIndex));
+      const auto next = graph_.next_by_port(at);
+      const auto table = graph_.table(at);
+      const bool held = lid.value < table.size();
+      for (size_t k = 0; k < kRunLength; ++k)
+        runs[k * stride + at] = held ? hop(next, table[run * kRunLength + k]) : kNoRoute.value;
     }
-    hop_of_[at] = runs_[at][lid.value % kRunLength];
+    hop_of_[at] = hops[at];
   }
 }
 

@@ -71,10 +71,9 @@ class RouteTree {
  private:
   // One more than the next switch, above the eight bits of the exit port.
   using Hop = uint32_t;
-  // A switch's hops for some consecutive LIDs, in one cache line.
+  // Hops are looked up for this many consecutive LIDs at once.
   static constexpr size_t kRunLength = 16;
   static_assert(Lft::kBlockSize % kRunLength == 0);
-  struct alignas(64) Run : std::array<Hop, kRunLength> {};
 
   void LookUpHops(Lid lid);
   size_t SortUpstreamFirst();
@@ -89,7 +88,7 @@ class RouteTree {
   size_t walked_ = 0;
   std::vector<RouteEnd> ends_;
   // By switch. The tables and the cabling of a large fabric would each miss the cache at every hop.
-  std::vector<Run> runs_;
+  std::vector<Hop> runs_;  // for each LID of the run
   std::vector<uint16_t> run_numbers_;
   std::vector<Hop> hop_of_;
   // By switch plus one, so that kNoSwitch needs no branch.

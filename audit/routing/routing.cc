@@ -121,13 +121,16 @@ class Routing::Worker {
     }
   }
 
+  FaultMap<Damage> TakeDamage() { return std::exchange(damage_, FaultMap<Damage>(graph_)); }
+
   void AddTo(Analysis& analysis, FaultMap<Damage>& damage) {
     UnicastSummary& summary = analysis.summary;
     summary.host_pairs += summary_.host_pairs;
     summary.host_switch_pairs += summary_.host_switch_pairs;
     summary.switch_pairs += summary_.switch_pairs;
     for (const auto& [hops, pairs] : summary_.hop_histogram) summary.hop_histogram[hops] += pairs;
-    damage_.ForEach([&](const RouteFault& fault, const Damage& done) { damage[fault] += done; });
+    TakeDamage().ForEach(
+        [&](const RouteFault& fault, const Damage& done) { damage[fault] += done; });
     analysis.unrouted_on_purpose += unrouted_on_purpose_;
     analysis.ownerless_lids.insert(analysis.ownerless_lids.end(), ownerless_.begin(),
                                    ownerless_.end());
@@ -224,13 +227,14 @@ class Routing::Worker {
 
   void BlameEnds(const Destination& destination) {
     const RouteTree& tree = counter_.tree();
+    damage_.Prefetch(tree.ends());
     for (size_t end = 0; end < tree.ends().size(); ++end) {
       const Outcome outcome = tree.ends()[end].outcome();
       if (outcome == Outcome::kDelivered) continue;
       CountFailures(summary_, outcome, destination.is_host, counter_.sources(end).hosts,
                     counter_.sources(end).switches);
-      if (const std::optional<RouteFault> fault = counter_.FaultAt(end)) {
-        damage_[*fault] += counter_.damage(end);
+      if (counter_.IsFault(end)) {
+        damage_[counter_.fault(end)] += counter_.damage(end);
       } else if (counter_.IsUnroutedOnPurpose(end)) {
         unrouted_on_purpose_ += counter_.damage(end).host_switch_pairs;
       }
@@ -278,7 +282,7 @@ Routing::Routing(SwitchGraph graph, RoutingOptions options)
   tbb::parallel_for(
       0, TileCount(*graph_), [&](int tile) { workers.local().Decide(tile); },
       tbb::simple_partitioner());
-  FaultMap<Damage> damage(*graph_);
+  FaultMap<Damage> damage = workers.begin()->TakeDamage();
   for (Worker& worker : workers) worker.AddTo(*analysis, damage);
   workers.clear();
   CountTheRest(*graph_, analysis->summary, damage);

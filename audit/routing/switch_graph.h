@@ -27,6 +27,12 @@ inline constexpr SwitchIndex kNoSwitch = -1;
 // A switch's port, numbered densely over the whole fabric in order of switch and port.
 using Channel = int32_t;
 
+// Starts to fetch memory that is needed soon. A large fabric's tables and links fit in no cache.
+inline void Prefetch(const void* first, size_t bytes = 1) {
+  for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(static_cast<const char*>(first) + i);
+  asm volatile("");  // or GCC drops the callers that do nothing else
+}
+
 // A set of switches, as a bit for each.
 class SwitchSet {
  public:
@@ -110,6 +116,10 @@ class SwitchGraph {
   // The switch that a working link leads to, else kNoSwitch. `port` may be any value.
   SwitchIndex next(SwitchIndex at, PortNum port) const {
     return port.value <= port_count(at) ? next_[channel(at, port)] : kNoSwitch;
+  }
+  // next() for each port of a switch, from port 0.
+  absl::Span<const SwitchIndex> next_by_port(SwitchIndex at) const {
+    return {&next_[first_channel_[at]], static_cast<size_t>(port_count(at) + 1)};
   }
   SwitchIndex next(Channel channel) const { return next_[channel]; }
   // LinkFault() of an external port, without a visit to the model.

@@ -13,7 +13,6 @@
 // clang-format off
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
-#include "hwy/cache_control.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -134,7 +133,7 @@ HWY_INLINE hn::Vec<Bytes> Nowhere(const Tile& tile, SwitchIndex at) {
 
 void SliceTables(Tile& tile) {
   // Each table is an allocation of its own, so the hardware cannot guess the next one.
-  constexpr int kPrefetchAhead = 4;
+  constexpr int kPrefetchAhead = 6;
   alignas(64) std::array<uint8_t, kTileLids> all_entries;
   alignas(64) std::array<uint8_t, kTileLids> row;
   all_entries.fill(kNoRoute.value);
@@ -147,7 +146,7 @@ void SliceTables(Tile& tile) {
     LidSet& forwarded = tile.forwarded[at];
     HWY_UNROLL(8)
     for (size_t block = 0; block < kTileLids; block += 64) {
-      hwy::Prefetch(BlockAt(later, first + block));
+      Prefetch(BlockAt(later, first + block));
       const uint8_t* const from = BlockAt(table, first + block);
       for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
         const auto entries = hn::LoadU(Bytes(), from + i);
@@ -179,17 +178,24 @@ LidSet FindDifferences(const uint8_t* a, const uint8_t* b) {
   return differing;
 }
 
+HWY_INLINE void PrefetchPlanes(const Tile& tile, SwitchIndex at) {
+  Prefetch(&tile.planes[at * tile.port_bits], tile.port_bits * sizeof(LidSet));
+}
+
 // Visits the switches up the ranking, then down it, and so on while `visit(at, sweep)` returns true
 // for some. From sweep `first_lazy` on, it visits only those that are due. Returns the last sweep
 // that did anything, or `limit` if it stopped there.
-HWY_INLINE int Sweep(Tile& tile, int first_lazy, int limit, auto visit) {
+HWY_INLINE int Sweep(Tile& tile, int first_lazy, int limit, auto prefetch, auto visit) {
+  constexpr size_t kAhead = 3;
   const absl::Span<const SwitchIndex> order = tile.graph.lowest_first();
   int last_busy = 0;
   for (int sweep = 0; sweep <= last_busy + 1; ++sweep) {
     if (sweep == limit) return limit;
     for (size_t i = 0; i < order.size(); ++i) {
-      const SwitchIndex at = order[sweep % 2 == 0 ? i : order.size() - 1 - i];
-      if ((sweep < first_lazy || tile.due[at] >= sweep) && visit(at, sweep)) last_busy = sweep;
+      const auto nth = [&](size_t n) { return order[sweep % 2 == 0 ? n : order.size() - 1 - n]; };
+      if (sweep >= first_lazy && tile.due[nth(i)] < sweep) continue;
+      if (i + kAhead < order.size()) prefetch(nth(i + kAhead), sweep);
+      if (visit(nth(i), sweep)) last_busy = sweep;
     }
   }
   return last_busy;
@@ -252,7 +258,16 @@ template <int kHopBits>
 int PullUntilSettled(Tile& tile, int limit, bool& too_long) {
   ExitSorter sorter;
   std::ranges::fill(tile.due, -1);
-  return Sweep(tile, 3, limit, [&](SwitchIndex at, int sweep) HWY_ATTR {
+  const auto prefetch = [&](SwitchIndex at, int sweep) HWY_ATTR {
+    const absl::Span<const Link> links = tile.links_down_and_up[sweep % 2][at];
+    if (links.empty()) return;
+    PrefetchPlanes(tile, at);
+    Prefetch(links.data(), links.size() * sizeof(Link) + 64);
+    Prefetch(&tile.forwarded[at]);
+    Prefetch(&tile.reached[at]);
+    if (kHopBits > 0) Prefetch(&tile.hop_planes[at * kHopBits], kHopBits * sizeof(LidSet));
+  };
+  return Sweep(tile, 3, limit, prefetch, [&](SwitchIndex at, int sweep) HWY_ATTR {
     const absl::Span<const Link> links = tile.links_down_and_up[sweep % 2][at];
     if (links.empty() || too_long || !Pull<kHopBits>(tile, at, links, sorter, too_long))
       return false;
@@ -319,6 +334,10 @@ void CountHostPairs(const Tile& tile, std::map<int, uint64_t>& histogram) {
 void SendFromLeaves(Tile& tile, absl::Span<LinkLoad> by_channel) {
   ExitSorter sorter;
   for (const SwitchIndex leaf : tile.graph.leaves()) {
+    const SwitchIndex later = std::min(leaf + 2, tile.graph.size() - 1);
+    PrefetchPlanes(tile, later);
+    Prefetch(&by_channel[tile.graph.channel(later, PortNum(0))],
+             tile.graph.port_count(later) * sizeof(LinkLoad));
     const uint64_t hosts = tile.graph.hosts(leaf).size();
     const auto weight = hn::Set(Shorts(), hosts);
     tile.passed[leaf] = tile.reached[leaf] & tile.hosts;
@@ -348,7 +367,19 @@ std::array<uint64_t, kTileLids> SpreadLoads(Tile& tile, absl::Span<LinkLoad> by_
   tile.passed.assign(tile.graph.size(), LidSet());
   SendFromLeaves(tile, by_channel);
   std::array<uint64_t, kTileLids> links_crossed{};
-  Sweep(tile, INT_MAX, INT_MAX, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
+  const auto prefetch = [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
+    if (IsEmpty(tile.arriving[at])) return;
+    Prefetch(tile.graph.next_by_port(at).data(),
+             (tile.graph.port_count(at) + 1) * sizeof(SwitchIndex));
+    Prefetch(&tile.passed[at]);
+    const Channel port0 = tile.graph.channel(at, PortNum(0));
+    Prefetch(&by_channel[port0], (tile.graph.port_count(at) + 1) * sizeof(LinkLoad));
+    tile.arriving[at].ForEach([&](int offset) {
+      Prefetch(&tile.senders[at][offset]);
+      Prefetch(&tile.graph.table(at)[tile.first_lid + offset]);
+    });
+  };
+  Sweep(tile, INT_MAX, INT_MAX, prefetch, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
     if (IsEmpty(tile.arriving[at])) return false;
     const LidSet lids = std::exchange(tile.arriving[at], LidSet());
     const uint8_t* const entries = &tile.graph.table(at)[tile.first_lid];
@@ -382,7 +413,8 @@ void SpreadHostTraffic(Tile& tile) {
     }
   }
   ExitSorter sorter;
-  Sweep(tile, INT_MAX, INT_MAX, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
+  const auto prefetch = [&](SwitchIndex at, int /*sweep*/) HWY_ATTR { PrefetchPlanes(tile, at); };
+  Sweep(tile, INT_MAX, INT_MAX, prefetch, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
     const LidSet fresh = tile.arriving[at] - tile.passed[at];
     if (IsEmpty(fresh)) return false;
     tile.passed[at] |= fresh;
@@ -433,8 +465,8 @@ void CollectTurnsOfWidth(Tile& tile, TurnSet& host_turns, TurnSet& other_turns) 
       for (size_t i = 0; i < 2 * kHalfRow; i += hn::Lanes(Bytes())) {
         hn::Store(hn::Zero(Bytes()), Bytes(), &matrix[link.port.value * 2 * kHalfRow + i]);
       }
-      hwy::Prefetch(&host_bits[link.port.value * kWords]);
-      hwy::Prefetch(&other_bits[link.port.value * kWords]);
+      Prefetch(&host_bits[link.port.value * kWords]);
+      Prefetch(&other_bits[link.port.value * kWords]);
     }
 
     const uint8_t* const row = rows[at].data();
@@ -513,15 +545,16 @@ Tile::Tile(const SwitchGraph& switch_graph)
       reached(graph.size()),
       due(graph.size()) {
   sorted_links.reserve(graph.channel_count());
-  for (SwitchIndex at = 0; at < graph.size(); ++at) {
-    for (const bool up : {false, true}) {
+  for (const bool up : {false, true}) {
+    links_down_and_up[up].resize(graph.size());
+    for (const SwitchIndex at : graph.lowest_first()) {
       const size_t first = sorted_links.size();
       // A cable from a switch to itself delivers nothing.
       for (const SwitchGraph::Link& link : graph.links(at)) {
         if (link.to != at && (graph.rank(link.to) > graph.rank(at)) == up)
           sorted_links.push_back(link);
       }
-      links_down_and_up[up].push_back(absl::MakeConstSpan(sorted_links).subspan(first));
+      links_down_and_up[up][at] = absl::MakeConstSpan(sorted_links).subspan(first);
     }
   }
 }

@@ -1,6 +1,8 @@
+#include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "formats/csv_cell.h"
@@ -31,17 +33,34 @@ void WritePairsCsv(std::ostream& out, const routing::Routing& routing, routing::
   const Fabric& fabric = routing.fabric();
   out << "source,source_guid,source_lid,destination,destination_guid,destination_lid,"
          "outcome,hops,switch,switch_guid,port,cause\n";
-  absl::flat_hash_map<PortRef, std::string> source_cells;
-  for (PortRef host : fabric.host_ports())
-    source_cells[host] = HostCells(fabric, host, fabric.port(host).lid);
+  // The sources' cells by node and port, back to back: there can be a billion rows.
+  std::string source_cells;
+  std::vector<size_t> first_port;
+  std::vector<size_t> starts = {0};
+  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+    first_port.push_back(starts.size() - 1);
+    for (PortRef host{id, PortNum(1)}; fabric.IsHost(id) && fabric.node(id).has_port(host.port);
+         ++host.port.value) {
+      source_cells += HostCells(fabric, host, fabric.port(host).lid);
+      starts.push_back(source_cells.size());
+    }
+  }
 
-  const routing::SwitchGraph& graph = routing.graph();
+  std::optional<std::tuple<Lid, routing::RouteEnd, int>> last;
+  std::string rest;
   std::string rows;
   routing::ForEachHostPair(routing, filter, [&](const routing::PairRun& run) {
-    const std::string rest =
-        HostCells(fabric, run.destination.owner, run.destination.lid) + OutcomeCells(graph, run);
+    const std::tuple key(run.destination.lid, run.end,
+                         run.end.outcome() == routing::Outcome::kDelivered ? run.hops : 0);
+    if (std::exchange(last, key) != key) {
+      rest = HostCells(fabric, run.destination.owner, run.destination.lid) +
+             OutcomeCells(routing.graph(), run);
+    }
     rows.clear();
-    for (PortRef source : run.sources) absl::StrAppend(&rows, source_cells[source], rest);
+    for (const PortRef source : run.sources) {
+      const size_t cells = first_port[source.node.value] + source.port.value - 1;
+      rows.append(source_cells, starts[cells], starts[cells + 1] - starts[cells]).append(rest);
+    }
     return static_cast<bool>(out << rows);
   });
 }
