@@ -41,7 +41,7 @@ inline constexpr uint8_t kPortActive = 4;
 inline constexpr uint8_t kLinkUp = 5;
 
 struct PortInfoAttribute {
-  // These mean nothing on a switch's external ports.
+  // The fields up to the blank line mean nothing on a switch's external ports.
   uint16_t lid = 0;
   uint16_t sm_lid = 0;
   uint32_t capability_mask = 0;

@@ -18,9 +18,9 @@ bool IsInfiniBand(const LocalPort& port) {
   return port.link_layer == "InfiniBand" || port.link_layer == "IB";
 }
 
-bool Fits(const LocalPort& port, const PortWish& wish) {
-  return (wish.device.empty() || port.device == wish.device) &&
-         (wish.number == 0 || port.number == wish.number);
+bool Fits(const LocalPort& port, const PortFilter& filter) {
+  return (filter.device.empty() || port.device == filter.device) &&
+         (filter.number == 0 || port.number == filter.number);
 }
 
 // The two devices of a multi-plane adapter have one port GUID.
@@ -34,7 +34,7 @@ PortChoice WithOtherHalf(absl::Span<const LocalPort> ports, const LocalPort& por
   return {port, port};
 }
 
-// Null if there is none.
+// Why the port cannot be used, or null if it can.
 const char* Obstacle(const LocalPort& port, const PortChoice& choice) {
   if (!IsInfiniBand(port)) return "not InfiniBand (an Ethernet port carries no SMPs)";
   if (!SendsSmps(choice.smp)) {
@@ -46,14 +46,14 @@ const char* Obstacle(const LocalPort& port, const PortChoice& choice) {
   return nullptr;
 }
 
-absl::Status NoUsablePort(absl::Span<const LocalPort> ports, const PortWish& wish) {
+absl::Status NoUsablePort(absl::Span<const LocalPort> ports, const PortFilter& filter) {
   if (ports.empty()) {
     return absl::NotFoundError(
         absl::StrCat("this machine has no InfiniBand device. If it has an adapter, load its driver "
                      "and `modprobe ib_umad`.\n",
                      kOfflineAdvice));
   }
-  const bool any = wish.device.empty() && wish.number == 0;
+  const bool any = filter.device.empty() && filter.number == 0;
   std::string text = any ? "no local port can be used:"
                          : "no usable local port fits -C and -P, or CA and Port in ibdiag.conf:";
   for (const LocalPort& port : ports) {
@@ -67,16 +67,16 @@ absl::Status NoUsablePort(absl::Span<const LocalPort> ports, const PortWish& wis
 
 std::string LocalPort::name() const { return absl::StrCat(device, " port ", number); }
 
-absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const PortWish& wish) {
+absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const PortFilter& filter) {
   std::optional<PortChoice> linked;
   for (const LocalPort& port : ports) {
     PortChoice choice = WithOtherHalf(ports, port);
-    if (!Fits(port, wish) || Obstacle(port, choice) != nullptr) continue;
+    if (!Fits(port, filter) || Obstacle(port, choice) != nullptr) continue;
     if (choice.sa.state == kPortActive) return choice;
     if (!linked) linked = choice;
   }
   if (linked) return *linked;
-  return NoUsablePort(ports, wish);
+  return NoUsablePort(ports, filter);
 }
 
 }  // namespace ibaudit::mad

@@ -27,20 +27,20 @@ struct LocalPort {
   std::string name() const;
 };
 
-// -C and -P. Empty and zero mean any.
-struct PortWish {
+// The ports that -C and -P allow. Empty and zero mean any.
+struct PortFilter {
   std::string device;
   int number = 0;
 };
 
-// The two are one port, except on a multi-plane adapter.
+// The ports for SMPs and for LID-routed MADs. They are one port, except on a multi-plane adapter.
 struct PortChoice {
   LocalPort smp;
   LocalPort sa;
 };
 
-// The first Active InfiniBand port that fits `wish`, else the first with a link. The error says
+// The first Active InfiniBand port that fits `filter`, else the first with a link. The error says
 // what is wrong with each port, and what to do.
-absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const PortWish& wish);
+absl::StatusOr<PortChoice> ChoosePort(absl::Span<const LocalPort> ports, const PortFilter& filter);
 
 }  // namespace ibaudit::mad

@@ -42,7 +42,7 @@ struct MemberRecord {
   uint8_t join_state = 0;
 };
 
-// Each writes all of `mad`, with a transaction ID and a key of zero.
+// Each encoder writes all of `mad`, with a transaction ID and a key of zero.
 // A GetTable of every path from `source`, or with a destination a Get of one.
 void EncodePathQuery(uint16_t source, std::optional<uint16_t> destination, Mad& mad);
 // A GetTable of the records of `mlid`, or with a port a Get of its own.
@@ -61,7 +61,8 @@ struct SaRecords {
   bool whole = true;
 };
 
-// For replies that were judged kOk. Nothing if the records have an impossible size.
+// The decoders take replies that were judged kOk, and give nothing if the records have an
+// impossible size.
 std::optional<SaRecords<PathRecord>> DecodePathRecords(MadBytes reply);
 std::optional<SaRecords<MemberRecord>> DecodeMemberRecords(MadBytes reply);
 

@@ -27,13 +27,13 @@ class DirectedRoute {
   bool full() const { return hops_ == kMaxHops; }
   MadBytes exits() const { return {exits_.data(), hops_}; }
 
-  // One hop further. The route must not be full.
+  // The route one hop longer. It must not be full.
   DirectedRoute Then(uint8_t exit_port) const {
     DirectedRoute longer = *this;
     longer.exits_[longer.hops_++] = exit_port;
     return longer;
   }
-  // One hop shorter. The route must not be empty.
+  // The route one hop shorter. It must not be empty.
   DirectedRoute Back() const {
     DirectedRoute shorter = *this;
     shorter.exits_[--shorter.hops_] = 0;
@@ -63,7 +63,7 @@ enum class SmpAttribute : uint16_t {
   kSmInfo = 0x20,
 };
 
-// As the specification has it: "NodeInfo".
+// The attribute's name in the specification: "NodeInfo".
 const char* Name(SmpAttribute attribute);
 
 struct SmpQuery {
@@ -79,7 +79,7 @@ constexpr uint32_t SlToVlModifier(uint32_t in, uint32_t out) { return in << 8 | 
 // Writes all of `mad`, with a transaction ID of zero.
 void EncodeSmpGet(SmpQuery query, const DirectedRoute& route, uint64_t m_key, Mad& mad);
 
-// What EncodeSmpGet() was given.
+// The route and the attribute that EncodeSmpGet() was given.
 DirectedRoute RouteOfSmp(const Mad& request);
 inline SmpAttribute AttributeOfSmp(const Mad& request) {
   return SmpAttribute{LoadBig<uint16_t>(&request[16])};

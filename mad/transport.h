@@ -22,7 +22,7 @@ using Nanos = std::chrono::nanoseconds;
 
 struct Envelope {
   MadClass mad_class = MadClass::kSmp;
-  // For the only attempt: retries are the caller's. Above zero, or the reply would be discarded.
+  // The timeout of the one attempt: retries are the caller's. At zero the reply is discarded.
   std::chrono::milliseconds timeout{0};
   // Where the SA is. SMPs carry their own route.
   uint16_t lid = 0;
@@ -32,8 +32,9 @@ struct Envelope {
 struct Arrival {
   // No reply came in time. `mad` is then the request's first 24 bytes; any more mean nothing.
   bool timed_out = false;
-  // Valid until the next Receive(). Only the low 32 bits of its transaction ID are as sent. An SA
-  // table is one header and all records, of any length; where RMPP is missing it is cut to 256.
+  // The bytes last until the next Receive(). Only the low 32 bits of its transaction ID are as
+  // sent. An SA table is one header and all records, of any length; where RMPP is missing it is cut
+  // to 256.
   MadBytes mad;
 };
 
@@ -43,7 +44,7 @@ class Transport {
 
   // The local port, for people: "mlx5_0 port 1".
   virtual std::string name() const = 0;
-  // For choosing the local port's M_Key before anything has answered. Zero if unknown.
+  // The local port's GUID, or zero. It selects the M_Key before anything has answered.
   virtual uint64_t port_guid() const { return 0; }
 
   // A request normally leads to one Arrival of its class, in any order; some lead to none.
@@ -54,7 +55,7 @@ class Transport {
   // The next arrival of that class, or nothing once `wait` has passed or a signal has come.
   virtual absl::StatusOr<std::optional<Arrival>> Receive(MadClass mad_class, Nanos wait) = 0;
 
-  // Monotonic, from any origin. A simulator's clock moves only within Send() and Receive().
+  // A monotonic time, from any origin. A simulator's clock moves only within Send() and Receive().
   virtual Nanos Now() = 0;
 };
 

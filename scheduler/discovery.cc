@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
-#include "scheduler/host_ports.h"
 
 namespace ibaudit::scheduler {
 namespace {
@@ -17,7 +16,7 @@ constexpr char kMKeyAdvice[] =
     "A port that is protected by an M_Key refuses requests without it: give the key with -y, or "
     "OpenSM's cache files with --guid2mkey and --neighbors";
 
-// These two stand in for tables of which not even the size is known.
+// UnreadLft() and UnreadMft() stand in for tables of which not even the size is known.
 Lft UnreadLft(Unread why) {
   Lft lft{Lid(0)};
   lft.ForgetBlock(0, why);
@@ -36,16 +35,100 @@ bool HasSilentNeighbour(const Node& node) {
   });
 }
 
+struct LoneHostPort {
+  Guid node_guid;
+  PortNum port;
+  Guid peer_guid;
+  PortNum peer_port;
+  NodeId node;
+
+  friend auto operator<=>(const LoneHostPort&, const LoneHostPort&) = default;
+};
+
+std::vector<LoneHostPort> ListLoneHostPorts(const FabricData& data) {
+  std::vector<LoneHostPort> ports;
+  for (NodeId id; id.value < data.nodes.size(); ++id.value) {
+    const Node& node = data.node(id);
+    for (int number = 1; !node.is_switch() && number <= node.port_count(); ++number) {
+      const PortRef ref{id, PortNum(number)};
+      if (!data.port(ref).peer && ref != data.origin.local_port) continue;
+      const PortRef peer = data.port(ref).peer.value_or(ref);
+      ports.push_back({node.guid, ref.port, data.node(peer.node).guid, peer.port, id});
+    }
+  }
+  std::sort(ports.begin(), ports.end());
+  return ports;
+}
+
+bool CanJoin(const Node& host, const Node& part, PortNum port) {
+  const bool both_named =
+      host.description_unread == Unread::kNo && part.description_unread == Unread::kNo;
+  return host.type == part.type && host.port_count() == part.port_count() &&
+         host.port(port).guid == Guid() && (!both_named || host.description == part.description);
+}
+
+void JoinInto(Node& host, Node& part, PortNum port) {
+  host.port(port) = part.port(port);
+  if (host.description_unread == Unread::kNo || part.description_unread == Unread::kNotAsked) {
+    return;
+  }
+  host.description = std::move(part.description);
+  host.description_unread = part.description_unread;
+}
+
+// Joins the CA and router nodes that have one GUID, different ports and no different description.
+// The outcome does not depend on the order of the nodes. A port that has lost its cable is dropped.
+FabricData JoinHostPorts(FabricData data) {
+  const std::vector<LoneHostPort> lone_ports = ListLoneHostPorts(data);
+  std::vector<Node> parts = std::exchange(data.nodes, {});
+  data.nodes.reserve(parts.size());
+  std::vector<NodeId> new_ids(parts.size());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (!parts[i].is_switch()) continue;
+    new_ids[i] = NodeId(data.nodes.size());
+    data.nodes.push_back(std::move(parts[i]));
+  }
+
+  // The hosts made so far that have the GUID at hand start here.
+  size_t same_guid = data.nodes.size();
+  for (const LoneHostPort& lone : lone_ports) {
+    if (same_guid < data.nodes.size() && data.nodes[same_guid].guid != lone.node_guid) {
+      same_guid = data.nodes.size();
+    }
+    Node& part = parts[lone.node.value];
+    const auto host =
+        std::find_if(data.nodes.begin() + same_guid, data.nodes.end(),
+                     [&](const Node& made) { return CanJoin(made, part, lone.port); });
+    new_ids[lone.node.value] = NodeId(host - data.nodes.begin());
+    if (host == data.nodes.end()) {
+      data.nodes.push_back(std::move(part));
+    } else {
+      JoinInto(*host, part, lone.port);
+    }
+  }
+
+  for (Node& node : data.nodes) {
+    for (Port& port : node.ports) {
+      if (port.peer) port.peer->node = new_ids[port.peer->node.value];
+    }
+  }
+  data.origin.local_port->node = new_ids[data.origin.local_port->node.value];
+  return data;
+}
+
 }  // namespace
 
 Discovery::Discovery(Window& window, const ManagementKeys& keys, const SweepScope& scope)
-    : NodeReader(window, keys, {}), scope_(scope), exploring_(!scope.route) {
+    : window_(window),
+      reader_(window, keys, data_, *this),
+      scope_(scope),
+      exploring_(!scope.route) {
   if (exploring_) data_.managers.emplace();
 }
 
 absl::Status Discovery::Start(Guid local_port_guid) {
-  local_key_ = keys_.Of(local_port_guid);
-  Submit({Ask::kLocalNodeInfo});
+  reader_.SetLocalPortGuid(local_port_guid);
+  reader_.Submit({SmpKind::kLocalNodeInfo});
   const absl::Status settled = Settle();
   // The local node answers within the send, which is then what a wrong key makes fail.
   if (!settled.ok() && window_.stats().sent == 0) {
@@ -76,44 +159,44 @@ FabricData Discovery::Finish() && {
   return JoinHostPorts(std::move(data_));
 }
 
-bool Discovery::OnRead(const Question& question, mad::MadBytes attribute) {
-  const NodeId id = question.target.node;
-  switch (question.ask) {
-    case Ask::kLocalNodeInfo:
-    case Ask::kIdentity:
-    case Ask::kProbe: {
+bool Discovery::OnRead(const Smp& smp, mad::MadBytes attribute) {
+  const NodeId id = smp.target.node;
+  switch (smp.kind) {
+    case SmpKind::kLocalNodeInfo:
+    case SmpKind::kIdentity:
+    case SmpKind::kProbe: {
       const NodeInfoAttribute info = mad::DecodeNodeInfo(attribute);
-      if (!info.plausible() || (question.ask == Ask::kProbe && info.local_port == 0)) return false;
-      if (question.ask == Ask::kLocalNodeInfo) AddStation(info, std::nullopt);
-      if (question.ask == Ask::kIdentity) OnIdentity(id, info);
-      if (question.ask == Ask::kProbe) OnSighting(question.target, info);
+      if (!info.plausible() || (smp.kind == SmpKind::kProbe && info.local_port == 0)) return false;
+      if (smp.kind == SmpKind::kLocalNodeInfo) AddNode(info, std::nullopt);
+      if (smp.kind == SmpKind::kIdentity) OnIdentity(id, info);
+      if (smp.kind == SmpKind::kProbe) OnSighting(smp.target, info);
       break;
     }
-    case Ask::kSwitchInfo:
+    case SmpKind::kSwitchInfo:
       if (const mad::SwitchInfoAttribute info = mad::DecodeSwitchInfo(attribute);
           info.lft_capacity > 0) {
-        stations_[id.value].last_lid = info.LastLid();
+        progress_[id.value].last_lid = info.LastLid();
       }
       OnBasicsStep(id);
       break;
-    case Ask::kPortInfo: {
-      const PortRef ref{id, PortNum(question.index)};
-      if (EndAt(ref).looked) OnLinkState(ref, mad::DecodePortInfo(attribute).has_link());
-      if (ref == EndPortOf(ref) && !EndAt(ref).looking_again) OnEndPortRead(ref);
+    case SmpKind::kPortInfo: {
+      const PortRef ref{id, PortNum(smp.index)};
+      if (EndAt(ref).probed) OnLinkState(ref, mad::DecodePortInfo(attribute).has_link());
+      if (ref == reader_.EndPortOf(ref) && !EndAt(ref).probing_again) OnEndPortRead(ref);
       break;
     }
-    case Ask::kSmInfo: {
+    case SmpKind::kSmInfo: {
       const mad::SmInfoAttribute info = mad::DecodeSmInfo(attribute);
       if (!info.plausible()) return false;
-      RecordSmInfo(question.target, info, Unread::kNo);
+      RecordSmInfo(smp.target, info, Unread::kNo);
       break;
     }
-    case Ask::kGuidInfo:
-      RecordGuidInfo(question, attribute);
+    case SmpKind::kGuidInfo:
+      RecordGuidInfo(smp, attribute);
       break;
-    case Ask::kPortInfoBeyond:
-    case Ask::kProbeBeyond:
-      OnMirrorReply(question, attribute);
+    case SmpKind::kPortInfoBeyond:
+    case SmpKind::kProbeBeyond:
+      OnSelfLinkReply(smp, attribute);
       break;
     default:
       break;
@@ -121,26 +204,26 @@ bool Discovery::OnRead(const Question& question, mad::MadBytes attribute) {
   return true;
 }
 
-void Discovery::OnUnread(const Question& question, Unread why) {
-  PortRef ref = question.target;
-  switch (question.ask) {
-    case Ask::kLocalNodeInfo:
+void Discovery::OnUnread(const Smp& smp, Unread why) {
+  PortRef ref = smp.target;
+  switch (smp.kind) {
+    case SmpKind::kLocalNodeInfo:
       local_unread_ = why;
       break;
-    case Ask::kSwitchInfo:
+    case SmpKind::kSwitchInfo:
       OnBasicsStep(ref.node);
       break;
-    case Ask::kPortInfo:
-      ref.port = PortNum(question.index);
+    case SmpKind::kPortInfo:
+      ref.port = PortNum(smp.index);
       if (ref.port == PortNum(0)) return OnBasicsStep(ref.node);
       [[fallthrough]];
-    case Ask::kProbe:
+    case SmpKind::kProbe:
       if (!data_.port(ref).peer) data_.port(ref).peer_unread = why;
       break;
-    case Ask::kSmInfo:
+    case SmpKind::kSmInfo:
       RecordSmInfo(ref, {}, why);
       break;
-    case Ask::kGuidInfo:
+    case SmpKind::kGuidInfo:
       data_.guid_tables[data_.port(ref).guid].unread = why;
       break;
     default:
@@ -148,7 +231,7 @@ void Discovery::OnUnread(const Question& question, Unread why) {
   }
 }
 
-NodeId Discovery::AddStation(const NodeInfoAttribute& info, std::optional<PortRef> from) {
+NodeId Discovery::AddNode(const NodeInfoAttribute& info, std::optional<PortRef> from) {
   const NodeId id = data_.AddNode(NodeType{info.type}, Guid(info.node_guid), info.port_count);
   const PortRef entry{id, PortNum(info.local_port)};
   Node& node = data_.node(id);
@@ -157,31 +240,31 @@ NodeId Discovery::AddStation(const NodeInfoAttribute& info, std::optional<PortRe
   node.device_id = info.device_id;
   node.revision = info.revision;
   node.description_unread = Unread::kNotAsked;
-  data_.port(EndPortOf(entry)).guid = Guid(info.port_guid);
+  data_.port(reader_.EndPortOf(entry)).guid = Guid(info.port_guid);
   for (int number = 1; node.is_switch() && number <= node.port_count(); ++number) {
     node.ports[number].info_unread = node.ports[number].peer_unread = Unread::kNotAsked;
   }
-  stations_.push_back({.entry = entry.port, .ends = std::vector<CableEnd>(node.ports.size())});
+  progress_.push_back({.entry = entry.port, .ends = std::vector<CableEnd>(node.ports.size())});
   by_guid_[node.guid].push_back(id);
 
   if (from) {
     Link(*from, entry);
   } else {
-    data_.origin.local_port = EndPortOf(entry);
-    routes_.Recompute();
+    data_.origin.local_port = reader_.EndPortOf(entry);
+    reader_.routes().Recompute();
   }
   if (node.is_switch()) {
-    stations_.back().basics_pending = 2;
-    Submit({Ask::kPortInfo, {id}});
-    Submit({Ask::kSwitchInfo, {id}});
-    Submit({Ask::kDescription, {id}});
+    progress_.back().basics_pending = 2;
+    reader_.Submit({SmpKind::kPortInfo, {id}});
+    reader_.Submit({SmpKind::kSwitchInfo, {id}});
+    reader_.Submit({SmpKind::kDescription, {id}});
   } else {
     // Only the local host is ever left by its port.
-    EndAt(entry).looked = !from;
-    SubmitPortInfo(entry);
+    EndAt(entry).probed = !from;
+    reader_.SubmitPortInfo(entry);
     // Through every port: only their descriptions tell two adapters with one GUID from one adapter.
     node.description_unread = Unread::kNoReply;
-    Submit({Ask::kDescription, entry});
+    reader_.Submit({SmpKind::kDescription, entry});
   }
   return id;
 }
@@ -189,45 +272,45 @@ NodeId Discovery::AddStation(const NodeInfoAttribute& info, std::optional<PortRe
 void Discovery::OnEndPortRead(PortRef ref) {
   const Port& port = data_.port(ref);
   if (data_.managers && (port.capability_mask & mad::kCapabilityIsSm) != 0)
-    Submit({Ask::kSmInfo, ref});
+    reader_.Submit({SmpKind::kSmInfo, ref});
   if (scope_.guid_tables && port.guid_capacity > 0) {
     std::vector<Guid>& entries = data_.guid_tables[port.guid].entries;
     entries.resize(std::max<size_t>(entries.size(), port.guid_capacity));
-    Submit({Ask::kGuidInfo, ref}, (port.guid_capacity + 7) / 8);
+    reader_.Submit({SmpKind::kGuidInfo, ref}, (port.guid_capacity + 7) / 8);
   }
   if (data_.node(ref.node).is_switch()) OnBasicsStep(ref.node);
 }
 
 // Port 0's masks say how to ask for the other ports, and with SwitchInfo, how long the tables are.
 void Discovery::OnBasicsStep(NodeId id) {
-  if (--stations_[id.value].basics_pending > 0) return;
-  if (exploring_) LookOutOfSwitch(id);
+  if (--progress_[id.value].basics_pending > 0) return;
+  if (exploring_) ProbeAllPorts(id);
   if (scope_.lfts || scope_.route) ReadLft(id);
   if (scope_.route ? scope_.route->mlid.has_value() : scope_.mfts) ReadMft(id);
 }
 
-void Discovery::LookOutOfSwitch(NodeId id) {
+void Discovery::ProbeAllPorts(NodeId id) {
   const int count = data_.node(id).port_count();
-  for (int number = 1; number <= count; ++number) EndAt({id, PortNum(number)}).looked = true;
+  for (int number = 1; number <= count; ++number) EndAt({id, PortNum(number)}).probed = true;
   // Switches that are cabled alike would, from the same port on, all probe one neighbour at once.
   const int skipped = id.value * 7 % count;
-  SubmitPortInfo({id, PortNum(skipped + 1)}, count - skipped);
-  SubmitPortInfo({id, PortNum(1)}, skipped);
+  reader_.SubmitPortInfo({id, PortNum(skipped + 1)}, count - skipped);
+  reader_.SubmitPortInfo({id, PortNum(1)}, skipped);
 }
 
 void Discovery::ReadLft(NodeId id) {
-  const std::optional<int> last_lid = stations_[id.value].last_lid;
+  const std::optional<int> last_lid = progress_[id.value].last_lid;
   if (!last_lid) {
     // A switch with no linear table has a random one, which is not read.
     const Unread why = data_.node(id).switch_info_unread;
-    ReplaceLft(id, UnreadLft(why != Unread::kNo ? why : Unread::kRefused));
+    reader_.ReplaceLft(id, UnreadLft(why != Unread::kNo ? why : Unread::kRefused));
     return;
   }
-  Lft& lft = ReplaceLft(id, Lft(Lid(*last_lid)));
+  Lft& lft = reader_.ReplaceLft(id, Lft(Lid(*last_lid)));
   if (scope_.route) {
     lft.MarkUnread(Lid(0), lft.top(), Unread::kNotAsked);
   } else {
-    Submit({Ask::kLft, {id}}, lft.blocks());
+    reader_.Submit({SmpKind::kLft, {id}}, lft.blocks());
   }
 }
 
@@ -235,10 +318,11 @@ void Discovery::ReadMft(NodeId id) {
   const Node& node = data_.node(id);
   const Unread why = node.switch_info_unread;
   if (why != Unread::kNo || scope_.route) {
-    ReplaceMft(id, UnreadMft(node.port_count(), why != Unread::kNo ? why : Unread::kNotAsked));
+    reader_.ReplaceMft(id,
+                       UnreadMft(node.port_count(), why != Unread::kNo ? why : Unread::kNotAsked));
   } else {
-    ReplaceMft(id, Mft(node.port_count()));
-    SubmitMftBlocks(id, 0, MftBlockCount(id));
+    reader_.ReplaceMft(id, Mft(node.port_count()));
+    reader_.SubmitMftBlocks(id, 0, reader_.MftBlockCount(id));
   }
 }
 
@@ -252,14 +336,14 @@ std::vector<PortRef> Discovery::PortsWhere(absl::FunctionRef<bool(PortRef)> want
   return ports;
 }
 
-void Discovery::Look(PortRef ref) {
-  if (!std::exchange(EndAt(ref).looked, true)) SubmitPortInfo(ref);
+void Discovery::Probe(PortRef ref) {
+  if (!std::exchange(EndAt(ref).probed, true)) reader_.SubmitPortInfo(ref);
 }
 
 void Discovery::ExploreAll() {
   exploring_ = true;
   for (const PortRef ref : PortsWhere([&](PortRef r) { return data_.node(r.node).is_switch(); })) {
-    Look(ref);
+    Probe(ref);
   }
 }
 
@@ -273,12 +357,12 @@ void Discovery::OnLinkState(PortRef ref, bool up) {
     return;
   }
   // The probe from the far end will do if it was the local host's, or if only a route is wanted.
-  if (port.peer && !end.looking_again &&
+  if (port.peer && !end.probing_again &&
       (!exploring_ || !data_.node(port.peer->node).is_switch())) {
     return;
   }
 
-  Request probe = RequestFor({Ask::kProbe, ref});
+  Request probe = NodeReader::RequestFor({SmpKind::kProbe, ref});
   if (const std::optional<NodeId> far = port.peer ? port.peer->node : end.expected) {
     probe.agent = far->value;
     window_.SubmitFirst(probe);
@@ -287,14 +371,15 @@ void Discovery::OnLinkState(PortRef ref, bool up) {
   }
 }
 
-uint64_t Discovery::KeyBeyond(PortRef from) const {
-  const CableEnd& end = stations_[from.node.value].ends[from.port.value];
-  if (end.sighting) return keys_.Of(Guid(end.sighting->port_guid));
-  return end.expected ? KeyOf({*end.expected}) : NodeReader::KeyBeyond(from);
+std::optional<Guid> Discovery::GuidBeyond(PortRef from) const {
+  const CableEnd& end = progress_[from.node.value].ends[from.port.value];
+  if (end.sighting) return Guid(end.sighting->port_guid);
+  if (end.expected) return data_.port(reader_.EndPortOf({*end.expected})).guid;
+  return {};
 }
 
 bool Discovery::Describes(const NodeInfoAttribute& seen, PortRef ref) const {
-  return IsSameNode(seen, ref.node) && PortNum(seen.local_port) == ref.port;
+  return reader_.IsSameNode(seen, ref.node) && PortNum(seen.local_port) == ref.port;
 }
 
 void Discovery::OnSighting(PortRef from, const NodeInfoAttribute& seen) {
@@ -312,11 +397,11 @@ void Discovery::OnSighting(PortRef from, const NodeInfoAttribute& seen) {
 absl::InlinedVector<PortRef, 2> Discovery::Candidates(PortRef from) {
   const NodeInfoAttribute& seen = *EndAt(from).sighting;
   absl::InlinedVector<PortRef, 2> candidates;
-  const auto namesakes = by_guid_.find(Guid(seen.node_guid));
-  if (namesakes == by_guid_.end()) return candidates;
-  for (const NodeId id : namesakes->second) {
+  const auto same_guid = by_guid_.find(Guid(seen.node_guid));
+  if (same_guid == by_guid_.end()) return candidates;
+  for (const NodeId id : same_guid->second) {
     const PortRef ref{id, PortNum(seen.local_port)};
-    if (!IsSameNode(seen, id)) continue;
+    if (!reader_.IsSameNode(seen, id)) continue;
     if (seen.is_switch() || data_.port(ref).peer || ref == data_.origin.local_port) {
       candidates.push_back(ref);
     }
@@ -328,15 +413,15 @@ void Discovery::Place(PortRef from) {
   const NodeInfoAttribute seen = *EndAt(from).sighting;
   const auto candidates = Candidates(from);
   if (candidates.empty()) {
-    AddStation(seen, from);
+    AddNode(seen, from);
     return;
   }
   for (const PortRef far : candidates) {
     if (data_.port(far).peer) continue;
-    // A switch that sights itself may have a twin; of a host that cannot be found out.
+    // A switch that sights itself may have a duplicate; of a host that cannot be found out.
     if (far == from && seen.is_switch()) continue;
     CableEnd& far_end = EndAt(far);
-    if (far_end.sighting ? Describes(*far_end.sighting, from) : !far_end.looked && !exploring_) {
+    if (far_end.sighting ? Describes(*far_end.sighting, from) : !far_end.probed && !exploring_) {
       return Link(from, far);
     }
     if (candidates.size() == 1) far_end.expected = from.node;
@@ -347,7 +432,7 @@ void Discovery::Link(PortRef a, PortRef b) {
   for (const auto& [near, far] : {std::pair(a, b), std::pair(b, a)}) {
     data_.port(near).peer = far;
     data_.port(near).peer_unread = Unread::kNo;
-    routes_.Offer(near);
+    reader_.routes().Offer(near);
   }
 }
 
@@ -356,9 +441,9 @@ void Discovery::RecordSmInfo(PortRef ref, const mad::SmInfoAttribute& info, Unre
       {data_.port(ref).guid, SubnetManager::State{info.state}, info.priority, why});
 }
 
-void Discovery::RecordGuidInfo(const Question& question, mad::MadBytes attribute) {
-  std::vector<Guid>& entries = data_.guid_tables[data_.port(question.target).guid].entries;
-  size_t next = question.index * 8;
+void Discovery::RecordGuidInfo(const Smp& smp, mad::MadBytes attribute) {
+  std::vector<Guid>& entries = data_.guid_tables[data_.port(smp.target).guid].entries;
+  size_t next = smp.index * 8;
   for (const uint64_t guid : mad::DecodeGuidInfo(attribute)) {
     if (next < entries.size()) entries[next++] = Guid(guid);
   }

@@ -20,62 +20,63 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "scheduler/node_reader.h"
-#include "scheduler/sweep_scope.h"
+#include "scheduler/sweeper.h"
 
 namespace ibaudit::scheduler {
 
-class Discovery : public NodeReader {
+class Discovery final : private NodeReader::Listener {
  public:
-  // With a route in `scope`, it reads only what a subclass asks for, until ExploreAll().
+  // With a route in `scope`, it reads only what ReadRoute() asks for, until ExploreAll().
   Discovery(Window& window, const ManagementKeys& keys, const SweepScope& scope);
 
   // Reads the local node and all that follows from it. Fails if that node does not answer.
   absl::Status Start(Guid local_port_guid);
   FabricData Finish() &&;
 
- protected:
+  const FabricData& data() const { return data_; }
+  NodeReader& reader() { return reader_; }
   // Runs until nothing is left to ask, and every sighting is a cable or a reason for unread.
   absl::Status Settle();
   // Asks for the port's state, and if it has a link, for what is at the far end.
-  void Look(PortRef ref);
-  // Looks out of every port, of the nodes known now and of those found from here on.
+  void Probe(PortRef ref);
+  // Probes every port, of the nodes known now and of those found from here on.
   void ExploreAll();
-
-  bool OnRead(const Question& question, mad::MadBytes attribute) override;
-  void OnUnread(const Question& question, Unread why) override;
 
  private:
   struct CableEnd {
     std::optional<mad::NodeInfoAttribute> sighting;
     // The switch that has sighted this end, and should be what answers its probe.
     std::optional<NodeId> expected;
-    bool looked = false;
-    bool looking_again = false;
-    // The second look agreed with the first.
+    bool probed = false;
+    bool probing_again = false;
+    // The second probe agreed with the first.
     bool confirmed = false;
     // The sighting could not be settled, though a switch that is found later may yet claim it.
-    bool parked = false;
+    bool left_unread = false;
   };
 
   // What discovery keeps about a node, beside the model.
-  struct Station {
-    PortNum entry;                // of a host, the one port that this station stands for
+  struct NodeProgress {
+    PortNum entry;                // of a host, the one port that this node stands for
     uint8_t basics_pending = 0;   // of SwitchInfo and port 0's PortInfo
     std::optional<int> last_lid;  // unset if no linear table is known of
-    // Its route has come to lead to another node.
+    // The node's route has come to lead to another node.
     bool displaced = false;
     std::vector<CableEnd> ends;
   };
 
   // What a port that sights itself leads to.
-  enum class Mirror : uint8_t { kUndecided, kLoopbackPlug, kTwin };
+  enum class SelfLink : uint8_t { kUndecided, kLoopbackPlug, kDuplicateGuid };
 
   // discovery.cc
-  NodeId AddStation(const mad::NodeInfoAttribute& info, std::optional<PortRef> from);
+  bool OnRead(const Smp& smp, mad::MadBytes attribute) override;
+  void OnUnread(const Smp& smp, Unread why) override;
+  NodeId AddNode(const mad::NodeInfoAttribute& info, std::optional<PortRef> from);
   void OnEndPortRead(PortRef ref);
   void OnBasicsStep(NodeId id);
-  void LookOutOfSwitch(NodeId id);
-  // For a route these only set the tables up, with every block still to be asked for.
+  void ProbeAllPorts(NodeId id);
+  // For a route, ReadLft() and ReadMft() only set the tables up, with every block still to be asked
+  // for.
   void ReadLft(NodeId id);
   void ReadMft(NodeId id);
   void OnLinkState(PortRef ref, bool up);
@@ -83,11 +84,11 @@ class Discovery : public NodeReader {
   void Place(PortRef from);
   void Link(PortRef a, PortRef b);
   void RecordSmInfo(PortRef ref, const mad::SmInfoAttribute& info, Unread why);
-  void RecordGuidInfo(const Question& question, mad::MadBytes attribute);
-  uint64_t KeyBeyond(PortRef from) const override;
+  void RecordGuidInfo(const Smp& smp, mad::MadBytes attribute);
+  std::optional<Guid> GuidBeyond(PortRef from) const override;
 
-  CableEnd& EndAt(PortRef ref) { return stations_[ref.node.value].ends[ref.port.value]; }
-  // Port 0 aside.
+  CableEnd& EndAt(PortRef ref) { return progress_[ref.node.value].ends[ref.port.value]; }
+  // The external ports that are `wanted`.
   std::vector<PortRef> PortsWhere(absl::FunctionRef<bool(PortRef)> wanted) const;
   bool Describes(const mad::NodeInfoAttribute& seen, PortRef ref) const;
   // The known ports that the sighting from `from` could be.
@@ -99,24 +100,31 @@ class Discovery : public NodeReader {
   bool IsUnpaired(PortRef ref) { return !data_.port(ref).peer && EndAt(ref).sighting; }
   std::vector<PortRef> OpenSightings();
   // The port whose probe speaks for `candidate`: itself on a switch, the far end for a host.
-  PortRef WitnessOf(PortRef candidate) const;
-  void LookAgain(const std::vector<PortRef>& open);
+  PortRef ProbingPortOf(PortRef candidate) const;
+  void ProbeAgain(const std::vector<PortRef>& open);
   void OnIdentity(NodeId id, const mad::NodeInfoAttribute& info);
   absl::Status Decide(const std::vector<PortRef>& open);
-  // Unread::kNo if the sighting is certainly of a node that is not known yet.
-  Unread DoubtAboutTwin(PortRef from);
-  absl::StatusOr<Mirror> TestMirror(PortRef ref);
-  void OnMirrorReply(const Question& question, mad::MadBytes attribute);
-  void Park(PortRef from, Unread why);
+  // Why the sighting may be of a known node, or Unread::kNo if it is certainly of a new one.
+  Unread DoubtAboutDuplicate(PortRef from);
+  absl::StatusOr<SelfLink> TestSelfLink(PortRef ref);
+  void OnSelfLinkReply(const Smp& smp, mad::MadBytes attribute);
+  void LeaveUnread(PortRef from, Unread why);
   bool AcceptOneSidedSightings();
 
+  Window& window_;
+  FabricData data_;
+  NodeReader reader_;
   const SweepScope scope_;
   bool exploring_;
   Unread local_unread_ = Unread::kNo;
-  std::vector<Station> stations_;  // by NodeId
+  std::vector<NodeProgress> progress_;  // by NodeId
   absl::flat_hash_map<Guid, absl::InlinedVector<NodeId, 1>> by_guid_;
   int changes_ = 0;
-  Mirror mirror_ = Mirror::kUndecided;
+  SelfLink self_link_ = SelfLink::kUndecided;
 };
+
+// Has a started `discovery` follow one route hop by hop, and read nothing else. An end that is not
+// there is no error: the fabric then lacks it.
+absl::Status ReadRoute(Discovery& discovery, const RouteScope& route);
 
 }  // namespace ibaudit::scheduler

@@ -1,5 +1,5 @@
-// The rare half of Discovery: sightings that do not pair up. Both sides of each conflict are looked
-// at again. If they stand, two nodes share a GUID; if not, somebody moved a cable.
+// The rare half of Discovery: sightings that do not pair up. Both sides of each conflict are probed
+// again. If they stand, two nodes share a GUID; if not, somebody moved a cable.
 
 #include <algorithm>
 #include <tuple>
@@ -12,14 +12,14 @@
 namespace ibaudit::scheduler {
 namespace {
 
-// Second looks that may each find something changed, before the cables count as unread.
+// Rounds of second probes that may each find something changed, before the cables count as unread.
 constexpr int kMostUnsteadyRounds = 4;
 
 }  // namespace
 
 absl::Status Discovery::Settle() {
   for (int unsteady_rounds = 0;;) {
-    RETURN_IF_ERROR(Run());
+    RETURN_IF_ERROR(reader_.Run());
     if (!window_.stopped() && ProbePastHopLimit()) continue;
     const std::vector<PortRef> open = OpenSightings();
     if (open.empty()) {
@@ -29,13 +29,13 @@ absl::Status Discovery::Settle() {
     }
     if (window_.stopped() || unsteady_rounds == kMostUnsteadyRounds) {
       for (const PortRef ref : open) {
-        Park(ref, window_.stopped() ? Unread::kStopped : Unread::kChanged);
+        LeaveUnread(ref, window_.stopped() ? Unread::kStopped : Unread::kChanged);
       }
       continue;
     }
     const int changes_before = changes_;
-    LookAgain(open);
-    RETURN_IF_ERROR(Run());
+    ProbeAgain(open);
+    RETURN_IF_ERROR(reader_.Run());
     if (changes_ != changes_before) {
       ++unsteady_rounds;
     } else {
@@ -50,7 +50,7 @@ void Discovery::ForgetCable(PortRef ref) {
     data_.port(side).peer.reset();
     data_.port(side).peer_unread = Unread::kChanged;
     CableEnd& end = EndAt(side);
-    end = {.looked = end.looked, .looking_again = end.looking_again};
+    end = {.probed = end.probed, .probing_again = end.probing_again};
   }
 }
 
@@ -60,15 +60,15 @@ bool Discovery::ProbePastHopLimit() {
     return data_.port(ref).peer_unread == Unread::kHopLimit && !EndAt(ref).sighting;
   });
   if (limited.empty()) return false;
-  routes_.Recompute();
-  std::erase_if(limited, [&](PortRef ref) { return !routes_.Beyond(ref); });
-  for (const PortRef ref : limited) Submit({Ask::kProbe, ref});
+  reader_.routes().Recompute();
+  std::erase_if(limited, [&](PortRef ref) { return !reader_.routes().Beyond(ref); });
+  for (const PortRef ref : limited) reader_.Submit({SmpKind::kProbe, ref});
   return !limited.empty();
 }
 
 std::vector<PortRef> Discovery::OpenSightings() {
   std::vector<PortRef> open =
-      PortsWhere([&](PortRef ref) { return IsUnpaired(ref) && !EndAt(ref).parked; });
+      PortsWhere([&](PortRef ref) { return IsUnpaired(ref) && !EndAt(ref).left_unread; });
   // So that the outcome does not depend on the order of the replies.
   std::stable_sort(open.begin(), open.end(), [&](PortRef a, PortRef b) {
     return std::tie(data_.node(a.node).guid, a.port) < std::tie(data_.node(b.node).guid, b.port);
@@ -76,31 +76,32 @@ std::vector<PortRef> Discovery::OpenSightings() {
   return open;
 }
 
-PortRef Discovery::WitnessOf(PortRef candidate) const {
+PortRef Discovery::ProbingPortOf(PortRef candidate) const {
   if (data_.node(candidate.node).is_switch()) return candidate;
   return data_.port(candidate).peer.value_or(candidate);
 }
 
-void Discovery::LookAgain(const std::vector<PortRef>& open) {
+void Discovery::ProbeAgain(const std::vector<PortRef>& open) {
   std::vector<PortRef> ports = open;
   for (const PortRef ref : open) {
-    for (const PortRef candidate : Candidates(ref)) ports.push_back(WitnessOf(candidate));
+    for (const PortRef candidate : Candidates(ref)) ports.push_back(ProbingPortOf(candidate));
   }
   std::sort(ports.begin(), ports.end());
   ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
 
   std::optional<NodeId> identified;
   for (const PortRef ref : ports) {
-    if (std::exchange(identified, ref.node) != ref.node) Submit({Ask::kIdentity, EndPortOf(ref)});
+    if (std::exchange(identified, ref.node) != ref.node)
+      reader_.Submit({SmpKind::kIdentity, reader_.EndPortOf(ref)});
     CableEnd& end = EndAt(ref);
-    end.looked = end.looking_again = true;
+    end.probed = end.probing_again = true;
     end.confirmed = false;
-    SubmitPortInfo(ref);
+    reader_.SubmitPortInfo(ref);
   }
 }
 
 void Discovery::OnIdentity(NodeId id, const mad::NodeInfoAttribute& info) {
-  if (IsSameNode(info, id) || std::exchange(stations_[id.value].displaced, true)) return;
+  if (reader_.IsSameNode(info, id) || std::exchange(progress_[id.value].displaced, true)) return;
   ++changes_;
   AddRemark(data_, Remark::Kind::kUnread,
             "a cable was moved during the sweep, and some replies may be from the wrong switch");
@@ -108,31 +109,31 @@ void Discovery::OnIdentity(NodeId id, const mad::NodeInfoAttribute& info) {
 
 absl::Status Discovery::Decide(const std::vector<PortRef>& open) {
   // A new switch may own the other sightings of its GUID, which therefore wait for it to be read.
-  absl::flat_hash_set<uint64_t> new_twins;
+  absl::flat_hash_set<uint64_t> new_duplicates;
   for (const PortRef from : open) {
     if (!IsUnpaired(from)) continue;
     const mad::NodeInfoAttribute seen = *EndAt(from).sighting;
-    if (new_twins.contains(seen.node_guid)) continue;
-    Unread doubt = DoubtAboutTwin(from);
+    if (new_duplicates.contains(seen.node_guid)) continue;
+    Unread doubt = DoubtAboutDuplicate(from);
     if (doubt == Unread::kNo && Describes(seen, from)) {
-      ASSIGN_OR_RETURN(const Mirror mirror, TestMirror(from));
-      if (mirror == Mirror::kLoopbackPlug && !data_.port(from).peer) Link(from, from);
-      if (mirror == Mirror::kUndecided) doubt = Unread::kNoReply;
+      ASSIGN_OR_RETURN(const SelfLink self_link, TestSelfLink(from));
+      if (self_link == SelfLink::kLoopbackPlug && !data_.port(from).peer) Link(from, from);
+      if (self_link == SelfLink::kUndecided) doubt = Unread::kNoReply;
       if (data_.port(from).peer) continue;
     }
     if (doubt != Unread::kNo) {
-      Park(from, doubt);
+      LeaveUnread(from, doubt);
       continue;
     }
-    AddStation(seen, from);
-    if (seen.is_switch()) new_twins.insert(seen.node_guid);
+    AddNode(seen, from);
+    if (seen.is_switch()) new_duplicates.insert(seen.node_guid);
   }
   return absl::OkStatus();
 }
 
-Unread Discovery::DoubtAboutTwin(PortRef from) {
+Unread Discovery::DoubtAboutDuplicate(PortRef from) {
   const auto doubt_about = [&](PortRef ref) {
-    if (stations_[ref.node.value].displaced) return Unread::kChanged;
+    if (progress_[ref.node.value].displaced) return Unread::kChanged;
     if (EndAt(ref).confirmed) return Unread::kNo;
     const Unread why = data_.port(ref).peer_unread;
     return why != Unread::kNo ? why : Unread::kNoReply;
@@ -140,9 +141,10 @@ Unread Discovery::DoubtAboutTwin(PortRef from) {
   if (const Unread doubt = doubt_about(from); doubt != Unread::kNo) return doubt;
   for (const PortRef candidate : Candidates(from)) {
     if (candidate == from) continue;
-    if (const Unread doubt = doubt_about(WitnessOf(candidate)); doubt != Unread::kNo) return doubt;
-    // It is cabled to a twin of the near switch, by the same two ports. GUIDs cannot tell whether
-    // that is right, and a wrong guess would go on to double the whole fabric.
+    if (const Unread doubt = doubt_about(ProbingPortOf(candidate)); doubt != Unread::kNo)
+      return doubt;
+    // It is cabled to a duplicate of the near switch, by the same two ports. GUIDs cannot tell
+    // whether that is right, and a wrong guess would go on to double the whole fabric.
     const std::optional<mad::NodeInfoAttribute>& its_sighting = EndAt(candidate).sighting;
     if (its_sighting && data_.node(candidate.node).is_switch() && Describes(*its_sighting, from)) {
       return Unread::kMalformed;
@@ -152,33 +154,33 @@ Unread Discovery::DoubtAboutTwin(PortRef from) {
 }
 
 // Behind a loopback plug is the switch itself, with the same neighbour on any other port.
-absl::StatusOr<Discovery::Mirror> Discovery::TestMirror(PortRef ref) {
+absl::StatusOr<Discovery::SelfLink> Discovery::TestSelfLink(PortRef ref) {
   const std::vector<Port>& ports = data_.node(ref.node).ports;
   const auto other = std::find_if(ports.begin(), ports.end(), [&](const Port& port) {
     return port.peer && port.peer->node != ref.node;
   });
-  if (other == ports.end()) return Mirror::kLoopbackPlug;
-  mirror_ = Mirror::kUndecided;
-  Submit({Ask::kPortInfoBeyond, ref, static_cast<uint32_t>(other - ports.begin())});
-  RETURN_IF_ERROR(Run());
-  return mirror_;
+  if (other == ports.end()) return SelfLink::kLoopbackPlug;
+  self_link_ = SelfLink::kUndecided;
+  reader_.Submit({SmpKind::kPortInfoBeyond, ref, static_cast<uint32_t>(other - ports.begin())});
+  RETURN_IF_ERROR(reader_.Run());
+  return self_link_;
 }
 
-void Discovery::OnMirrorReply(const Question& question, mad::MadBytes attribute) {
-  if (question.ask == Ask::kProbeBeyond) {
-    const auto& peer = data_.port({question.target.node, PortNum(question.index)}).peer;
+void Discovery::OnSelfLinkReply(const Smp& smp, mad::MadBytes attribute) {
+  if (smp.kind == SmpKind::kProbeBeyond) {
+    const auto& peer = data_.port({smp.target.node, PortNum(smp.index)}).peer;
     if (!peer) return;
-    mirror_ =
-        Describes(mad::DecodeNodeInfo(attribute), *peer) ? Mirror::kLoopbackPlug : Mirror::kTwin;
+    self_link_ = Describes(mad::DecodeNodeInfo(attribute), *peer) ? SelfLink::kLoopbackPlug
+                                                                  : SelfLink::kDuplicateGuid;
   } else if (mad::DecodePortInfo(attribute).state == mad::kPortDown) {
-    mirror_ = Mirror::kTwin;
+    self_link_ = SelfLink::kDuplicateGuid;
   } else {
-    Submit({Ask::kProbeBeyond, question.target, question.index});
+    reader_.Submit({SmpKind::kProbeBeyond, smp.target, smp.index});
   }
 }
 
-void Discovery::Park(PortRef from, Unread why) {
-  EndAt(from).parked = true;
+void Discovery::LeaveUnread(PortRef from, Unread why) {
+  EndAt(from).left_unread = true;
   data_.port(from).peer_unread = why;
 }
 

@@ -21,14 +21,14 @@ class ManagementKeys {
   ManagementKeys() = default;
   explicit ManagementKeys(uint64_t common) : common_(common) {}
 
-  // Lines of "0x<port GUID> 0x<key>".
+  // Reads guid2mkey: lines of "0x<port GUID> 0x<key>".
   absl::Status AddGuidToMkey(absl::string_view name, absl::string_view text);
-  // Lines of "0x<port GUID>:<port> 0x<peer's port GUID>:<port>".
+  // Reads neighbors: lines of "0x<port GUID>:<port> 0x<peer's port GUID>:<port>".
   absl::Status AddNeighbors(absl::string_view name, absl::string_view text);
 
-  // A switch goes by the GUID of its port 0.
+  // A port's key. A switch goes by the GUID of its port 0.
   uint64_t Of(Guid port_guid) const;
-  // For whatever is cabled to that port, before it has told its GUID.
+  // The key for whatever is cabled to that port, before it has told its GUID.
   uint64_t Beyond(Guid port_guid, PortNum port) const;
 
  private:

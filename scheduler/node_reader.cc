@@ -30,27 +30,28 @@ void AddRemark(FabricData& data, Remark::Kind kind, std::string text) {
   data.remarks.push_back(std::move(remark));
 }
 
-NodeReader::NodeReader(Window& window, const ManagementKeys& keys, FabricData data)
-    : window_(window), keys_(keys), data_(std::move(data)) {
+NodeReader::NodeReader(Window& window, const ManagementKeys& keys, FabricData& data,
+                       Listener& listener)
+    : window_(window), keys_(keys), data_(data), listener_(listener) {
   window_.ForgetAgents();
 }
 
-Request NodeReader::RequestFor(const Question& question) {
-  const bool to_stranger = GoesBeyond(question.ask) || question.ask == Ask::kLocalNodeInfo;
-  return {.agent = to_stranger ? kUnknownAgent : question.target.node.value,
-          .subject = question.target.node.value,
-          .index = question.index,
-          .kind = static_cast<uint8_t>(question.ask),
-          .port = question.target.port.value,
+Request NodeReader::RequestFor(const Smp& smp) {
+  const bool to_unknown = GoesBeyond(smp.kind) || smp.kind == SmpKind::kLocalNodeInfo;
+  return {.agent = to_unknown ? kUnknownAgent : smp.target.node.value,
+          .subject = smp.target.node.value,
+          .index = smp.index,
+          .kind = static_cast<uint8_t>(smp.kind),
+          .port = smp.target.port.value,
           // It is the SM's process that answers, if it runs.
-          .may_be_silent = question.ask == Ask::kSmInfo};
+          .may_be_silent = smp.kind == SmpKind::kSmInfo};
 }
 
-NodeReader::Question NodeReader::QuestionOf(const Request& request) {
-  return {Ask{request.kind}, {NodeId(request.subject), PortNum(request.port)}, request.index};
+Smp NodeReader::SmpOf(const Request& request) {
+  return {SmpKind{request.kind}, {NodeId(request.subject), PortNum(request.port)}, request.index};
 }
 
-void NodeReader::Submit(const Question& first, uint32_t count) {
+void NodeReader::Submit(const Smp& first, uint32_t count) {
   window_.Submit(RequestFor(first), count);
 }
 
@@ -58,13 +59,14 @@ void NodeReader::SubmitPortInfo(PortRef first, uint32_t count) {
   const Node& node = data_.node(first.node);
   const bool extended =
       node.is_switch() && (node.ports[0].capability_mask & mad::kCapabilityExtendedSpeeds) != 0;
-  Submit({extended ? Ask::kExtendedPortInfo : Ask::kPortInfo, EndPortOf(first), first.port.value},
+  Submit({extended ? SmpKind::kExtendedPortInfo : SmpKind::kPortInfo, EndPortOf(first),
+          first.port.value},
          count);
 }
 
 void NodeReader::SubmitMftBlocks(NodeId id, int first, int count) {
   const uint32_t positions = data_.node(id).mft->positions();
-  Submit({Ask::kMft, {id}, first * positions}, count * positions);
+  Submit({SmpKind::kMft, {id}, first * positions}, count * positions);
 }
 
 void NodeReader::RereadMftBlock(Mft& mft, NodeId id, int block) {
@@ -77,6 +79,7 @@ PortRef NodeReader::EndPortOf(PortRef ref) const {
 }
 
 uint64_t NodeReader::KeyBeyond(PortRef from) const {
+  if (const std::optional<Guid> guid = listener_.GuidBeyond(from)) return keys_.Of(*guid);
   if (const std::optional<PortRef>& peer = data_.port(from).peer) return KeyOf(*peer);
   return keys_.Beyond(data_.port(EndPortOf(from)).guid, from.port);
 }
@@ -87,90 +90,90 @@ bool NodeReader::IsSameNode(const mad::NodeInfoAttribute& info, NodeId id) const
          info.port_count == node.port_count();
 }
 
-mad::SmpQuery NodeReader::QueryFor(const Question& question) const {
-  const uint32_t index = question.index;
-  switch (question.ask) {
-    case Ask::kDescription:
+mad::SmpQuery NodeReader::QueryFor(const Smp& smp) const {
+  const uint32_t index = smp.index;
+  switch (smp.kind) {
+    case SmpKind::kDescription:
       return {mad::SmpAttribute::kNodeDescription};
-    case Ask::kSwitchInfo:
+    case SmpKind::kSwitchInfo:
       return {mad::SmpAttribute::kSwitchInfo};
-    case Ask::kPortInfo:
-    case Ask::kPortInfoBeyond:
+    case SmpKind::kPortInfo:
+    case SmpKind::kPortInfoBeyond:
       return {mad::SmpAttribute::kPortInfo, index};
-    case Ask::kExtendedPortInfo:
+    case SmpKind::kExtendedPortInfo:
       return {mad::SmpAttribute::kPortInfo, index | mad::kExtendedSpeedsModifier};
-    case Ask::kLft:
+    case SmpKind::kLft:
       return {mad::SmpAttribute::kLft, index};
-    case Ask::kMft: {
-      const int positions = data_.node(question.target.node).mft->positions();
+    case SmpKind::kMft: {
+      const int positions = data_.node(smp.target.node).mft->positions();
       return {mad::SmpAttribute::kMft, mad::MftModifier(index / positions, index % positions)};
     }
-    case Ask::kSlToVl:
+    case SmpKind::kSlToVl:
       return {mad::SmpAttribute::kSlToVl, index};
-    case Ask::kSmInfo:
+    case SmpKind::kSmInfo:
       return {mad::SmpAttribute::kSmInfo};
-    case Ask::kGuidInfo:
+    case SmpKind::kGuidInfo:
       return {mad::SmpAttribute::kGuidInfo, index};
-    case Ask::kLocalNodeInfo:
-    case Ask::kIdentity:
-    case Ask::kProbe:
-    case Ask::kProbeBeyond:
+    case SmpKind::kLocalNodeInfo:
+    case SmpKind::kIdentity:
+    case SmpKind::kProbe:
+    case SmpKind::kProbeBeyond:
       break;
   }
   return {mad::SmpAttribute::kNodeInfo};
 }
 
 bool NodeReader::Encode(const Request& request, mad::Envelope& /*envelope*/, mad::Mad& mad) {
-  const Question question = QuestionOf(request);
-  const PortRef target = question.target;
+  const Smp smp = SmpOf(request);
+  const PortRef target = smp.target;
   std::optional<mad::DirectedRoute> route;
   uint64_t key = local_key_;
-  if (question.ask == Ask::kLocalNodeInfo) {
+  if (smp.kind == SmpKind::kLocalNodeInfo) {
     route = mad::DirectedRoute();
-  } else if (!GoesBeyond(question.ask)) {
+  } else if (!GoesBeyond(smp.kind)) {
     route = routes_.To(target, request.attempt);
     key = KeyOf(target);
   } else {
     route = routes_.Beyond(target, request.attempt);
     key = KeyBeyond(target);
   }
-  if (route && question.ask == Ask::kProbeBeyond) {
+  if (route && smp.kind == SmpKind::kProbeBeyond) {
     if (route->full()) return false;
-    route = route->Then(question.index);
-    key = KeyBeyond({target.node, PortNum(question.index)});
+    route = route->Then(smp.index);
+    key = KeyBeyond({target.node, PortNum(smp.index)});
   }
-  if (route) mad::EncodeSmpGet(QueryFor(question), *route, key, mad);
+  if (route) mad::EncodeSmpGet(QueryFor(smp), *route, key, mad);
   return route.has_value();
 }
 
 bool NodeReader::OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) {
-  Question question = QuestionOf(request);
-  if (question.ask == Ask::kExtendedPortInfo) question.ask = Ask::kPortInfo;
-  if (Routes::IsDetour(request.attempt)) {
-    if (question.ask == Ask::kProbe) routes_.AdoptBeyond(question.target, mad::RouteOfSmp(sent));
-    if (!GoesBeyond(question.ask)) routes_.AdoptTo(question.target, mad::RouteOfSmp(sent));
+  Smp smp = SmpOf(request);
+  if (smp.kind == SmpKind::kExtendedPortInfo) smp.kind = SmpKind::kPortInfo;
+  if (DirectedRoutes::IsDetour(request.attempt)) {
+    if (smp.kind == SmpKind::kProbe) routes_.AdoptBeyond(smp.target, mad::RouteOfSmp(sent));
+    if (!GoesBeyond(smp.kind)) routes_.AdoptTo(smp.target, mad::RouteOfSmp(sent));
   }
-  return Record(question, mad::DataOfSmp(reply)) && OnRead(question, mad::DataOfSmp(reply));
+  return Record(smp, mad::DataOfSmp(reply)) && listener_.OnRead(smp, mad::DataOfSmp(reply));
 }
 
 void NodeReader::OnFailure(const Request& request, Failure failure) {
-  Question question = QuestionOf(request);
-  if (question.ask == Ask::kExtendedPortInfo) {
-    question.ask = Ask::kPortInfo;
-    if (failure == Failure::kRefused) return window_.SubmitFirst(RequestFor(question));
+  Smp smp = SmpOf(request);
+  if (smp.kind == SmpKind::kExtendedPortInfo) {
+    smp.kind = SmpKind::kPortInfo;
+    if (failure == Failure::kRefused) return window_.SubmitFirst(RequestFor(smp));
   }
-  RecordUnread(question, UnreadFor(failure));
-  OnUnread(question, UnreadFor(failure));
+  RecordUnread(smp, UnreadFor(failure));
+  listener_.OnUnread(smp, UnreadFor(failure));
 }
 
-bool NodeReader::Record(const Question& question, mad::MadBytes attribute) {
-  const NodeId id = question.target.node;
-  switch (question.ask) {
-    case Ask::kDescription:
+bool NodeReader::Record(const Smp& smp, mad::MadBytes attribute) {
+  const NodeId id = smp.target.node;
+  switch (smp.kind) {
+    case SmpKind::kDescription:
       data_.node(id).description = mad::DecodeNodeDescription(attribute);
       data_.node(id).description_unread = Unread::kNo;
       return true;
-    case Ask::kSwitchInfo: {
+    case SmpKind::kSwitchInfo: {
       const mad::SwitchInfoAttribute info = mad::DecodeSwitchInfo(attribute);
       Node& node = data_.node(id);
       node.switch_info = {info.lft_capacity, info.mft_capacity, info.mft_top, info.enhanced_port0,
@@ -178,34 +181,33 @@ bool NodeReader::Record(const Question& question, mad::MadBytes attribute) {
       node.switch_info_unread = Unread::kNo;
       return true;
     }
-    case Ask::kPortInfo:
-      return RecordPortInfo({id, PortNum(question.index)}, mad::DecodePortInfo(attribute));
-    case Ask::kLft:
-      tables_[id.value].lft->SetBlock(question.index, attribute);
+    case SmpKind::kPortInfo:
+      return RecordPortInfo({id, PortNum(smp.index)}, mad::DecodePortInfo(attribute));
+    case SmpKind::kLft:
+      tables_[id.value].lft->SetBlock(smp.index, attribute);
       return true;
-    case Ask::kMft:
-      RecordMft(id, question.index, attribute);
+    case SmpKind::kMft:
+      RecordMft(id, smp.index, attribute);
       return true;
     default:
       return true;
   }
 }
 
-void NodeReader::RecordUnread(const Question& question, Unread why) {
-  const NodeId id = question.target.node;
-  if (question.ask == Ask::kDescription) {
+void NodeReader::RecordUnread(const Smp& smp, Unread why) {
+  const NodeId id = smp.target.node;
+  if (smp.kind == SmpKind::kDescription) {
     data_.node(id).description_unread = why;
-  } else if (question.ask == Ask::kSwitchInfo) {
+  } else if (smp.kind == SmpKind::kSwitchInfo) {
     data_.node(id).switch_info_unread = why;
-  } else if (question.ask == Ask::kPortInfo) {
-    data_.port({id, PortNum(question.index)}).info_unread = why;
-  } else if (question.ask == Ask::kLft) {
+  } else if (smp.kind == SmpKind::kPortInfo) {
+    data_.port({id, PortNum(smp.index)}).info_unread = why;
+  } else if (smp.kind == SmpKind::kLft) {
     // The top has just been read, and stands.
-    tables_[id.value].lft->MarkUnread(Lft::FirstOf(question.index), Lft::LastOf(question.index),
-                                      why);
-  } else if (question.ask == Ask::kMft) {
+    tables_[id.value].lft->MarkUnread(Lft::FirstOf(smp.index), Lft::LastOf(smp.index), why);
+  } else if (smp.kind == SmpKind::kMft) {
     Mft& mft = *tables_[id.value].mft;
-    mft.ForgetBlock(question.index / mft.positions(), why);
+    mft.ForgetBlock(smp.index / mft.positions(), why);
   }
 }
 

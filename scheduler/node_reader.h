@@ -1,14 +1,16 @@
 // What discovery and re-reading share: asking nodes for attributes by directed route, and writing
-// each answer, or the reason that there is none, into a FabricData. A subclass decides what to ask.
+// each answer, or the reason that there is none, into a FabricData. A listener decides what to ask.
 
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "fabric/fabric_data.h"
+#include "fabric/fabric.h"
+#include "fabric/read_list.h"
 #include "mad/attributes.h"
 #include "scheduler/keys.h"
 #include "scheduler/routes.h"
@@ -21,56 +23,62 @@ Unread UnreadFor(Failure failure);
 // Adds the remark unless it is there already.
 void AddRemark(FabricData& data, Remark::Kind kind, std::string text);
 
-class NodeReader : public Workload {
+// What an SMP asks for. The comments say what its index means.
+enum class SmpKind : uint8_t {
+  kLocalNodeInfo,
+  kIdentity,  // NodeInfo, to see that the route still leads to this node
+  kDescription,
+  kSwitchInfo,
+  kPortInfo,          // the port
+  kExtendedPortInfo,  // the same, declaring extended speeds; listeners see it as kPortInfo
+  kLft,               // the block
+  kMft,               // block * positions + position
+  kSlToVl,            // the modifier
+  kSmInfo,
+  kGuidInfo,  // the block
+  // The last three go out through the target port.
+  kProbe,
+  kPortInfoBeyond,  // the port of the switch there
+  kProbeBeyond,     // the port to leave the switch there by
+};
+
+// An SMP in the reader's terms. The target of a host is the port to reach it through.
+struct Smp {
+  SmpKind kind;
+  PortRef target;
+  uint32_t index = 0;
+};
+
+class NodeReader final : public Workload {
  public:
-  const FabricData& data() const { return data_; }
-
- protected:
-  // The comments say what a request's index means.
-  enum class Ask : uint8_t {
-    kLocalNodeInfo,
-    kIdentity,  // NodeInfo, to see that the route still leads to this node
-    kDescription,
-    kSwitchInfo,
-    kPortInfo,          // the port
-    kExtendedPortInfo,  // the same, declaring extended speeds; subclasses see it as kPortInfo
-    kLft,               // the block
-    kMft,               // block * positions + position
-    kSlToVl,            // the modifier
-    kSmInfo,
-    kGuidInfo,  // the block
-    // These go out through the target port.
-    kProbe,
-    kPortInfoBeyond,  // the port of the switch there
-    kProbeBeyond,     // the port to leave the switch there by
+  // Decides what to ask next. It hears of each result after the reader has recorded it.
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    // False rejects the data as malformed.
+    virtual bool OnRead(const Smp& smp, mad::MadBytes attribute) = 0;
+    virtual void OnUnread(const Smp& smp, Unread why) = 0;
+    // The port GUID expected behind `from`, where the listener knows more than the model does.
+    virtual std::optional<Guid> GuidBeyond(PortRef /*from*/) const { return {}; }
   };
 
-  // A request in the reader's terms. The target of a host is the port to reach it through.
-  struct Question {
-    Ask ask;
-    PortRef target;
-    uint32_t index = 0;
-  };
+  // The answers go into `data`. All four must outlive this.
+  NodeReader(Window& window, const ManagementKeys& keys, FabricData& data, Listener& listener);
 
-  NodeReader(Window& window, const ManagementKeys& keys, FabricData data);
-
-  // Each follows the recording of the result. False rejects the data as malformed.
-  virtual bool OnRead(const Question& question, mad::MadBytes attribute) = 0;
-  virtual void OnUnread(const Question& question, Unread why) = 0;
-  virtual uint64_t KeyBeyond(PortRef from) const;
+  DirectedRoutes& routes() { return routes_; }
+  void SetLocalPortGuid(Guid guid) { local_key_ = keys_.Of(guid); }
 
   absl::Status Run() { return window_.Run(*this); }
-  static Request RequestFor(const Question& question);
-  void Submit(const Question& first, uint32_t count = 1);
+  static Request RequestFor(const Smp& smp);
+  void Submit(const Smp& first, uint32_t count = 1);
   // A switch's port 0 must have been read before its other ports.
   void SubmitPortInfo(PortRef first, uint32_t count = 1);
   void SubmitMftBlocks(NodeId id, int first, int count);
   // Empties that block of the switch's own table, and reads it if the switch has it.
   void RereadMftBlock(Mft& mft, NodeId id, int block);
 
-  // Port 0 on a switch, else `ref` itself.
+  // The end port for `ref`: port 0 on a switch, else `ref` itself.
   PortRef EndPortOf(PortRef ref) const;
-  uint64_t KeyOf(PortRef ref) const { return keys_.Of(data_.port(EndPortOf(ref)).guid); }
   bool IsSameNode(const mad::NodeInfoAttribute& info, NodeId id) const;
 
   // Gives the switch a table of its own, which the answers then go into.
@@ -79,33 +87,39 @@ class NodeReader : public Workload {
   // How many MFT blocks there are to read, once SwitchInfo and port 0 have been tried.
   int MftBlockCount(NodeId id) const;
 
-  Window& window_;
-  const ManagementKeys& keys_;
-  FabricData data_;
-  Routes routes_{data_};
-  uint64_t local_key_ = 0;
-
  private:
   struct Tables {
     Lft* lft = nullptr;
     Mft* mft = nullptr;
   };
 
-  bool Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) final;
-  bool OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) final;
-  void OnFailure(const Request& request, Failure failure) final;
+  bool Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) override;
+  bool OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) override;
+  void OnFailure(const Request& request, Failure failure) override;
 
-  static bool GoesBeyond(Ask ask) { return ask >= Ask::kProbe; }
-  static Question QuestionOf(const Request& request);
-  mad::SmpQuery QueryFor(const Question& question) const;
-  bool Record(const Question& question, mad::MadBytes attribute);
-  void RecordUnread(const Question& question, Unread why);
+  static bool GoesBeyond(SmpKind kind) { return kind >= SmpKind::kProbe; }
+  static Smp SmpOf(const Request& request);
+  uint64_t KeyOf(PortRef ref) const { return keys_.Of(data_.port(EndPortOf(ref)).guid); }
+  uint64_t KeyBeyond(PortRef from) const;
+  mad::SmpQuery QueryFor(const Smp& smp) const;
+  bool Record(const Smp& smp, mad::MadBytes attribute);
+  void RecordUnread(const Smp& smp, Unread why);
   bool RecordPortInfo(PortRef ref, const mad::PortInfoAttribute& info);
   void RecordMft(NodeId id, uint32_t index, mad::MadBytes attribute);
   int MlidCount(NodeId id) const;
   Tables& TablesOf(NodeId id);
 
+  Window& window_;
+  const ManagementKeys& keys_;
+  FabricData& data_;
+  Listener& listener_;
+  DirectedRoutes routes_{data_};
+  uint64_t local_key_ = 0;
   std::vector<Tables> tables_;
 };
+
+// Reads what `list` wants of the nodes of a swept fabric. Unchanged tables stay shared with it.
+absl::StatusOr<FabricData> ReadListed(Window& window, const ManagementKeys& keys,
+                                      const Fabric& fabric, const ReadList& list);
 
 }  // namespace ibaudit::scheduler

@@ -8,60 +8,60 @@
 
 namespace ibaudit::scheduler {
 
-Routes::Way& Routes::WayTo(NodeId id) {
-  if (id.value >= ways_.size()) ways_.resize(data_.nodes.size());
-  return ways_[id.value];
+DirectedRoutes::Choice& DirectedRoutes::ChoiceFor(NodeId id) {
+  if (id.value >= choices_.size()) choices_.resize(data_.nodes.size());
+  return choices_[id.value];
 }
 
-std::optional<NodeId> Routes::SwitchBeyond(PortRef from) const {
+std::optional<NodeId> DirectedRoutes::SwitchBeyond(PortRef from) const {
   const std::optional<PortRef>& peer = data_.port(from).peer;
   if (!peer || !data_.node(peer->node).is_switch()) return {};
   return peer->node;
 }
 
-std::pair<int, int> Routes::Exits(NodeId id) const {
+std::pair<int, int> DirectedRoutes::Exits(NodeId id) const {
   if (data_.node(id).is_switch()) return {1, data_.node(id).port_count()};
   return {data_.origin.local_port->port.value, data_.origin.local_port->port.value};
 }
 
-void Routes::Recompute() {
-  ways_.clear();
+void DirectedRoutes::Recompute() {
+  choices_.clear();
   std::vector<NodeId> order = {data_.origin.local_port->node};
-  WayTo(order[0]).route = mad::DirectedRoute();
+  ChoiceFor(order[0]).route = mad::DirectedRoute();
   for (size_t next = 0; next < order.size(); ++next) {
     const auto [first, last] = Exits(order[next]);
     for (int number = first; number <= last; ++number) {
       const PortRef from{order[next], PortNum(number)};
       const std::optional<NodeId> far = SwitchBeyond(from);
       if (!far) continue;
-      const bool was_reached = WayTo(*far).route.has_value();
+      const bool was_reached = ChoiceFor(*far).route.has_value();
       Offer(from);
-      if (!was_reached && WayTo(*far).route) order.push_back(*far);
+      if (!was_reached && ChoiceFor(*far).route) order.push_back(*far);
     }
   }
 }
 
-void Routes::Offer(PortRef from) {
+void DirectedRoutes::Offer(PortRef from) {
   const std::optional<NodeId> far = SwitchBeyond(from);
   const std::optional<mad::DirectedRoute> route = far ? Beyond(from) : std::nullopt;
   if (!route) return;
-  Way& way = WayTo(*far);
-  if (!way.route || route->hops() < way.route->hops()) {
-    way = {route, 1};
-  } else if (route->hops() == way.route->hops() && random_() % ++way.equals == 0) {
+  Choice& choice = ChoiceFor(*far);
+  if (!choice.route || route->hops() < choice.route->hops()) {
+    choice = {route, 1};
+  } else if (route->hops() == choice.route->hops() && random_() % ++choice.equals == 0) {
     // Each of the shortest routes ends up as likely as any other.
-    way.route = route;
+    choice.route = route;
   }
 }
 
-std::optional<mad::DirectedRoute> Routes::To(PortRef target, int attempt) {
+std::optional<mad::DirectedRoute> DirectedRoutes::To(PortRef target, int attempt) {
   if (data_.node(target.node).is_switch()) return ToSwitch(target.node, attempt);
   if (target == data_.origin.local_port) return mad::DirectedRoute();
   const std::optional<PortRef>& peer = data_.port(target).peer;
   return peer ? Beyond(*peer, attempt) : std::nullopt;
 }
 
-std::optional<mad::DirectedRoute> Routes::Beyond(PortRef from, int attempt) {
+std::optional<mad::DirectedRoute> DirectedRoutes::Beyond(PortRef from, int attempt) {
   if (!data_.node(from.node).is_switch()) {
     // Hosts forward nothing.
     if (from != data_.origin.local_port) return {};
@@ -72,24 +72,25 @@ std::optional<mad::DirectedRoute> Routes::Beyond(PortRef from, int attempt) {
   return route->Then(from.port.value);
 }
 
-void Routes::AdoptTo(PortRef target, const mad::DirectedRoute& route) {
+void DirectedRoutes::AdoptTo(PortRef target, const mad::DirectedRoute& route) {
   if (route.hops() == 0) return;
   const std::optional<PortRef>& peer = data_.port(target).peer;
   if (data_.node(target.node).is_switch()) {
-    WayTo(target.node).route = route;
+    ChoiceFor(target.node).route = route;
   } else if (peer && data_.node(peer->node).is_switch()) {
-    WayTo(peer->node).route = route.Back();
+    ChoiceFor(peer->node).route = route.Back();
   }
 }
 
-std::optional<mad::DirectedRoute> Routes::ToSwitch(NodeId id, int attempt) {
-  const std::optional<mad::DirectedRoute> usual = WayTo(id).route;
+std::optional<mad::DirectedRoute> DirectedRoutes::ToSwitch(NodeId id, int attempt) {
+  const std::optional<mad::DirectedRoute> usual = ChoiceFor(id).route;
   if (!usual || !IsDetour(attempt)) return usual;
   return Detour(id, *usual).value_or(*usual);
 }
 
 // The cheapest route, where the cables of the usual one cost most and its switches next most.
-std::optional<mad::DirectedRoute> Routes::Detour(NodeId target, const mad::DirectedRoute& usual) {
+std::optional<mad::DirectedRoute> DirectedRoutes::Detour(NodeId target,
+                                                         const mad::DirectedRoute& usual) {
   constexpr uint32_t kHopCost = 16;
   constexpr uint32_t kUsualSwitchCost = 4 * kHopCost;
   constexpr uint32_t kUsualCableCost = mad::kMaxHops * kHopCost;

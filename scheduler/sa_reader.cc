@@ -40,21 +40,21 @@ bool SaReader::HasMaster() const {
          });
 }
 
-absl::Status SaReader::Read(const ReadList& plan) {
+absl::Status SaReader::Read(const ReadList& list) {
   std::vector<Query> groups;
   std::vector<Query> paths;
   std::vector<Query> members;
-  groups.reserve(plan.group_sls.size());
-  for (const Lid mlid : plan.group_sls) groups.push_back({Kind::kGroup, mlid});
+  groups.reserve(list.group_sls.size());
+  for (const Lid mlid : list.group_sls) groups.push_back({Kind::kGroup, mlid});
   const absl::flat_hash_set<Guid> repeated = RepeatedPortGuids(fabric_);
-  for (const PathQuery& wanted : plan.paths) {
+  for (const PathQuery& wanted : list.paths) {
     const Port& source = fabric_.port(fabric_.EndPort(wanted.source));
     // Where two ports share an address, the answer could be for either.
     if (!source.has_lid() || fabric_.Owners(source.lid).size() > 1) continue;
     if (repeated.contains(source.guid)) continue;
     paths.push_back({Kind::kPathTable, source.lid, {}, source.guid, &wanted});
   }
-  for (const Lid mlid : plan.group_members) {
+  for (const Lid mlid : list.group_members) {
     if (options_.key && memberships_.try_emplace(mlid).second) {
       members.push_back({Kind::kMemberTable, mlid});
     }

@@ -18,9 +18,10 @@
 namespace ibaudit::scheduler {
 
 struct SaOptions {
-  // Goes with every query. Without it the SA names no members, and they are not asked for.
+  // The SA key goes with every query. Without it the SA names no members, and they are not asked
+  // for.
   std::optional<uint64_t> key;
-  // Retries aside.
+  // The limit on queries, retries aside.
   uint64_t max_queries = 100'000;
 };
 
@@ -31,12 +32,12 @@ class SaReader final : public Workload {
 
   // An SA that is absent or silent is no error: what it did not tell stays unread.
   // An error is the transport's, and leaves `data` sound as well.
-  absl::Status Read(const ReadList& plan);
+  absl::Status Read(const ReadList& list);
   // Adds every group that the SA lists, with its SL, or a remark on why not.
   absl::Status ListGroups();
 
  private:
-  // Those from kMemberTable on ask for members.
+  // The kinds from kMemberTable on ask for members.
   enum class Kind : uint8_t { kPathTable, kPath, kGroupList, kGroup, kMemberTable, kMember };
 
   struct Query {
@@ -58,7 +59,7 @@ class SaReader final : public Workload {
   void OnFailure(const Request& request, Failure failure) override;
 
   bool HasMaster() const;
-  // Sends one alone, which shows at little cost whether anybody answers, and then the rest.
+  // Sends one query alone, which shows at little cost whether anybody answers, and then the rest.
   absl::Status AskAll(std::vector<Query> queries);
   void Submit(const Query& query);
   void SubmitSinglePaths(const Query& table);

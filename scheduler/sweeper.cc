@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "fabric/status_macros.h"
-#include "scheduler/list_reader.h"
-#include "scheduler/route_reader.h"
+#include "scheduler/discovery.h"
+#include "scheduler/node_reader.h"
 
 namespace ibaudit::scheduler {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr int kSaWindow = 8;
 // The timer of a table runs until its last segment has come.
 constexpr std::chrono::milliseconds kShortestSaTimeout(2000);
-// For all second readings after a stop together.
+// The time for all second readings after a stop together.
 constexpr std::chrono::seconds kGraceAfterStop(2);
 
 }  // namespace
@@ -32,12 +32,12 @@ Sweeper::Sweeper(mad::Transport& transport, SweepOptions options)
 absl::StatusOr<Fabric> Sweeper::Sweep(const SweepScope& scope) {
   const mad::Nanos started = transport_.Now();
   const absl::Time time = absl::Now();
-  RouteReader discovery(smp_window_, options_.keys, scope);
+  Discovery discovery(smp_window_, options_.keys, scope);
   filling_ = &discovery.data();
   if (absl::Status status = discovery.Start(Guid(transport_.port_guid())); !status.ok()) {
     return absl::Status(status.code(), absl::StrCat(transport_.name(), ": ", status.message()));
   }
-  if (scope.route) RETURN_IF_ERROR(discovery.Follow(*scope.route));
+  if (scope.route) RETURN_IF_ERROR(ReadRoute(discovery, *scope.route));
 
   FabricData data = std::move(discovery).Finish();
   data.origin.kind = options_.origin;
@@ -52,18 +52,18 @@ absl::StatusOr<Fabric> Sweeper::Sweep(const SweepScope& scope) {
   return Conclude(std::move(data), started);
 }
 
-absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadList& plan) {
+absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadList& list) {
   if (!fabric.data().origin.local_port) {
     return absl::FailedPreconditionError("only a fabric that was swept can be read again");
   }
-  if (plan.empty()) return fabric;
+  if (list.empty()) return fabric;
   const mad::Nanos started = transport_.Now();
   filling_ = &fabric.data();
-  reading_again_ = !plan.lft_blocks.empty() || !plan.mft_blocks.empty() || !plan.ports.empty();
-  absl::StatusOr<FabricData> read = ListReader(smp_window_, options_.keys, fabric).Read(plan);
+  reading_again_ = !list.lft_blocks.empty() || !list.mft_blocks.empty() || !list.ports.empty();
+  absl::StatusOr<FabricData> read = ReadListed(smp_window_, options_.keys, fabric, list);
   reading_again_ = false;
   ASSIGN_OR_RETURN(FabricData data, std::move(read));
-  AskSa(fabric, data, [&](SaReader& reader) { return reader.Read(plan); });
+  AskSa(fabric, data, [&](SaReader& reader) { return reader.Read(list); });
   return Conclude(std::move(data), started);
 }
 

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "mad/sa.h"
-#include "mad/umad_library.h"
+#include "mad/umad_transport.h"
 #include "tools/sim/simulator.h"
 
 namespace ibaudit::mad {

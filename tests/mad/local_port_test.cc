@@ -15,8 +15,8 @@ LocalPort ActivePort(const std::string& device, int number, uint64_t guid) {
 }
 
 // "SMP port, SA port", or the error.
-std::string Chosen(const std::vector<LocalPort>& ports, const PortWish& wish = {}) {
-  const absl::StatusOr<PortChoice> choice = ChoosePort(ports, wish);
+std::string Chosen(const std::vector<LocalPort>& ports, const PortFilter& filter = {}) {
+  const absl::StatusOr<PortChoice> choice = ChoosePort(ports, filter);
   return choice.ok() ? choice->smp.name() + ", " + choice->sa.name()
                      : std::string(choice.status().message());
 }

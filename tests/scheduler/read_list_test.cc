@@ -115,12 +115,12 @@ TEST(ReadList, ALinkThatCameUpSinceTheSweepLeadsNobodyKnowsWhere) {
 
 TEST(ReadList, NeedsASweptFabricAndAWorkingTransport) {
   SweepRig rig("chain:2");
-  const ReadList plan{.lft_blocks = {{Named(rig.truth(), "sw1"), 0}}};
-  EXPECT_EQ(rig.sweeper.Read(TestFabric::Ring(3).Build(), plan).status().message(),
+  const ReadList list{.lft_blocks = {{Named(rig.truth(), "sw1"), 0}}};
+  EXPECT_EQ(rig.sweeper.Read(TestFabric::Ring(3).Build(), list).status().message(),
             "only a fabric that was swept can be read again");
   const Fabric swept = rig.Sweep();
   rig.unplug_after = 0;
-  EXPECT_EQ(rig.sweeper.Read(swept, plan).status().message(), "unplugged");
+  EXPECT_EQ(rig.sweeper.Read(swept, list).status().message(), "unplugged");
 }
 
 TEST(ReadList, ReadsTheTurnsOfSwitchesAndHosts) {

@@ -18,24 +18,24 @@ namespace {
 using mad::Mad;
 
 ReadList AllPaths(const Fabric& fabric) {
-  ReadList plan;
+  ReadList list;
   for (const PortRef source : fabric.host_ports()) {
-    PathQuery& query = plan.paths.emplace_back(PathQuery{source});
+    PathQuery& query = list.paths.emplace_back(PathQuery{source});
     for (const PortRef other : fabric.host_ports()) {
       if (other != source) query.destinations.push_back(fabric.port(other).lid);
     }
   }
-  return plan;
+  return list;
 }
 
 TEST(SaReader, PathSlsTakeOneQueryASourceOrWithoutRmppOneAPair) {
   for (const auto& [spec, queries] :
        {std::pair("ring:6,dateline", 6U), std::pair("ring:6,dateline,rmpp=no", 31U)}) {
     SweepRig rig(spec);
-    const ReadList plan = AllPaths(rig.truth());
-    const Fabric fabric = rig.Read(rig.Sweep(), plan);
+    const ReadList list = AllPaths(rig.truth());
+    const Fabric fabric = rig.Read(rig.Sweep(), list);
     int on_sl_1 = 0;
-    for (const PathQuery& query : plan.paths) {
+    for (const PathQuery& query : list.paths) {
       const Guid source = fabric.port(query.source).guid;
       const auto real = rig.truth().data().path_sls.find(source);
       for (const Lid lid : query.destinations) {
@@ -52,27 +52,27 @@ TEST(SaReader, PathSlsTakeOneQueryASourceOrWithoutRmppOneAPair) {
 
 TEST(SaReader, KeepsToTheLimitOfQueriesAndAsksNoAbsentSa) {
   SweepRig limited("ring:6", {.sa = {.max_queries = 4}});
-  const ReadList plan = AllPaths(limited.truth());
-  const Fabric fabric = limited.Read(limited.Read(limited.Sweep(), plan), plan);
+  const ReadList list = AllPaths(limited.truth());
+  const Fabric fabric = limited.Read(limited.Read(limited.Sweep(), list), list);
   EXPECT_EQ(limited.simulator->stats().sa_queries, 4U);
   EXPECT_EQ(fabric.data().path_sls.size(), 4U);
 
   SweepRig absent("ring:6,sms=0");
-  EXPECT_TRUE(absent.Read(absent.Sweep(), plan).data().path_sls.empty());
+  EXPECT_TRUE(absent.Read(absent.Sweep(), list).data().path_sls.empty());
   EXPECT_EQ(absent.simulator->stats().sa_queries, 0U);
 }
 
 TEST(SaReader, MembersNeedTheRightKey) {
-  const ReadList plan{.group_sls = {kFirstGroup}, .group_members = {kFirstGroup}};
+  const ReadList list{.group_sls = {kFirstGroup}, .group_members = {kFirstGroup}};
   for (const char* rmpp : {"yes", "no"}) {
     SweepRig rig(std::string("fat-tree:4,groups=1,members=9,rmpp=") + rmpp, {.sa = {.key = 1}});
-    EXPECT_EQ(rig.Read(rig.Sweep(), plan).data().groups, rig.truth().data().groups) << rmpp;
+    EXPECT_EQ(rig.Read(rig.Sweep(), list).data().groups, rig.truth().data().groups) << rmpp;
   }
   const std::map<std::optional<uint64_t>, Unread> outcomes = {
       {std::nullopt, Unread::kNo}, {0, Unread::kRefused}, {2, Unread::kNoReply}};
   for (const auto& [key, why] : outcomes) {
     SweepRig rig("fat-tree:4,groups=1", {.sa = {.key = key}});
-    const MulticastGroup group = rig.Read(rig.Sweep(), plan).data().groups.at(kFirstGroup);
+    const MulticastGroup group = rig.Read(rig.Sweep(), list).data().groups.at(kFirstGroup);
     MulticastGroup expected{.members_unread = why};
     if (why != Unread::kNoReply) expected.sl = 0;
     EXPECT_EQ(group, expected);
@@ -90,9 +90,9 @@ TEST(SaReader, EveryKindOfQueryCarriesTheKey) {
     kinds.emplace(request[3], request[17], request[55]);
     return true;
   };
-  ReadList plan = AllPaths(rig.truth());
-  plan.group_sls = plan.group_members = {kFirstGroup};
-  EXPECT_EQ(rig.Read(rig.Sweep({.sa_groups = true}), plan).data().groups,
+  ReadList list = AllPaths(rig.truth());
+  list.group_sls = list.group_members = {kFirstGroup};
+  EXPECT_EQ(rig.Read(rig.Sweep({.sa_groups = true}), list).data().groups,
             rig.truth().data().groups);
   EXPECT_EQ(kinds.size(), 5U);
 }
@@ -111,9 +111,9 @@ TEST(SaReader, AListOfGroupsThatIsCutOrMissingIsRemarkedOn) {
 TEST(SaReader, ABrokenSaChannelLeavesItsPartUnread) {
   SweepRig rig("ring:6,groups=1", {.sa = {.key = 1}});
   rig.sa_channel = absl::UnavailableError("no agent");
-  ReadList plan = AllPaths(rig.truth());
-  plan.group_members = {kFirstGroup};
-  const FabricData data = rig.Read(rig.Sweep(), plan).data();
+  ReadList list = AllPaths(rig.truth());
+  list.group_members = {kFirstGroup};
+  const FabricData data = rig.Read(rig.Sweep(), list).data();
   EXPECT_TRUE(data.path_sls.empty());
   EXPECT_EQ(data.groups.at(kFirstGroup).members_unread, Unread::kNoReply);
   EXPECT_EQ(data.remarks.at(0).text, "could not ask the SA: no agent");
@@ -174,9 +174,9 @@ TEST(SaReader, TakesNoRecordThatIsNotWhatItAskedFor) {
       spoiler.second(reply);
       return true;
     };
-    ReadList plan = AllPaths(swept);
-    plan.group_members = {kFirstGroup};
-    const FabricData data = rig.Read(swept, plan).data();
+    ReadList list = AllPaths(swept);
+    list.group_members = {kFirstGroup};
+    const FabricData data = rig.Read(swept, list).data();
     EXPECT_TRUE(data.path_sls.empty()) << spoiler.first;
     EXPECT_EQ(data.groups.at(kFirstGroup), MulticastGroup{.members_unread = Unread::kMalformed})
         << spoiler.first;

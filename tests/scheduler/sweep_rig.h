@@ -45,8 +45,8 @@ class SweepRig final : public mad::Transport {
   ~SweepRig() override;
 
   Fabric Sweep(const SweepScope& scope = {}) { return sweeper.Sweep(scope).value(); }
-  Fabric Read(const Fabric& fabric, const ReadList& plan) {
-    return sweeper.Read(fabric, plan).value();
+  Fabric Read(const Fabric& fabric, const ReadList& list) {
+    return sweeper.Read(fabric, list).value();
   }
   // From now on, sets that byte of every reply of the attribute.
   void Overwrite(mad::SmpAttribute attribute, int offset, uint8_t value);

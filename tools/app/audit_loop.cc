@@ -94,14 +94,14 @@ class AuditLoop {
     EvidenceLedger ledger;
     bool changed = false;
     for (int round = 0;; ++round) {
-      const ReadList plan = ledger.TakeUnsettled(audit_.findings);
-      if (plan.empty()) return changed;
+      const ReadList list = ledger.TakeUnsettled(audit_.findings);
+      if (list.empty()) return changed;
       if (round >= kMaxRoundsOfConfirming) {
-        Adopt(ledger.GiveUpOn(fabric(), plan));
+        Adopt(ledger.GiveUpOn(fabric(), list));
         continue;
       }
-      ASSIGN_OR_RETURN(const Fabric again, source_.ReadMore(ForgetTurns(fabric(), plan), plan));
-      SecondReading second = CompareReadings(fabric(), again, plan);
+      ASSIGN_OR_RETURN(const Fabric again, source_.ReadMore(ForgetTurns(fabric(), list), list));
+      SecondReading second = CompareReadings(fabric(), again, list);
       changed |= second.changed;
       if (!second.without_unconfirmed) continue;
       Fabric kept = *std::move(second.without_unconfirmed);

@@ -81,12 +81,12 @@ class LiveSource final : public Source {
     return fabric;
   }
 
-  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& plan) override {
+  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& list) override {
     ExpectReport();
     const absl::Cleanup end = [this] {
       if (on_read_end_) on_read_end_();
     };
-    return sweeper_.Read(fabric, plan);
+    return sweeper_.Read(fabric, list);
   }
 
   SourceStats stats() const override {

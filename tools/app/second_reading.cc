@@ -96,41 +96,41 @@ Unread DoubtOnTurn(const Node& first, const Node& second, Turn turn) {
 
 template <typename Item>
 void AddUnsettled(const std::vector<Item>& items, absl::btree_set<Item>& settled,
-                  std::vector<Item>& plan) {
+                  std::vector<Item>& list) {
   for (const Item& item : items) {
-    if (settled.insert(item).second) plan.push_back(item);
+    if (settled.insert(item).second) list.push_back(item);
   }
 }
 
 }  // namespace
 
-Fabric ForgetTurns(const Fabric& fabric, const ReadList& plan) {
+Fabric ForgetTurns(const Fabric& fabric, const ReadList& list) {
   Withdrawals withdrawals(fabric);
-  for (Turn turn : plan.turns) withdrawals.LaneMap(turn, Unread::kNotAsked);
+  for (Turn turn : list.turns) withdrawals.LaneMap(turn, Unread::kNotAsked);
   return std::move(withdrawals).Result().value_or(fabric);
 }
 
-SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadList& plan) {
+SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadList& list) {
   Withdrawals withdrawals(first);
   bool changed = false;
   const auto settle = [&](auto withdraw, auto ref, Unread doubt) {
     changed |= doubt == Unread::kChanged;
     if (doubt != Unread::kNo) (withdrawals.*withdraw)(ref, doubt);
   };
-  for (BlockRef ref : plan.lft_blocks) {
+  for (BlockRef ref : list.lft_blocks) {
     settle(&Withdrawals::LftBlock, ref,
            DoubtOnLftBlock(first.node(ref.node).lft.get(), second.node(ref.node).lft.get(),
                            ref.block));
   }
-  for (BlockRef ref : plan.mft_blocks) {
+  for (BlockRef ref : list.mft_blocks) {
     settle(&Withdrawals::MftBlock, ref,
            DoubtOnMftBlock(first.node(ref.node).mft.get(), second.node(ref.node).mft.get(),
                            ref.block));
   }
-  for (PortRef ref : plan.ports) {
+  for (PortRef ref : list.ports) {
     settle(&Withdrawals::PortInfo, ref, DoubtOnPort(first.port(ref), second.port(ref)));
   }
-  for (Turn turn : plan.turns) {
+  for (Turn turn : list.turns) {
     settle(&Withdrawals::LaneMap, turn,
            DoubtOnTurn(first.node(turn.node), second.node(turn.node), turn));
   }
@@ -138,34 +138,34 @@ SecondReading CompareReadings(const Fabric& first, const Fabric& second, const R
 }
 
 ReadList EvidenceLedger::TakeUnsettled(absl::Span<const audit::Finding> findings) {
-  ReadList plan;
+  ReadList list;
   for (const audit::Finding& finding : findings) {
     if (finding.severity != audit::Severity::kError) continue;
-    AddUnsettled(finding.evidence.lft_blocks, lft_blocks_, plan.lft_blocks);
-    AddUnsettled(finding.evidence.mft_blocks, mft_blocks_, plan.mft_blocks);
-    AddUnsettled(finding.evidence.ports, ports_, plan.ports);
-    AddUnsettled(finding.evidence.turns, turns_, plan.turns);
+    AddUnsettled(finding.evidence.lft_blocks, lft_blocks_, list.lft_blocks);
+    AddUnsettled(finding.evidence.mft_blocks, mft_blocks_, list.mft_blocks);
+    AddUnsettled(finding.evidence.ports, ports_, list.ports);
+    AddUnsettled(finding.evidence.turns, turns_, list.turns);
   }
-  std::ranges::sort(plan.lft_blocks);
-  std::ranges::sort(plan.mft_blocks);
-  std::ranges::sort(plan.ports);
-  return plan;
+  std::ranges::sort(list.lft_blocks);
+  std::ranges::sort(list.mft_blocks);
+  std::ranges::sort(list.ports);
+  return list;
 }
 
-Fabric EvidenceLedger::GiveUpOn(const Fabric& fabric, ReadList plan) {
+Fabric EvidenceLedger::GiveUpOn(const Fabric& fabric, ReadList list) {
   absl::btree_set<NodeId> switches;
-  for (BlockRef ref : plan.lft_blocks) switches.insert(ref.node);
+  for (BlockRef ref : list.lft_blocks) switches.insert(ref.node);
   for (NodeId id : switches) {
     const auto& lft = fabric.node(id).lft;
     for (int block = 0; lft && block < lft->blocks(); ++block) {
-      AddUnsettled<BlockRef>({{id, block}}, lft_blocks_, plan.lft_blocks);
+      AddUnsettled<BlockRef>({{id, block}}, lft_blocks_, list.lft_blocks);
     }
   }
   Withdrawals withdrawals(fabric);
-  for (BlockRef ref : plan.lft_blocks) withdrawals.LftBlock(ref, Unread::kChanged);
-  for (BlockRef ref : plan.mft_blocks) withdrawals.MftBlock(ref, Unread::kChanged);
-  for (PortRef ref : plan.ports) withdrawals.PortInfo(ref, Unread::kChanged);
-  return ForgetTurns(std::move(withdrawals).Result().value_or(fabric), plan);
+  for (BlockRef ref : list.lft_blocks) withdrawals.LftBlock(ref, Unread::kChanged);
+  for (BlockRef ref : list.mft_blocks) withdrawals.MftBlock(ref, Unread::kChanged);
+  for (PortRef ref : list.ports) withdrawals.PortInfo(ref, Unread::kChanged);
+  return ForgetTurns(std::move(withdrawals).Result().value_or(fabric), list);
 }
 
 }  // namespace ibaudit::app

@@ -1,8 +1,8 @@
 // Holds errors to a second reading. An SM rewrites tables block by block, so one sweep can see a
 // mix that never existed; what reads the same twice did exist, all at once, between the readings.
 //
-//   ReadList plan = ledger.TakeUnsettled(result.findings);
-//   SecondReading second = CompareReadings(fabric, ReadAgain(plan), plan);
+//   ReadList list = ledger.TakeUnsettled(result.findings);
+//   SecondReading second = CompareReadings(fabric, ReadAgain(list), list);
 
 #pragma once
 
@@ -24,12 +24,12 @@ struct SecondReading {
   std::optional<Fabric> without_unconfirmed;
 };
 
-// `fabric` without the SL2VL maps of `plan`. A map that gets no answer keeps its old value, so only
+// `fabric` without the SL2VL maps of `list`. A map that gets no answer keeps its old value, so only
 // a second reading that starts from this can tell silence from agreement.
-Fabric ForgetTurns(const Fabric& fabric, const ReadList& plan);
+Fabric ForgetTurns(const Fabric& fabric, const ReadList& list);
 
-// Compares the blocks, ports and turns of `plan`. The fabrics have the same NodeIds.
-SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadList& plan);
+// Compares the blocks, ports and turns of `list`. The fabrics have the same NodeIds.
+SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadList& list);
 
 // Remembers which evidence of one sweep has been dealt with.
 class EvidenceLedger {
@@ -37,9 +37,9 @@ class EvidenceLedger {
   // The evidence for the errors among `findings` that no earlier call returned.
   ReadList TakeUnsettled(absl::Span<const audit::Finding> findings);
 
-  // For when there is to be no more reading: marks `plan` unread, and with it every block not yet
+  // For when there is to be no more reading: marks `list` unread, and with it every block not yet
   // settled of the LFTs that it names, so that errors cannot come back one block at a time.
-  Fabric GiveUpOn(const Fabric& fabric, ReadList plan);
+  Fabric GiveUpOn(const Fabric& fabric, ReadList list);
 
  private:
   absl::btree_set<BlockRef> lft_blocks_;

@@ -27,7 +27,7 @@ class FileSource : public Source {
     stats_.collect_seconds += absl::ToDoubleSeconds(absl::Now() - start);
     return fabric;
   }
-  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& /*plan*/) override {
+  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& /*list*/) override {
     return fabric;
   }
   SourceStats stats() const override { return stats_; }
@@ -51,8 +51,8 @@ class AnnotatedSource : public Source {
     if (path_sl_.empty()) return fabric;
     return formats::WithPathSlFile(fabric, path_sl_);
   }
-  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& plan) override {
-    return inner_->ReadMore(fabric, plan);
+  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& list) override {
+    return inner_->ReadMore(fabric, list);
   }
   SourceStats stats() const override { return inner_->stats(); }
 

@@ -18,13 +18,12 @@
 #include "formats/load.h"
 #include "mad/local_port.h"
 #include "mad/transport.h"
-#include "scheduler/sweep_scope.h"
 #include "scheduler/sweeper.h"
 
 namespace ibaudit::app {
 
 struct LiveOptions {
-  mad::PortWish port;
+  mad::PortFilter port;
   int timeout_ms = scheduler::WindowOptions().timeout.count();
   std::optional<int> window;
   std::string deadline;
@@ -66,8 +65,8 @@ class Source {
   // fabric. An error means that there is nothing to audit, or that a repeated sweep was cut short
   // and so tells less than the one before.
   virtual absl::StatusOr<Fabric> Read(const scheduler::SweepScope& scope) = 0;
-  // Carries out `plan` on a fabric that came from this source. Files return it unchanged.
-  virtual absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& plan) = 0;
+  // Carries out `list` on a fabric that came from this source. Files return it unchanged.
+  virtual absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& list) = 0;
   // Totals over all reads so far.
   virtual SourceStats stats() const = 0;
 };

@@ -1,8 +1,8 @@
-#include "tools/sim/administrator.h"
+// The subnet administrator: PathRecords by LID, and MCMemberRecords.
 
 #include <utility>
 
-#include "tools/sim/wire_bytes.h"
+#include "tools/sim/agent.h"
 
 namespace ibaudit::sim {
 namespace {

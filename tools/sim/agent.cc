@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "tools/sim/wire_bytes.h"
-
 namespace ibaudit::sim {
 namespace {
 

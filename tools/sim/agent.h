@@ -1,13 +1,28 @@
-// A node's subnet management agent: the data of each attribute, from the model of the fabric.
-// What the model holds as unread gets no answer.
+// The agents that answer MADs from the model of the fabric: each node's own, and the subnet
+// administrator. What the model holds as unread gets no answer. They share no code with mad/, so
+// that a mistake in the codec cannot cancel itself out.
 
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "fabric/fabric.h"
 
 namespace ibaudit::sim {
+
+// Big-endian fields.
+inline uint64_t GetField(const uint8_t* bytes, int offset, int size) {
+  uint64_t value = 0;
+  for (int i = 0; i < size; ++i) value = value << 8 | bytes[offset + i];
+  return value;
+}
+
+inline void PutField(uint8_t* bytes, int offset, int size, uint64_t value) {
+  for (int i = size - 1; i >= 0; --i, value >>= 8) bytes[offset + i] = static_cast<uint8_t>(value);
+}
+
+inline constexpr uint64_t kSimGidPrefix = 0xFE80000000000000;
 
 enum class SimAttribute : uint16_t {
   kNodeDescription = 0x10,
@@ -37,14 +52,26 @@ struct AgentRequest {
   PortRef entry;
   SimAttribute attribute;
   uint32_t modifier = 0;
-  // What a reply gives away, as real agents do.
+  // The M_Key that a reply gives away, as those of real agents do.
   uint64_t shown_key = 0;
   int key_level = 0;
   // Whether an SL2VL map that the model lacks is the default one, rather than unread.
   bool default_lanes = true;
 };
 
-// Fills `data`, 64 bytes that start as zeros.
+// Answers an SMP. Fills `data`, 64 bytes that start as zeros.
 AgentAnswer AskAgent(const Fabric& fabric, const AgentRequest& request, uint8_t* data);
+
+struct AdministratorRules {
+  uint64_t key = 1;
+  // Without RMPP, a table is cut as ibsim cuts it.
+  bool rmpp = true;
+  // Whether a path that the model has no SL for is on SL 0, rather than unread.
+  bool default_lanes = true;
+};
+
+// Turns the SA query in `mad` into OpenSM's reply. False if the SA ignores it.
+bool AskAdministrator(const Fabric& fabric, const AdministratorRules& rules,
+                      std::vector<uint8_t>& mad);
 
 }  // namespace ibaudit::sim

@@ -1,4 +1,4 @@
-#include "tools/sim/faults.h"
+// PlantFaults(): damage to the tables, cables and addresses of a healthy fabric.
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,7 @@
 #include "fabric/status_macros.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/random.h"
+#include "tools/sim/spec.h"
 #include "tools/sim/table_editor.h"
 
 namespace ibaudit::sim {

@@ -1,13 +1,12 @@
-#include "tools/sim/network.h"
+// SimNetwork: the way of a MAD through the simulated subnet.
 
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "tools/sim/administrator.h"
 #include "tools/sim/agent.h"
 #include "tools/sim/paths.h"
-#include "tools/sim/wire_bytes.h"
+#include "tools/sim/simulator.h"
 
 namespace ibaudit::sim {
 

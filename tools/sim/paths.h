@@ -23,9 +23,9 @@ struct SwitchSearch {
   // Leaves a switch only by the ports that `may_leave` accepts.
   SwitchSearch(const FabricData& data, NodeId root, absl::FunctionRef<bool(PortRef)> may_leave);
 
-  // In the order found, from the root on.
+  // The switches in the order found, from the root on.
   std::vector<NodeId> found;
-  // By NodeId. Port 0 for the root, and for what was not found.
+  // The port towards the root, by NodeId. Port 0 for the root, and for what was not found.
   std::vector<PortNum> towards_root;
 };
 

@@ -1,4 +1,4 @@
-#include "tools/sim/script.h"
+// DrawSimScript(): silent nodes, and tables that are rewritten during a sweep.
 
 #include <algorithm>
 #include <utility>
@@ -6,6 +6,7 @@
 #include "fabric/status_macros.h"
 #include "tools/sim/paths.h"
 #include "tools/sim/random.h"
+#include "tools/sim/simulator.h"
 #include "tools/sim/table_editor.h"
 
 namespace ibaudit::sim {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
-#include "tools/sim/wire_bytes.h"
+#include "tools/sim/agent.h"
 
 namespace ibaudit::sim {
 namespace {
@@ -52,9 +52,9 @@ absl::StatusOr<bool> Simulator::Admit(const mad::Envelope& envelope, const mad::
       return refuse("a route that does not start at the local port");
     }
   }
-  const Inbox& inbox = inboxes_[static_cast<int>(envelope.mad_class)];
+  const ReceiveQueue& queue = queues_[static_cast<int>(envelope.mad_class)];
   const uint32_t id = LowTransactionId(request.data());
-  if (inbox.pending.contains(id) || inbox.lingering == id) {
+  if (queue.pending.contains(id) || queue.lingering == id) {
     return refuse("a transaction ID that is still pending");
   }
   const char* flaw = FlawOf(envelope, request.data());
@@ -128,17 +128,17 @@ void Simulator::Spoil(MadClass mad_class, std::vector<uint8_t>& reply) {
 void Simulator::Deliver(const mad::Envelope& envelope, const mad::Mad& request, uint32_t buffer,
                         std::optional<Nanos> arrival) {
   using Kind = Event::Kind;
-  Inbox& inbox = inboxes_[static_cast<int>(envelope.mad_class)];
+  ReceiveQueue& queue = queues_[static_cast<int>(envelope.mad_class)];
   const Nanos expiry = now_ + envelope.timeout;
   const auto a_while = [&] { return Nanos(std::chrono::microseconds(1 + random_.Below(2000))); };
   bool answered = arrival.has_value();
   Nanos time = arrival.value_or(expiry);
   if (answered && random_.Chance(model_.reordered)) time += a_while();
   if (answered && random_.Chance(model_.duplicated)) {
-    inbox.events.push({time + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
+    queue.events.push({time + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
   }
   if (answered && random_.Chance(model_.late)) {
-    inbox.events.push({expiry + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
+    queue.events.push({expiry + a_while(), NewBuffer(buffers_[buffer]), Kind::kStray});
     answered = false;
   }
   // No timer runs for an SMP to the local node.
@@ -146,32 +146,32 @@ void Simulator::Deliver(const mad::Envelope& envelope, const mad::Mad& request, 
     free_buffers_.push_back(buffer);
     return;
   }
-  inbox.pending.insert(LowTransactionId(request.data()));
+  queue.pending.insert(LowTransactionId(request.data()));
   if (answered && time <= expiry) {
-    inbox.events.push({time, buffer, Kind::kReply});
+    queue.events.push({time, buffer, Kind::kReply});
   } else {
     buffers_[buffer].assign(request.begin(), request.begin() + 24);
-    inbox.events.push({expiry, buffer, Kind::kTimeout});
+    queue.events.push({expiry, buffer, Kind::kTimeout});
   }
 }
 
 absl::StatusOr<std::optional<mad::Arrival>> Simulator::Receive(MadClass mad_class, Nanos wait) {
   if (lent_buffer_) free_buffers_.push_back(*std::exchange(lent_buffer_, std::nullopt));
-  Inbox& inbox = inboxes_[static_cast<int>(mad_class)];
-  inbox.lingering.reset();
+  ReceiveQueue& queue = queues_[static_cast<int>(mad_class)];
+  queue.lingering.reset();
   wait = std::clamp<Nanos>(wait, Nanos(0), std::chrono::hours(24));
-  if (inbox.events.empty() || inbox.events.top().time > now_ + wait) {
+  if (queue.events.empty() || queue.events.top().time > now_ + wait) {
     now_ += wait;
     return std::nullopt;
   }
-  const Event event = inbox.events.top();
-  inbox.events.pop();
+  const Event event = queue.events.top();
+  queue.events.pop();
   now_ = std::max(now_, event.time);
   lent_buffer_ = event.buffer;
   const std::vector<uint8_t>& mad = buffers_[event.buffer];
   if (event.kind != Event::Kind::kStray) {
-    inbox.lingering = LowTransactionId(mad.data());
-    inbox.pending.erase(*inbox.lingering);
+    queue.lingering = LowTransactionId(mad.data());
+    queue.pending.erase(*queue.lingering);
   }
   return mad::Arrival{.timed_out = event.kind == Event::Kind::kTimeout, .mad = mad};
 }

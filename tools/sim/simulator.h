@@ -16,12 +16,105 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
+#include "fabric/fabric.h"
 #include "mad/transport.h"
-#include "tools/sim/network.h"
+#include "tools/sim/agent.h"
+#include "tools/sim/random.h"
+#include "tools/sim/spec.h"
 
 namespace ibaudit::sim {
+
+struct SimMute {
+  NodeId node;
+  // Without an attribute, the node answers nothing and passes no SMP on.
+  std::optional<SimAttribute> attribute;
+};
+
+// An edit that takes effect all at once. It must keep the nodes and their GUIDs.
+struct SimChange {
+  uint64_t after_smps = 0;
+  std::function<void(FabricData&)> edit;
+
+  Fabric ApplyTo(const Fabric& fabric) const;
+};
+
+// What befalls particular nodes, and when. DrawSimScript() draws one from a spec's counts; a test
+// may write its own.
+struct SimScript {
+  std::vector<SimMute> mutes;
+  std::vector<SimChange> changes;  // in order of time
+  // M_Keys by port GUID, in place of the model's.
+  absl::btree_map<Guid, uint64_t> m_keys;
+};
+
+absl::StatusOr<SimScript> DrawSimScript(const Fabric& fabric, const SimSpec& spec);
+
+struct SimStats {
+  uint64_t smps = 0;
+  uint64_t sa_queries = 0;
+  uint64_t vl15_drops = 0;
+  uint64_t losses = 0;
+  uint64_t m_key_violations = 0;
+  // Requests that a kernel or a real agent would refuse or mishandle, though ibsim takes them.
+  uint64_t breaches = 0;
+  std::string last_breach;
+
+  void Breach(absl::string_view what) {
+    ++breaches;
+    last_breach = std::string(what);
+  }
+};
+
+// The simulated subnet beyond the local port: it carries a request to its agent or to the SA, and
+// says when the reply is back, if ever.
+//
+// A switch has two queues, each served one SMP at a time and each as long as the VL15 buffer: one
+// for requests that it passes on, and one for its agent. Replies take only the time of their hops.
+class SimNetwork {
+ public:
+  SimNetwork(Fabric fabric, const SimSpec& spec, SimScript script);
+
+  // Each carrier turns `mad` into the reply, and gives the time of its arrival.
+  std::optional<mad::Nanos> CarrySmp(mad::Nanos now, std::vector<uint8_t>& mad);
+  std::optional<mad::Nanos> CarryQuery(mad::Nanos now, Lid sa, std::vector<uint8_t>& mad);
+
+  // The fabric as it is now, after the changes that are due.
+  const Fabric& fabric() const { return fabric_; }
+  PortRef local_port() const { return *fabric_.data().origin.local_port; }
+
+  SimStats stats;
+
+ private:
+  struct NodeState {
+    mad::Nanos relay_free{0};
+    mad::Nanos agent_free{0};
+    bool mute = false;
+    std::vector<SimAttribute> mute_attributes;
+  };
+
+  // Moves `time` to the end of the service, unless the queue is full.
+  bool Serve(mad::Nanos& free, mad::Nanos service, mad::Nanos& time);
+  // Whether a MAD gets through a switch, there and back.
+  bool Survives();
+  // The port by which the SMP enters the last node of its route.
+  std::optional<PortRef> Travel(const std::vector<uint8_t>& mad, mad::Nanos& time);
+  bool Respond(PortRef entry, std::vector<uint8_t>& mad);
+
+  Fabric fabric_;
+  SimModel model_;
+  bool default_lanes_;
+  SimScript script_;
+  size_t next_change_ = 0;
+  mad::Nanos hop_time_;
+  mad::Nanos relay_time_;
+  mad::Nanos agent_time_;
+  mad::Nanos sa_free_{0};
+  std::vector<NodeState> nodes_;
+  SimRandom random_;
+};
 
 class Simulator : public mad::Transport {
  public:
@@ -36,7 +129,7 @@ class Simulator : public mad::Transport {
                                                       mad::Nanos wait) override;
   mad::Nanos Now() override { return now_; }
 
-  // The truth, as it is now.
+  // The true fabric, as it is now.
   const Fabric& fabric() const { return network_.fabric(); }
   const SimStats& stats() const { return network_.stats; }
 
@@ -52,8 +145,8 @@ class Simulator : public mad::Transport {
     friend auto operator<=>(const Event&, const Event&) = default;
   };
 
-  // One for each class of MAD.
-  struct Inbox {
+  // The kernel's state for one class of MAD.
+  struct ReceiveQueue {
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events;
     absl::flat_hash_set<uint32_t> pending;
     // The kernel hands over a reply before it forgets the request.
@@ -73,7 +166,7 @@ class Simulator : public mad::Transport {
   SimNetwork network_;
   SimRandom random_;
   mad::Nanos now_{0};
-  std::array<Inbox, 2> inboxes_;
+  std::array<ReceiveQueue, 2> queues_;
   std::vector<std::vector<uint8_t>> buffers_;
   std::vector<uint32_t> free_buffers_;
   std::optional<uint32_t> lent_buffer_;

@@ -97,4 +97,8 @@ absl::StatusOr<SimSpec> ParseSimSpec(absl::string_view text);
 absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec);
 absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec);
 
+// Plants seeded faults. Fails if there is no room for that many: each unicast fault takes a
+// destination of its own, and each multicast fault a group.
+absl::StatusOr<Fabric> PlantFaults(const Fabric& healthy, const SimFaults& faults, uint64_t seed);
+
 }  // namespace ibaudit::sim

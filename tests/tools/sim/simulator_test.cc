@@ -12,8 +12,8 @@
 
 #include "mad/attributes.h"
 #include "mad/smp.h"
+#include "tools/sim/agent.h"
 #include "tools/sim/table_editor.h"
-#include "tools/sim/wire_bytes.h"
 
 namespace ibaudit::sim {
 namespace {
