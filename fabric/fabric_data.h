@@ -12,11 +12,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/time/time.h"
 #include "fabric/adaptive.h"
+#include "fabric/counters.h"
 #include "fabric/node.h"
 
 namespace ibaudit {
@@ -88,6 +90,14 @@ struct GuidTable {
   friend bool operator==(const GuidTable&, const GuidTable&) = default;
 };
 
+// How many of the SMPs to one switch had to be sent again before it answered.
+struct SmpLoss {
+  uint32_t asked = 0;
+  uint32_t lost = 0;
+
+  friend bool operator==(const SmpLoss&, const SmpLoss&) = default;
+};
+
 struct FabricData {
   // Nodes that share a GUID are separate nodes here, as they are in the machine room.
   std::vector<Node> nodes;
@@ -101,6 +111,10 @@ struct FabricData {
   absl::btree_map<Guid, GuidTable> guid_tables;
   // By switch GUID. Once any switch has a table, the groups of one without are unread.
   absl::btree_map<Guid, std::shared_ptr<const AdaptiveTable>> adaptive;
+  // By node GUID and port, for cabled ports. Empty if counters were not read.
+  absl::btree_map<std::pair<Guid, PortNum>, PortCounters> counters;
+  // By GUID, the switches that dropped many SMPs of the sweep.
+  absl::btree_map<Guid, SmpLoss> lossy_switches;
   // Set by Fabric once it has ordered the nodes.
   bool in_fabric_order = false;
 

@@ -13,6 +13,7 @@
 #include "fabric/lft.h"
 #include "fabric/link_rate.h"
 #include "fabric/mft.h"
+#include "fabric/partitions.h"
 #include "fabric/unread.h"
 
 namespace ibaudit {
@@ -84,6 +85,7 @@ struct Node {
   std::shared_ptr<const Lft> lft;
   std::shared_ptr<const Mft> mft;
   std::shared_ptr<const SlToVlTable> sl_to_vl;
+  std::shared_ptr<const PkeyTables> pkeys;
 
   // From a node-name-map or a plan, for display only; snapshots leave them out. Empty means none.
   std::string label;
@@ -94,6 +96,13 @@ struct Node {
   bool has_port(PortNum number) const { return number.value < ports.size(); }
   const Port& port(PortNum number) const { return ports[number.value]; }
   Port& port(PortNum number) { return ports[number.value]; }
+
+  // A port's P_Key table, which may be unread. Null if none was asked for.
+  const PkeyTable* FindPkeys(PortNum number) const {
+    if (!pkeys) return nullptr;
+    const auto found = pkeys->find(number);
+    return found == pkeys->end() ? nullptr : &found->second;
+  }
 
   // Whether `out` is known to have no SL-to-VL map, and so to send every SL on VL 0: a base port 0,
   // or a port with one lane that does not claim to map. Several lanes take a map, claimed or not.

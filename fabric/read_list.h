@@ -6,6 +6,7 @@
 #include <compare>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "fabric/ids.h"
 
 namespace ibaudit {
@@ -36,8 +37,13 @@ struct ReadList {
   std::vector<BlockRef> lft_blocks;
   std::vector<BlockRef> mft_blocks;
   std::vector<PortRef> ports;  // PortInfo
+  std::vector<PortRef> pkey_tables;
 
   std::vector<Turn> turns;  // SL2VL
+
+  // PortCounters, by LID. With `counters_over` they are read twice, so long apart.
+  std::vector<PortRef> counters;
+  absl::Duration counters_over;
 
   // From the SA.
   std::vector<PathQuery> paths;
@@ -51,7 +57,9 @@ struct ReadList {
     append(&ReadList::lft_blocks);
     append(&ReadList::mft_blocks);
     append(&ReadList::ports);
+    append(&ReadList::pkey_tables);
     append(&ReadList::turns);
+    append(&ReadList::counters);
     append(&ReadList::paths);
     append(&ReadList::group_sls);
     append(&ReadList::group_members);
@@ -59,8 +67,9 @@ struct ReadList {
   }
 
   bool empty() const {
-    return lft_blocks.empty() && mft_blocks.empty() && ports.empty() && turns.empty() &&
-           paths.empty() && group_sls.empty() && group_members.empty();
+    return lft_blocks.empty() && mft_blocks.empty() && ports.empty() && pkey_tables.empty() &&
+           turns.empty() && counters.empty() && paths.empty() && group_sls.empty() &&
+           group_members.empty();
   }
 };
 

@@ -20,6 +20,8 @@ absl::string_view Explain(Unread why) {
       return "the input lacks it";
     case Unread::kNotAsked:
       return "it was not asked for";
+    case Unread::kNoLid:
+      return "it cannot be addressed by LID";
     case Unread::kNo:
       break;
   }

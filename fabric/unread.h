@@ -19,6 +19,7 @@ enum class Unread : uint8_t {
   kChanged,     // it differed from one read to the next
   kNotInInput,  // the files lack it
   kNotAsked,    // a partial sweep had no need of it
+  kNoLid,       // it is asked for by LID, and has none of its own
 };
 
 // Completes "... could not be read: ".

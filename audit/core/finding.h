@@ -109,6 +109,8 @@ struct Finding {
   std::vector<Lid> lids;
   uint64_t pairs = 0;              // host pairs
   uint64_t host_switch_pairs = 0;  // pairs with a host at one end and a switch at the other
+  // Of a finding about a cable: the delivered host pairs that cross it, either way.
+  std::optional<uint64_t> pairs_crossing;
   std::vector<Suspect> suspects;
   std::vector<CycleStep> cycle;
   std::optional<Scope> scope;

@@ -60,7 +60,7 @@ auto FieldsOf(MaybeConst<AdaptiveTable::Group> auto& g) {
 }
 
 // Whether code that switches on a value, or indexes by it, can take it.
-inline bool IsValid(Unread why) { return why <= Unread::kNotAsked; }
+inline bool IsValid(Unread why) { return why <= Unread::kNoLid; }
 inline bool IsValid(NodeType type) { return type >= NodeType::kCa && type <= NodeType::kRouter; }
 inline bool IsValid(PortState state) { return state <= PortState::kActive; }
 inline bool IsValid(Origin::Kind kind) { return kind <= Origin::Kind::kSimulated; }
