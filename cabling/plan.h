@@ -29,7 +29,7 @@ struct PlanEnd {
   friend constexpr auto operator<=>(PlanEnd, PlanEnd) = default;
 };
 
-// Each is zero where the plan does not say.
+// The rate that a cable should run at. A field is zero where the plan does not say.
 struct PlannedRate {
   Width width = Width::kUnknown;
   Speed speed = Speed::kUnknown;
@@ -60,7 +60,7 @@ struct PlanPort {
 };
 
 struct PlanNode {
-  // All three are printable. A node that has no name of its own goes by its GUID.
+  // The name, system and board are printable. A node without a name of its own goes by its GUID.
   std::string name;
   std::string system;
   std::string board;

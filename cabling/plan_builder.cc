@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "cabling/node_identity.h"
-#include "cabling/node_names.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 

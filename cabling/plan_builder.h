@@ -13,7 +13,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -24,7 +23,7 @@
 
 namespace ibaudit::cabling {
 
-// About twice what a subnet has addresses for.
+// The limits of a plan, which has room for about twice the nodes that a subnet can address.
 inline constexpr size_t kMaxPlanNodes = 100'000;
 inline constexpr size_t kMaxPlanPorts = 2'000'000;
 inline constexpr size_t kMaxPlanNameBytes = 255;
@@ -34,7 +33,7 @@ inline constexpr PortNum kAnyPort(0);
 
 class PlanBuilder {
  public:
-  // Where what follows comes from. Errors name that place.
+  // Sets the file and line that later calls come from. Errors name that place.
   void At(absl::string_view file, int64_t line);
   absl::Status Error(absl::string_view message) const;
   void Remark(absl::string_view message);
@@ -47,7 +46,7 @@ class PlanBuilder {
   // The port of `system` that has this label, in either case.
   std::optional<PlanEnd> FindLabel(absl::string_view system, absl::string_view label) const;
 
-  // All of a known-good fabric but its SHARP nodes.
+  // Adds every node and cable of a known-good fabric, but for its SHARP nodes.
   absl::Status AddFabric(const Fabric& fabric);
 
   Plan Finish() &&;

@@ -7,9 +7,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/lines.h"
 
 namespace ibaudit::formats {
 namespace {
@@ -94,12 +94,6 @@ absl::Status RequireText(const Input& input) {
       absl::StrCat(input.name(),
                    " is not UTF-8 text: unpack an archive, save a spreadsheet as CSV, or convert "
                    "UTF-16 with iconv -f UTF-16 -t UTF-8"));
-}
-
-std::string PlainText(absl::string_view bytes) {
-  return absl::StrReplaceAll(
-      bytes,
-      {{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\xEF\xBB\xBF", ""}, {"\xC2\xA0", " "}});
 }
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, uint64_t max_bytes) {

@@ -27,7 +27,7 @@ class Input {
   // `bytes` must outlive the Input.
   Input(absl::string_view name, absl::string_view bytes);
 
-  // For messages: printable.
+  // The name that messages use, which is printable.
   const std::string& name() const { return name_; }
   // The first 64 KiB of a file, or all of a string, whatever was read since.
   absl::string_view head() const { return file_ ? absl::string_view(head_) : memory_; }
@@ -59,10 +59,6 @@ bool IsText(absl::string_view head);
 
 // An error that says what to do with an input that is not text.
 absl::Status RequireText(const Input& input);
-
-// What an editor or a spreadsheet saved, with LF line ends, no byte-order marks, and spaces for the
-// no-break spaces that come with pasting.
-std::string PlainText(absl::string_view bytes);
 
 // The PlainText() of a whole file, or of standard input for "-".
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, uint64_t max_bytes);

@@ -11,46 +11,35 @@
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/join/join.h"
-#include "formats/read/find_files.h"
 #include "formats/read/scan.h"
 #include "tbb/parallel_for.h"
 
 namespace ibaudit::formats {
 namespace {
 
-struct WantedFile {
-  FoundFile file;
-  bool named = false;
-};
-
-struct WantedFiles {
-  std::vector<WantedFile> files;
-  std::vector<Remark> failures;
-};
-
-absl::StatusOr<WantedFiles> ExpandFolders(const std::vector<std::string>& paths) {
-  WantedFiles wanted;
+absl::StatusOr<FoundFiles> ExpandFolders(const std::vector<std::string>& paths) {
+  FoundFiles wanted;
   std::vector<FoundFile> found;
   for (const std::string& path : paths) {
     if (std::error_code error; path == "-" || !std::filesystem::is_directory(path, error)) {
-      wanted.files.push_back({{path}, /*named=*/true});
+      wanted.files.push_back({.path = path, .named = true});
       continue;
     }
-    ASSIGN_OR_RETURN(FolderSearch search, SearchFolder(path));
-    found.insert(found.end(), search.found.begin(), search.found.end());
+    ASSIGN_OR_RETURN(FoundFiles search, SearchFolder(path));
+    found.insert(found.end(), search.files.begin(), search.files.end());
     wanted.failures.insert(wanted.failures.end(), search.failures.begin(), search.failures.end());
   }
   // Earlier snapshots may well lie among the dumps that the user means.
   const bool dumps_are_meant =
       !wanted.files.empty() || std::ranges::any_of(found, &FoundFile::has_topology);
   for (FoundFile& file : found) {
-    if (!file.is_snapshot || !dumps_are_meant) wanted.files.push_back({std::move(file)});
+    if (!file.is_snapshot || !dumps_are_meant) wanted.files.push_back(std::move(file));
   }
   absl::flat_hash_set<std::string> seen;
-  std::erase_if(wanted.files, [&](const WantedFile& one) {
+  std::erase_if(wanted.files, [&](const FoundFile& one) {
     std::error_code error;
-    const std::string real = std::filesystem::canonical(one.file.path, error);
-    return !seen.insert(error ? one.file.path : real).second;
+    const std::string real = std::filesystem::canonical(one.path, error);
+    return !seen.insert(error ? one.path : real).second;
   });
   return wanted;
 }
@@ -60,7 +49,7 @@ absl::StatusOr<FileContents> ScanPath(const std::string& path) {
   return Scan(input);
 }
 
-// `sought_in` says where, if nothing is found.
+// Scans `count` files and joins them. `sought_in` names them in the error for finding nothing.
 absl::StatusOr<FabricData> ScanAndJoin(size_t count,
                                        absl::FunctionRef<absl::StatusOr<FileContents>(size_t)> scan,
                                        absl::string_view sought_in, const LoadOptions& options) {
@@ -91,19 +80,19 @@ std::string ListPaths(const std::vector<std::string>& paths) {
   });
 }
 
-absl::StatusOr<FabricData> LoadWantedFiles(const std::vector<WantedFile>& files,
+absl::StatusOr<FabricData> LoadWantedFiles(const std::vector<FoundFile>& files,
                                            absl::string_view sought_in,
                                            const LoadOptions& options) {
-  const auto load = [&](const std::vector<WantedFile>& some) {
+  const auto load = [&](const std::vector<FoundFile>& some) {
     const auto scan = [&](size_t i) {
-      absl::StatusOr<FileContents> contents = ScanPath(some[i].file.path);
+      absl::StatusOr<FileContents> contents = ScanPath(some[i].path);
       if (contents.ok()) contents->named = some[i].named;
       return contents;
     };
     return ScanAndJoin(some.size(), scan, sought_in, options);
   };
-  std::vector<WantedFile> without_twins = files;
-  std::erase_if(without_twins, [](const WantedFile& one) { return one.file.is_large_twin; });
+  std::vector<FoundFile> without_twins = files;
+  std::erase_if(without_twins, [](const FoundFile& one) { return one.is_large_twin; });
   ASSIGN_OR_RETURN(FabricData data, load(without_twins));
   if (without_twins.size() == files.size() || HasWholeLfts(data)) return data;
   return load(files);
@@ -113,7 +102,7 @@ absl::StatusOr<FabricData> LoadWantedFiles(const std::vector<WantedFile>& files,
 
 absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
                                        const LoadOptions& options) {
-  ASSIGN_OR_RETURN(const WantedFiles wanted, ExpandFolders(paths));
+  ASSIGN_OR_RETURN(const FoundFiles wanted, ExpandFolders(paths));
   absl::StatusOr<FabricData> data = LoadWantedFiles(wanted.files, ListPaths(paths), options);
   if (data.ok()) {
     std::ranges::copy(wanted.failures, std::back_inserter(data->remarks));
@@ -126,10 +115,10 @@ absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
 }
 
 absl::StatusOr<std::vector<std::string>> ListFabricFiles(const std::vector<std::string>& paths) {
-  ASSIGN_OR_RETURN(const WantedFiles wanted, ExpandFolders(paths));
+  ASSIGN_OR_RETURN(const FoundFiles wanted, ExpandFolders(paths));
   std::vector<std::string> files;
   files.reserve(wanted.files.size());
-  for (const WantedFile& one : wanted.files) files.push_back(one.file.path);
+  for (const FoundFile& one : wanted.files) files.push_back(one.path);
   return files;
 }
 

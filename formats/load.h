@@ -21,7 +21,7 @@
 namespace ibaudit::formats {
 
 struct LoadOptions {
-  // For hosts whose LMC the files do not give. If unset, it is inferred from the tables.
+  // The LMC of hosts for which the files give none. If unset, it is inferred from the tables.
   std::optional<int> lmc;
 };
 
@@ -37,11 +37,11 @@ struct NamedText {
   absl::string_view bytes;
 };
 
-// The same for files that are in memory.
+// LoadFabricFiles() for files that are in memory.
 absl::StatusOr<Fabric> LoadFabricTexts(const std::vector<NamedText>& texts,
                                        const LoadOptions& options = {});
 
-// By node GUID.
+// The names that a node-name-map gives, by node GUID.
 using NodeNameMap = absl::flat_hash_map<Guid, std::string>;
 
 absl::StatusOr<NodeNameMap> LoadNodeNameMap(const std::string& path);

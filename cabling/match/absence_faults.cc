@@ -12,34 +12,34 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "audit/core/kinds.h"
-#include "cabling/match/faults.h"
-#include "cabling/node_names.h"
+#include "cabling/match/comparison.h"
+#include "cabling/node_identity.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
 namespace ibaudit::cabling {
 namespace {
 
-struct Housing {
+struct Enclosure {
   std::string key;  // of the system
   std::string system;
   std::string board;
 };
 
-Housing HousingOf(const Comparison& comparison, Side side, int node) {
-  const WiredNode& wired = comparison.nodes(side)[node];
+Enclosure EnclosureOf(const Comparison& comparison, Side side, int node) {
+  const GraphNode& vertex = comparison.nodes(side)[node];
   if (side == kPlanned) {
     const PlanNode& planned = comparison.plan().nodes[node];
     return {NameKey(planned.system), planned.system, planned.board};
   }
   const Node& found = comparison.fabric().node(NodeId(node));
-  if (wired.name.empty() || (wired.repeated_name && !wired.planned_system)) {
+  if (vertex.name.empty() || (vertex.repeated_name && !vertex.planned_system)) {
     const std::string chassis = ChassisKey(found);
     return {chassis.empty() ? absl::StrCat("\n", node) : chassis, comparison.OwnName(node)};
   }
   const std::string name = NodeName(found);
   const NameParts parts = SplitName(name, found.type);
-  return {wired.system, std::string(parts.system), std::string(parts.board)};
+  return {vertex.system, std::string(parts.system), std::string(parts.board)};
 }
 
 struct Unit {
@@ -98,27 +98,27 @@ class AbsenceFinder {
   void GatherUnits() {
     absl::flat_hash_set<std::pair<std::string, std::string>> present;  // systems, and their boards
     for (int node = 0; node < comparison_.size(side_); ++node) {
-      housings_.push_back(HousingOf(comparison_, side_, node));
+      enclosures_.push_back(EnclosureOf(comparison_, side_, node));
       if (IsAbsent(node)) continue;
-      present.insert({housings_[node].key, ""});
-      present.insert({housings_[node].key, housings_[node].board});
+      present.insert({enclosures_[node].key, ""});
+      present.insert({enclosures_[node].key, enclosures_[node].board});
     }
     absl::flat_hash_map<std::pair<std::string, std::string>, int> known;
     for (int node = 0; node < comparison_.size(side_); ++node) {
       if (!IsAbsent(node)) continue;
-      const Housing& housing = housings_[node];
+      const Enclosure& enclosure = enclosures_[node];
       const bool system_elsewhere =
           side_ == kFound && comparison_.nodes(side_)[node].planned_system;
       Unit unit{"node", comparison_.NameOf(side_, node)};
       std::string part = absl::StrCat("\n", node);
-      if (!present.contains({housing.key, ""}) && !system_elsewhere) {
-        unit = {"system", housing.system};
+      if (!present.contains({enclosure.key, ""}) && !system_elsewhere) {
+        unit = {"system", enclosure.system};
         part = "";
-      } else if (!housing.board.empty() && !present.contains({housing.key, housing.board})) {
-        unit = {"board", absl::StrCat(housing.system, "/", housing.board)};
-        part = housing.board;
+      } else if (!enclosure.board.empty() && !present.contains({enclosure.key, enclosure.board})) {
+        unit = {"board", absl::StrCat(enclosure.system, "/", enclosure.board)};
+        part = enclosure.board;
       }
-      const auto [entry, added] = known.try_emplace({housing.key, part}, units_.size());
+      const auto [entry, added] = known.try_emplace({enclosure.key, part}, units_.size());
       if (added) units_.push_back(std::move(unit));
       unit_of_[node] = entry->second;
       units_[entry->second].nodes.push_back(node);
@@ -134,13 +134,13 @@ class AbsenceFinder {
     return count == 1 ? "host" : "hosts";
   }
 
-  // Its boards, and its cables: those that lead out or, for an island, all.
+  // Adds the unit's boards to `fault`, and its cables: those that lead out or, for an island, all.
   void AddCause(const Unit& unit, CablingFault& fault) const {
     fault.names.push_back(unit.name);
     for (const int node : unit.nodes) {
-      const Housing& housing = housings_[node];
-      if (!housing.board.empty()) {
-        fault.boards.push_back(absl::StrCat(housing.system, "/", housing.board));
+      const Enclosure& enclosure = enclosures_[node];
+      if (!enclosure.board.empty()) {
+        fault.boards.push_back(absl::StrCat(enclosure.system, "/", enclosure.board));
       }
       if (side_ == kFound && fault.finding.places.empty()) {
         fault.finding.places.push_back(comparison_.PlaceOf(node));
@@ -200,15 +200,15 @@ class AbsenceFinder {
       absl::StrAppend(&message, ", with ", FormatCount(fault.behind.size()), " more behind ",
                       causes.size() == 1 ? "it" : "them");
     }
-    return Describe(side_ == kPlanned ? audit::kinds::kMissingNode : audit::kinds::kExtraNode,
-                    side_ == kPlanned ? audit::Severity::kError : audit::Severity::kWarning,
-                    std::move(message), std::move(fault), std::move(details));
+    return WithFinding(side_ == kPlanned ? audit::kinds::kMissingNode : audit::kinds::kExtraNode,
+                       side_ == kPlanned ? audit::Severity::kError : audit::Severity::kWarning,
+                       std::move(message), std::move(fault), std::move(details));
   }
 
   const Comparison& comparison_;
   Side side_;
-  std::vector<Housing> housings_;  // by node
-  std::vector<int> unit_of_;       // by node
+  std::vector<Enclosure> enclosures_;  // by node
+  std::vector<int> unit_of_;           // by node
   std::vector<Unit> units_;
   std::vector<int> leader_;  // a disjoint-set forest of units
 };

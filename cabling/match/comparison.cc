@@ -35,14 +35,14 @@ void AddCableLines(absl::string_view label, const std::vector<NamedCable>& cable
 
 }  // namespace
 
-Comparison::Comparison(const Plan& plan, const Fabric& fabric, Wiring wiring, Pairing pairing)
+Comparison::Comparison(const Plan& plan, const Fabric& fabric, CableGraphs graphs, Pairing pairing)
     : plan_(plan),
       fabric_(fabric),
-      wiring_(std::move(wiring)),
+      graphs_(std::move(graphs)),
       pairing_(std::move(pairing)),
-      presences_(PresencesOf(wiring_, pairing_)) {
+      presences_(PresencesOf(graphs_, pairing_)) {
   for (int node = 0; node < size(kPlanned); ++node) {
-    if (wiring_[kPlanned][node].any_port && pairing_.paired(kPlanned, node)) {
+    if (graphs_[kPlanned][node].any_port && pairing_.paired(kPlanned, node)) {
       NumberAdapterPorts(node);
     }
   }
@@ -50,8 +50,8 @@ Comparison::Comparison(const Plan& plan, const Fabric& fabric, Wiring wiring, Pa
 
 // Each planned cable gets the adapter's port that is most like it.
 void Comparison::NumberAdapterPorts(int planned) {
-  const WiredNode& adapter = wiring_[kPlanned][planned];
-  const WiredNode& found = wiring_[kFound][partner(kPlanned, planned)];
+  const GraphNode& adapter = graphs_[kPlanned][planned];
+  const GraphNode& found = graphs_[kFound][partner(kPlanned, planned)];
   enum Likeness { kEmpty, kUnread, kToAnotherNode, kToAnotherPort, kAsPlanned };
   const auto likeness = [&](FarEnd wanted, FarEnd there) {
     if (!there.cabled()) return there.unread ? kUnread : kEmpty;
@@ -74,25 +74,25 @@ void Comparison::NumberAdapterPorts(int planned) {
 }
 
 int Comparison::FoundPort(int planned, int port) const {
-  if (!wiring_[kPlanned][planned].any_port) return port;
+  if (!graphs_[kPlanned][planned].any_port) return port;
   const auto numbers = found_ports_.find(planned);
   return numbers == found_ports_.end() ? port : numbers->second[port];
 }
 
 bool Comparison::IsSwitch(Side side, int node) const {
-  const WiredNode& self = wiring_[side][node];
-  if (self.role != WiredNode::Role::kUnknown) return self.is_switch();
-  if (pairing_.paired(side, node)) return wiring_[kFound][partner(side, node)].is_switch();
+  const GraphNode& self = graphs_[side][node];
+  if (self.role != GraphNode::Role::kUnknown) return self.is_switch();
+  if (pairing_.paired(side, node)) return graphs_[kFound][partner(side, node)].is_switch();
   return self.ports.size() > 3;
 }
 
 std::string Comparison::OwnName(int found) const {
   const Node& node = fabric_.node(NodeId(found));
-  const WiredNode& wired = wiring_[kFound][found];
+  const GraphNode& vertex = graphs_[kFound][found];
   std::string name = NodeName(node);
   std::string guid = FormatGuid(node.guid);
-  if (wired.name.empty()) return guid;
-  if (!wired.repeated_name) return name;
+  if (vertex.name.empty()) return guid;
+  if (!vertex.repeated_name) return name;
   return absl::StrCat(name, " (", guid, ")");
 }
 
@@ -100,8 +100,8 @@ std::string Comparison::NameOf(Side side, int node) const {
   const int planned = side == kPlanned ? node : partner(kFound, node);
   const int found = side == kFound ? node : partner(kPlanned, node);
   if (planned == kNoNode) return OwnName(found);
-  const bool has_better_name = found != kNoNode && wiring_[kPlanned][planned].name.empty() &&
-                               !wiring_[kFound][found].name.empty();
+  const bool has_better_name = found != kNoNode && graphs_[kPlanned][planned].name.empty() &&
+                               !graphs_[kFound][found].name.empty();
   return has_better_name ? OwnName(found) : plan_.nodes[planned].name;
 }
 
@@ -127,17 +127,17 @@ CableEnd Comparison::EndAt(Side side, int node, int port) const {
   }
   if (planned == kNoNode) return end;
   // The plan has no name for a second port of an adapter that it names alone.
-  if (side == kFound && plan_.nodes[planned].any_port && wiring_[kFound][node].ports.size() > 2) {
+  if (side == kFound && plan_.nodes[planned].any_port && graphs_[kFound][node].ports.size() > 2) {
     return end;
   }
   const PlanEnd named{PlanNodeId(planned), PortNum(port)};
-  if (!wiring_[kPlanned][planned].name.empty()) end.device = plan_.DeviceOf(named);
+  if (!graphs_[kPlanned][planned].name.empty()) end.device = plan_.DeviceOf(named);
   end.port = plan_.PanelPortOf(named);
   return end;
 }
 
 NamedCable Comparison::CableAt(Side side, int node, int port) const {
-  const FarEnd far = wiring_[side][node].ports[port];
+  const FarEnd far = graphs_[side][node].ports[port];
   NamedCable cable{.from = EndAt(side, node, port), .to = EndAt(side, far.node, far.port)};
   if (side == kPlanned) {
     cable.source = plan_.SourceOf(plan_.cables[*plan_.nodes[node].ports[port].cable]);
@@ -155,8 +155,8 @@ std::string CableText(const NamedCable& cable) {
   return absl::StrCat(cable.from.Name(), " -- ", cable.to.Name());
 }
 
-CablingFault Describe(absl::string_view kind, audit::Severity severity, std::string message,
-                      CablingFault fault, std::vector<audit::Detail> details) {
+CablingFault WithFinding(absl::string_view kind, audit::Severity severity, std::string message,
+                         CablingFault fault, std::vector<audit::Detail> details) {
   std::vector<std::string> subject = fault.names;
   std::vector<audit::Place> places = std::move(fault.finding.places);
   for (const auto* cables : {&fault.found, &fault.planned}) {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/core/kinds.h"
-#include "cabling/match/faults.h"
+#include "cabling/match/comparison.h"
 #include "cabling/node_identity.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
@@ -13,7 +13,7 @@
 namespace ibaudit::cabling {
 namespace {
 
-// Of the paired hosts, or of the paired switches.
+// How the names of the paired hosts, or of the paired switches, compare with the plan's.
 struct NameCensus {
   int paired = 0;
   int recognised = 0;  // by GUID or name
@@ -86,8 +86,8 @@ CablingFault SwappedNodes(const Comparison& comparison, int a, int b) {
                       : "exchange their names, or put each back in its place";
   std::string message = absl::StrCat(fault.names[0], " and ", fault.names[1],
                                      " have changed places: each has the cables of the other");
-  return Describe(audit::kinds::kSwappedNodes, audit::Severity::kError, std::move(message),
-                  std::move(fault));
+  return WithFinding(audit::kinds::kSwappedNodes, audit::Severity::kError, std::move(message),
+                     std::move(fault));
 }
 
 CablingFault ReplacedNode(const Comparison& comparison, int planned, GuidVerdict guids) {
@@ -95,24 +95,25 @@ CablingFault ReplacedNode(const Comparison& comparison, int planned, GuidVerdict
   const int found = comparison.partner(kPlanned, planned);
   const Node& node = comparison.fabric().node(NodeId(found));
   CablingFault fault = AboutNodes(comparison, {planned});
-  const WiredNode& wired = comparison.nodes(kPlanned)[planned];
-  for (int port = 1; port < std::ssize(wired.ports) && !node.is_switch(); ++port) {
-    if (wired.ports[port].cabled()) {
+  const GraphNode& vertex = comparison.nodes(kPlanned)[planned];
+  for (int port = 1; port < std::ssize(vertex.ports) && !node.is_switch(); ++port) {
+    if (vertex.ports[port].cabled()) {
       fault.planned.push_back(comparison.CableAt(kPlanned, planned, port));
     }
   }
   if (guids == GuidVerdict::kUnknown) {
     fault.fix = "correct the node's name or the plan, or cable the planned node there";
-    return Describe(audit::kinds::kReplacedNode, audit::Severity::kWarning,
-                    absl::StrCat(wanted.name, " was replaced or renamed: ",
-                                 comparison.OwnName(found), " is in its place"),
-                    std::move(fault));
+    return WithFinding(audit::kinds::kReplacedNode, audit::Severity::kWarning,
+                       absl::StrCat(wanted.name, " was replaced or renamed: ",
+                                    comparison.OwnName(found), " is in its place"),
+                       std::move(fault));
   }
   fault.fix = "if that was meant, put the new GUID in the plan";
-  return Describe(audit::kinds::kReplacedNode, audit::Severity::kWarning,
-                  absl::StrCat(wanted.name, " was replaced"), std::move(fault),
-                  {{"was", FormatGuid(wanted.guid)},
-                   {"is now", absl::StrCat(FormatGuid(node.guid), " \"", NodeName(node), "\"")}});
+  return WithFinding(
+      audit::kinds::kReplacedNode, audit::Severity::kWarning,
+      absl::StrCat(wanted.name, " was replaced"), std::move(fault),
+      {{"was", FormatGuid(wanted.guid)},
+       {"is now", absl::StrCat(FormatGuid(node.guid), " \"", NodeName(node), "\"")}});
 }
 
 }  // namespace
@@ -127,11 +128,11 @@ std::optional<CablingFault> WholePlanFault(const Comparison& comparison, bool an
                     10 * switches.recognised <= switches.paired;
   if (paired > 0 && !few && !twin) return {};
 
-  const std::vector<WiredNode>& found = comparison.nodes(kFound);
-  const auto unnamed = [](const WiredNode& node) {
+  const std::vector<GraphNode>& found = comparison.nodes(kFound);
+  const auto unnamed = [](const GraphNode& node) {
     return node.name.empty() || node.repeated_name;
   };
-  const auto unread = [](const WiredNode& node) {
+  const auto unread = [](const GraphNode& node) {
     return node.may_have_more_ports || std::ranges::any_of(node.ports, &FarEnd::unread);
   };
   const bool no_names = !anchored && 2 * std::ranges::count_if(found, unnamed) > std::ssize(found);
@@ -140,26 +141,26 @@ std::optional<CablingFault> WholePlanFault(const Comparison& comparison, bool an
   std::vector<audit::Detail> details = {{"plan", SampleOfNames(comparison, kPlanned)},
                                         {"fabric", SampleOfNames(comparison, kFound)}};
   if (no_names || cut_short) {
-    return Describe(
+    return WithFinding(
         audit::kinds::kAmbiguousMatch, audit::Severity::kWarning,
         no_names ? "the fabric has no names or GUIDs by which to pair it with the plan"
                  : "too little of the fabric could be read to pair it with the plan",
         {.finding = {.undecided = true}, .fix = "name one node with --anchor NAME:PORT=GUID"},
         std::move(details));
   }
-  return Describe(audit::kinds::kForeignPlan, audit::Severity::kError,
-                  absl::StrCat("the plan is for another fabric: ", paired == 0 ? "" : "next to ",
-                               "nothing in it belongs to this one"),
-                  {.fix = anchored ? "check the plan and the anchor"
-                                   : "give this fabric's plan or, if only the names differ, "
-                                     "--anchor NAME:PORT=GUID"},
-                  std::move(details));
+  return WithFinding(audit::kinds::kForeignPlan, audit::Severity::kError,
+                     absl::StrCat("the plan is for another fabric: ", paired == 0 ? "" : "next to ",
+                                  "nothing in it belongs to this one"),
+                     {.fix = anchored ? "check the plan and the anchor"
+                                      : "give this fabric's plan or, if only the names differ, "
+                                        "--anchor NAME:PORT=GUID"},
+                     std::move(details));
 }
 
 std::vector<bool> AddIdentityFaults(const Comparison& comparison, MatchResult& result) {
   const std::array<NameCensus, 2> census = TakeNameCensus(comparison);
   const Pairing& pairing = comparison.pairing();
-  std::vector<bool> strangers(comparison.size(kPlanned));
+  std::vector<bool> replaced(comparison.size(kPlanned));
   for (int planned = 0; planned < comparison.size(kPlanned); ++planned) {
     const int found = comparison.partner(kPlanned, planned);
     if (found == kNoNode) continue;
@@ -180,10 +181,10 @@ std::vector<bool> AddIdentityFaults(const Comparison& comparison, MatchResult& r
       ++result.summary.differently_named;
     } else {
       result.faults.push_back(ReplacedNode(comparison, planned, guids));
-      strangers[planned] = true;
+      replaced[planned] = true;
     }
   }
-  return strangers;
+  return replaced;
 }
 
 }  // namespace ibaudit::cabling

@@ -7,10 +7,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "cabling/match/adapters.h"
+#include "cabling/match/cable_graph.h"
 #include "cabling/match/comparison.h"
-#include "cabling/match/faults.h"
-#include "cabling/node_names.h"
+#include "cabling/node_identity.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 
@@ -36,21 +35,21 @@ void CountPairs(const Comparison& comparison, MatchSummary& summary) {
   }
 }
 
-std::vector<PlanLabels> LabelsOf(const Comparison& comparison, const std::vector<bool>& strangers) {
+std::vector<PlanLabels> LabelsOf(const Comparison& comparison, const std::vector<bool>& replaced) {
   absl::flat_hash_map<absl::string_view, int> system_sizes;
-  for (const WiredNode& node : comparison.nodes(kFound)) ++system_sizes[node.system];
+  for (const GraphNode& node : comparison.nodes(kFound)) ++system_sizes[node.system];
   std::vector<PlanLabels> labels(comparison.size(kFound));
   for (int found = 0; found < comparison.size(kFound); ++found) {
     const int planned = comparison.partner(kFound, found);
-    if (planned == kNoNode || strangers[planned]) continue;
+    if (planned == kNoNode || replaced[planned]) continue;
     const PlanNode& node = comparison.plan().nodes[planned];
     const std::string& name = comparison.nodes(kPlanned)[planned].name;
-    const WiredNode& wired = comparison.nodes(kFound)[found];
+    const GraphNode& vertex = comparison.nodes(kFound)[found];
     // A host's name alone would not tell its adapters apart.
-    const bool one_of_several = name == wired.system && system_sizes[wired.system] > 1;
+    const bool one_of_several = name == vertex.system && system_sizes[vertex.system] > 1;
     if (!name.empty() && !one_of_several) labels[found].node = node.name;
     if (node.any_port) continue;
-    for (size_t port = 1; port < std::min(node.ports.size(), wired.ports.size()); ++port) {
+    for (size_t port = 1; port < std::min(node.ports.size(), vertex.ports.size()); ++port) {
       if (node.ports[port].label.empty()) continue;
       labels[found].ports.resize(port + 1);
       labels[found].ports[port] = node.ports[port].label;
@@ -72,10 +71,10 @@ void OrderFaults(std::vector<CablingFault>& faults) {
   }
 }
 
-absl::StatusOr<MatchResult> MatchWired(const Plan& plan, const Fabric& fabric, Wiring wiring,
-                                       absl::Span<const Anchor> anchors) {
-  ASSIGN_OR_RETURN(Pairing pairing, PairNodes(plan, fabric, wiring, anchors));
-  const Comparison comparison(plan, fabric, std::move(wiring), std::move(pairing));
+absl::StatusOr<MatchResult> MatchGraphs(const Plan& plan, const Fabric& fabric, CableGraphs graphs,
+                                        absl::Span<const Anchor> anchors) {
+  ASSIGN_OR_RETURN(Pairing pairing, PairNodes(plan, fabric, graphs, anchors));
+  const Comparison comparison(plan, fabric, std::move(graphs), std::move(pairing));
   MatchResult result;
   CountPlanned(comparison, result.summary);
   if (std::optional<CablingFault> fault = WholePlanFault(comparison, !anchors.empty())) {
@@ -86,12 +85,12 @@ absl::StatusOr<MatchResult> MatchWired(const Plan& plan, const Fabric& fabric, W
     return result;
   }
   CountPairs(comparison, result.summary);
-  const std::vector<bool> strangers = AddIdentityFaults(comparison, result);
+  const std::vector<bool> replaced = AddIdentityFaults(comparison, result);
   for (const Side side : kBothSides) AddAbsenceFaults(comparison, side, result);
-  AddCableFaults(comparison, strangers, result);
+  AddCableFaults(comparison, replaced, result);
   AddUndecidedFaults(comparison, result);
   OrderFaults(result.faults);
-  result.labels = LabelsOf(comparison, strangers);
+  result.labels = LabelsOf(comparison, replaced);
   return result;
 }
 
@@ -114,11 +113,11 @@ absl::StatusOr<Anchor> ParseAnchor(absl::string_view text) {
 
 absl::StatusOr<MatchResult> MatchPlan(const Plan& plan, const Fabric& fabric,
                                       absl::Span<const Anchor> anchors) {
-  Wiring wiring = WiringOf(plan, fabric);
-  if (const auto split = WithAnAdapterForEachPort(plan, fabric, wiring)) {
-    return MatchWired(*split, fabric, WiringOf(*split, fabric), anchors);
+  CableGraphs graphs = CableGraphsOf(plan, fabric);
+  if (const auto split = WithAnAdapterForEachPort(plan, fabric, graphs)) {
+    return MatchGraphs(*split, fabric, CableGraphsOf(*split, fabric), anchors);
   }
-  return MatchWired(plan, fabric, std::move(wiring), anchors);
+  return MatchGraphs(plan, fabric, std::move(graphs), anchors);
 }
 
 std::vector<audit::Finding> FindingsOf(const MatchResult& result) {

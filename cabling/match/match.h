@@ -4,12 +4,11 @@
 //   Verdict verdict = Judge(FindingsOf(result));
 //   Fabric named = WithPlanNames(fabric, result);
 //
-// First nodes are paired (pairing.h). What is left over is missing, extra or unknown (presence.h).
+// First nodes are paired (pairing.h), and those left over are missing, extra or unknown.
 // Then the cables between paired nodes are compared, and differences grouped by cause.
 
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -91,7 +90,7 @@ struct PlanLabels {
 
 struct MatchResult {
   MatchSummary summary;
-  // All of them, in report order.
+  // Every fault, in report order.
   std::vector<CablingFault> faults;
   std::vector<PlanLabels> labels;  // by NodeId
 };

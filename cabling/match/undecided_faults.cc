@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "audit/core/kinds.h"
-#include "cabling/match/faults.h"
+#include "cabling/match/comparison.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
@@ -42,8 +42,8 @@ CablingFault TieFault(const Comparison& comparison, const Tie& tie) {
   std::string message =
       absl::StrCat("cannot tell which node is ", ShortHostlist(fault.names),
                    ": several readings fit equally well, and in each some cables are wrong");
-  return Describe(audit::kinds::kAmbiguousMatch, Severity::kError, std::move(message),
-                  std::move(fault), std::move(details));
+  return WithFinding(audit::kinds::kAmbiguousMatch, Severity::kError, std::move(message),
+                     std::move(fault), std::move(details));
 }
 
 absl::string_view WhyUnread(const Fabric& fabric, int found, int port) {
@@ -98,8 +98,8 @@ class UnreadFinder {
     if (!fault.behind.empty()) details.push_back({"behind", Hostlist(fault.behind)});
     std::string message = absl::StrCat("what is in the place of ", ShortHostlist(fault.names),
                                        " could not be read", why.empty() ? "" : ": ", why);
-    faults_.push_back(Describe(audit::kinds::kUnread, Severity::kWarning, std::move(message),
-                               std::move(fault), std::move(details)));
+    faults_.push_back(WithFinding(audit::kinds::kUnread, Severity::kWarning, std::move(message),
+                                  std::move(fault), std::move(details)));
   }
 
   void AddOtherPorts(int found) {
@@ -116,8 +116,8 @@ class UnreadFinder {
         absl::StrCat("what is cabled to ", Hostlist(fault.names), " could not be read: ", why);
     fault.finding.places = {comparison_.PlaceOf(found)};
     fault.names = {comparison_.NameOf(kFound, found)};
-    faults_.push_back(
-        Describe(audit::kinds::kUnread, Severity::kWarning, std::move(message), std::move(fault)));
+    faults_.push_back(WithFinding(audit::kinds::kUnread, Severity::kWarning, std::move(message),
+                                  std::move(fault)));
   }
 
   const Comparison& comparison_;
@@ -138,7 +138,7 @@ void AddPlanGaps(const Comparison& comparison, std::vector<CablingFault>& faults
   const std::vector<std::string>& conflicts = comparison.plan().conflicts;
   std::vector<audit::Detail> details = {{"ports", Hostlist(ends)}};
   for (const std::string& conflict : conflicts) details.push_back({"conflict", conflict});
-  faults.push_back(Describe(
+  faults.push_back(WithFinding(
       audit::kinds::kIncompletePlan, Severity::kWarning,
       absl::StrCat(CountOf(ends.size(), "port"), " cannot be checked: ",
                    conflicts.empty() ? "the plan was made of a fabric that was not wholly read"
@@ -155,12 +155,12 @@ void AddUndecidedFaults(const Comparison& comparison, MatchResult& result) {
   UnreadFinder(comparison, result.faults).AddFaults();
   AddPlanGaps(comparison, result.faults);
   for (const std::string& remark : comparison.plan().remarks) {
-    result.faults.push_back(Describe(audit::kinds::kPlanRemark, Severity::kNote, remark, {}));
+    result.faults.push_back(WithFinding(audit::kinds::kPlanRemark, Severity::kNote, remark, {}));
   }
   for (const Remark& remark : comparison.fabric().data().remarks) {
     if (remark.kind != Remark::Kind::kUnread) continue;
-    result.faults.push_back(Describe(audit::kinds::kUnread, Severity::kWarning,
-                                     Printable(remark.text), {.finding = {.undecided = true}}));
+    result.faults.push_back(WithFinding(audit::kinds::kUnread, Severity::kWarning,
+                                        Printable(remark.text), {.finding = {.undecided = true}}));
   }
 }
 

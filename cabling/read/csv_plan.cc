@@ -1,25 +1,145 @@
-#include "cabling/read/csv_plan.h"
+// Reads and writes a plan as a table of cables, one a row. UFM's NDT files are of this kind.
+//
+//   StartDevice,StartPort,EndDevice,EndPort,Speed
+//   node7,mlx5_0,leaf1,Port 5,HDR
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "cabling/node_names.h"
-#include "cabling/read/csv_header.h"
-#include "cabling/read/csv_rows.h"
-#include "cabling/read/fields.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "cabling/node_identity.h"
+#include "cabling/plan_builder.h"
+#include "cabling/read/load_plan.h"
+#include "cabling/read/plan_readers.h"
+#include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/csv_cell.h"
 
 namespace ibaudit::cabling {
 namespace {
 
-class CableTable {
+using formats::CsvRows;
+
+// Which column of a table of cables holds what. Sites name the columns in many ways:
+//
+//   StartDevice   #Fields:StartDevice   Source Switch   Device A   from_host (FQDN)
+struct CsvHeader {
+  // A column of the start is followed by that of the end.
+  enum Column : uint8_t {
+    kStartDevice,
+    kEndDevice,
+    kStartPort,
+    kEndPort,
+    kStartGuid,
+    kEndGuid,
+    kStartType,
+    kEndType,
+    kLinkType,
+    kWidth,
+    kSpeed,
+    kColumnCount
+  };
+  // A plan needs the first four.
+  static constexpr int kRequired = 4;
+  static constexpr std::array<const char*, kRequired> kNames = {"StartDevice", "EndDevice",
+                                                                "StartPort", "EndPort"};
+  // A position that no row has, so that its cells are empty.
+  static constexpr size_t kAbsent = CsvRows::kMaxColumns;
+
+  char separator = ',';
+  int64_t line = 0;
+  int required = 0;  // how many of the required columns it has
+  std::array<size_t, kColumnCount> at{};
+};
+
+// What the type columns hold, by NodeType.
+constexpr std::array<const char*, 4> kCsvNodeTypes = {"", "CA", "Switch", "Router"};
+
+constexpr size_t kHeaderSearchBytes = 64 << 10;
+constexpr int kHeaderSearchRows = 100;
+
+bool IsOneOf(absl::string_view word, absl::string_view choices) {
+  for (const absl::string_view choice : absl::StrSplit(choices, ' ')) {
+    if (absl::EqualsIgnoreCase(word, choice)) return true;
+  }
+  return false;
+}
+
+// The start's column for what a header says besides its side.
+std::optional<CsvHeader::Column> StartColumnOf(absl::string_view word) {
+  if (IsOneOf(word, "device devicename dev node nodename name switch host hostname system")) {
+    return CsvHeader::kStartDevice;
+  }
+  if (IsOneOf(word, "port portname portnumber portnum portno")) return CsvHeader::kStartPort;
+  if (IsOneOf(word, "guid nodeguid")) return CsvHeader::kStartGuid;
+  if (IsOneOf(word, "type nodetype")) return CsvHeader::kStartType;
+  return {};
+}
+
+std::optional<CsvHeader::Column> CsvColumnOf(absl::string_view title) {
+  std::string letters = absl::AsciiStrToLower(title.substr(0, title.find('(')));
+  std::erase_if(letters, [](char byte) { return !absl::ascii_isalnum(byte); });
+  const absl::string_view word = absl::StripPrefix(letters, "fields");
+  if (word.size() < 5) return {};
+  if (word == "linktype") return CsvHeader::kLinkType;
+  if (IsOneOf(word, "width linkwidth")) return CsvHeader::kWidth;
+  if (IsOneOf(word, "speed linkspeed")) return CsvHeader::kSpeed;
+  constexpr std::array kSides = {"start source src from local a 1",
+                                 "end destination dest dst to remote peer target b z 2"};
+  for (int side = 0; side < 2; ++side) {
+    for (const absl::string_view name : absl::StrSplit(kSides[side], ' ')) {
+      auto column = StartColumnOf(absl::StripPrefix(word, name));
+      if (!absl::StartsWith(word, name) || !column) {
+        column = absl::EndsWith(word, name) ? StartColumnOf(absl::StripSuffix(word, name))
+                                            : std::nullopt;
+      }
+      if (column) return static_cast<CsvHeader::Column>(*column + side);
+    }
+  }
+  return {};
+}
+
+CsvHeader ReadAsCsvHeader(const CsvRows& row, char separator) {
+  CsvHeader header{.separator = separator, .line = row.line()};
+  header.at.fill(CsvHeader::kAbsent);
+  for (size_t i = 0; i < row.size(); ++i) {
+    const std::optional<CsvHeader::Column> column = CsvColumnOf(row.cell(i));
+    if (!column || header.at[*column] != CsvHeader::kAbsent) continue;
+    header.at[*column] = i;
+    header.required += *column < CsvHeader::kRequired ? 1 : 0;
+  }
+  return header;
+}
+
+// The row near the top that comes nearest to being the header, with any separator.
+CsvHeader FindCsvHeader(absl::string_view text) {
+  CsvHeader best;
+  for (const char separator : {',', ';', '\t'}) {
+    CsvRows rows(text.substr(0, kHeaderSearchBytes), separator);
+    for (int row = 0; row < kHeaderSearchRows && rows.Next(); ++row) {
+      const CsvHeader header = ReadAsCsvHeader(rows, separator);
+      if (header.required == CsvHeader::kRequired) return header;
+      if (header.required > best.required && rows.size() > 1) best = header;
+    }
+  }
+  return best;
+}
+
+class CsvPlanReader {
  public:
-  CableTable(const formats::NamedText& text, PlanBuilder& builder)
+  CsvPlanReader(const formats::NamedText& text, PlanBuilder& builder)
       : text_(text),
         builder_(builder),
         header_(FindCsvHeader(text.bytes)),
@@ -161,7 +281,41 @@ class CableTable {
 bool IsCsvPlan(absl::string_view bytes) { return FindCsvHeader(bytes).required > 0; }
 
 absl::Status AddCsvPlan(const formats::NamedText& text, PlanBuilder& builder) {
-  return CableTable(text, builder).Read();
+  return CsvPlanReader(text, builder).Read();
+}
+
+void WriteCsvPlan(const Fabric& fabric, std::ostream& out) {
+  PlanBuilder builder;
+  builder.At("the fabric", 0);
+  if (!builder.AddFabric(fabric).ok()) return out.setstate(std::ios::failbit);
+  Plan plan = std::move(builder).Finish();
+  const auto order = [&](PlanEnd end) {
+    const PlanNode& node = plan.node(end.node);
+    return std::tuple<bool, const std::string&, PortNum>(node.type != NodeType::kSwitch, node.name,
+                                                         end.port);
+  };
+  for (PlanCable& cable : plan.cables) {
+    if (order(cable.b) < order(cable.a)) std::swap(cable.a, cable.b);
+  }
+  std::ranges::sort(plan.cables, {}, [&](const PlanCable& cable) { return order(cable.a); });
+
+  out << "StartDevice,StartPort,EndDevice,EndPort,LinkType,Width,Speed,"
+         "StartType,StartGuid,EndType,EndGuid\n";
+  const auto known = [](const std::string& name) {
+    return ParseWidth(name) || ParseSpeed(name) ? name : "";
+  };
+  const auto guid_of = [](const PlanNode& node) {
+    return node.guid == Guid() ? "" : FormatGuid(node.guid);
+  };
+  for (const PlanCable& cable : plan.cables) {
+    const PlanNode& a = plan.node(cable.a.node);
+    const PlanNode& b = plan.node(cable.b.node);
+    out << formats::CsvRow({a.name, absl::StrCat(cable.a.port.value), b.name,
+                            absl::StrCat(cable.b.port.value), cable.internal ? "Internal" : "Data",
+                            known(Name(cable.rate.width)), known(Name(cable.rate.speed)),
+                            kCsvNodeTypes[static_cast<int>(*a.type)], guid_of(a),
+                            kCsvNodeTypes[static_cast<int>(*b.type)], guid_of(b)});
+  }
 }
 
 }  // namespace ibaudit::cabling

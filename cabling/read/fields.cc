@@ -1,7 +1,6 @@
-#include "cabling/read/fields.h"
+// Ports, rates and arrows as plans write them.
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -14,8 +13,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "cabling/node_names.h"
+#include "cabling/node_identity.h"
+#include "cabling/read/plan_readers.h"
 #include "fabric/status_macros.h"
+#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 
 namespace ibaudit::cabling {
@@ -61,16 +62,9 @@ std::optional<std::pair<std::string, PortNum>> ParseAdapterPort(const EndText& t
 }
 
 std::optional<Speed> ParseLaneSpeed(absl::string_view text) {
-  constexpr std::array<std::pair<const char*, Speed>, 8> kSpeeds = {{{"2.5G", Speed::kSdr},
-                                                                     {"5G", Speed::kDdr},
-                                                                     {"10G", Speed::kQdr},
-                                                                     {"14G", Speed::kFdr},
-                                                                     {"25G", Speed::kEdr},
-                                                                     {"50G", Speed::kHdr},
-                                                                     {"100G", Speed::kNdr},
-                                                                     {"200G", Speed::kXdr}}};
-  for (const auto& [name, speed] : kSpeeds) {
-    if (absl::EqualsIgnoreCase(text, name)) return speed;
+  for (const auto& [speed, gbps] : formats::kLstSpeeds) {
+    if (speed != Speed::kFdr10 && absl::EqualsIgnoreCase(text, absl::StrCat(gbps, "G")))
+      return speed;
   }
   return ParseSpeed(text);
 }
@@ -181,13 +175,8 @@ absl::string_view WithoutPlanComment(absl::string_view line) {
   return absl::StripAsciiWhitespace(line.substr(0, line.find('#')));
 }
 
-absl::InlinedVector<absl::string_view, 6> PlanWords(absl::string_view text) {
-  absl::InlinedVector<absl::string_view, 6> words;
-  for (const absl::string_view word :
-       absl::StrSplit(text, absl::ByAnyChar(" \t"), absl::SkipEmpty())) {
-    words.push_back(word);
-  }
-  return words;
+std::vector<absl::string_view> PlanWords(absl::string_view text) {
+  return absl::StrSplit(text, absl::ByAnyChar(" \t"), absl::SkipEmpty());
 }
 
 }  // namespace ibaudit::cabling

@@ -13,12 +13,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cabling/plan_builder.h"
-#include "cabling/read/csv_plan.h"
 #include "cabling/read/ibnl.h"
-#include "cabling/read/topo.h"
+#include "cabling/read/plan_readers.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/input.h"
+#include "formats/lines.h"
 
 namespace ibaudit::cabling {
 namespace {

@@ -1,8 +1,5 @@
-#include "cabling/read/topo.h"
-
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -11,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "cabling/node_names.h"
-#include "cabling/read/assemble.h"
-#include "cabling/read/fields.h"
+#include "cabling/node_identity.h"
+#include "cabling/read/ibnl.h"
+#include "cabling/read/plan_readers.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/lines.h"

@@ -5,13 +5,13 @@
 #include "absl/container/btree_map.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
-#include "formats/join/subnet.h"
+#include "formats/join/join.h"
 
 namespace ibaudit::formats {
 namespace {
 
-// One source's word on one node.
-struct SlToVlOffer {
+// The SL-to-VL table that one file gives a node.
+struct SlToVlCandidate {
   FileLine place;
   SlToVlTable table;
 };
@@ -32,20 +32,20 @@ bool AddSlToVlMaps(const SlToVlListing& listing, NodeId id, Subnet& subnet, SlTo
   return true;
 }
 
-// All that the offers say, or null if two differ on a turn.
-std::shared_ptr<const SlToVlTable> SettleSlToVl(std::vector<SlToVlOffer>& offers, NodeId id,
+// All that the candidates say, or null if two differ on a turn.
+std::shared_ptr<const SlToVlTable> SettleSlToVl(std::vector<SlToVlCandidate>& candidates, NodeId id,
                                                 Subnet& subnet) {
-  auto all = std::make_shared<SlToVlTable>(std::move(offers.front().table));
-  for (auto offer = offers.begin() + 1; offer != offers.end(); ++offer) {
-    for (const auto& entry : offer->table) {
+  auto all = std::make_shared<SlToVlTable>(std::move(candidates.front().table));
+  for (auto candidate = candidates.begin() + 1; candidate != candidates.end(); ++candidate) {
+    for (const auto& entry : candidate->table) {
       if (all->insert(entry).first->second == entry.second) continue;
-      const auto earlier = std::find_if(offers.begin() + 1, offer, [&](const SlToVlOffer& one) {
-        return one.table.contains(entry.first);
-      });
+      const auto earlier =
+          std::find_if(candidates.begin() + 1, candidate,
+                       [&](const SlToVlCandidate& one) { return one.table.contains(entry.first); });
       subnet.Dispute(
           "SL-to-VL table", id,
           absl::StrCat("port ", entry.first.first.value, " to port ", entry.first.second.value),
-          offer->place, (earlier == offer ? offers.front() : *earlier).place);
+          candidate->place, (earlier == candidate ? candidates.front() : *earlier).place);
       return nullptr;
     }
   }
@@ -53,7 +53,7 @@ std::shared_ptr<const SlToVlTable> SettleSlToVl(std::vector<SlToVlOffer>& offers
 }
 
 void AttachSlToVl(const std::vector<FileContents>& files, Subnet& subnet) {
-  absl::btree_map<NodeId, std::vector<SlToVlOffer>> offers;
+  absl::btree_map<NodeId, std::vector<SlToVlCandidate>> candidates;
   std::vector<NodeId> garbled;
   for (const FileContents& file : files) {
     for (const SlToVlListing& listing : file.sl_to_vl) {
@@ -64,7 +64,7 @@ void AttachSlToVl(const std::vector<FileContents>& files, Subnet& subnet) {
       }
       subnet.used.insert(file.name);
       const Node& node = subnet.node(*id);
-      std::vector<SlToVlOffer>& of_node = offers[*id];
+      std::vector<SlToVlCandidate>& of_node = candidates[*id];
       // A snapshot may have brought maps of its own.
       if (of_node.empty() && node.sl_to_vl)
         of_node.push_back({subnet.topology.end, *node.sl_to_vl});
@@ -77,7 +77,8 @@ void AttachSlToVl(const std::vector<FileContents>& files, Subnet& subnet) {
                             absl::StrCat(NodeName(node), " has two SL-to-VL maps for one turn"));
     }
   }
-  for (auto& [id, of_node] : offers) subnet.node(id).sl_to_vl = SettleSlToVl(of_node, id, subnet);
+  for (auto& [id, of_node] : candidates)
+    subnet.node(id).sl_to_vl = SettleSlToVl(of_node, id, subnet);
   for (const NodeId id : garbled) subnet.node(id).sl_to_vl = nullptr;
 }
 
@@ -91,7 +92,7 @@ void AttachPathSls(const std::vector<FileContents>& files, Subnet& subnet) {
         continue;
       }
       subnet.used.insert(file.name);
-      // An SM may offer a path on any of several SLs, so a later line is no contradiction.
+      // An SM may candidate a path on any of several SLs, so a later line is no contradiction.
       PathSls& sls = by_source[*id];
       for (const PathSlListing::Path& path : listing.paths) sls.Set(path.destination, path.sl);
     }

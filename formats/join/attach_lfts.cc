@@ -5,9 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/join/join.h"
 #include "formats/join/listed_lft.h"
-#include "formats/join/lmc.h"
-#include "formats/join/subnet.h"
 #include "tbb/parallel_for_each.h"
 
 namespace ibaudit::formats {
@@ -15,6 +14,11 @@ namespace {
 
 constexpr int kMostLidsOfAPort = 128;
 constexpr size_t kMostListingsOfASwitch = 16;
+
+void MarkEntryUnread(Lft& lft, Lid lid) {
+  if (lid > lft.top()) lft.MarkTopUnread(Unread::kMalformed);
+  lft.MarkUnread(lid, lid, Unread::kMalformed);
+}
 
 OwnedLids FindOwnedLids(Subnet& subnet) {
   OwnedLids owned;
@@ -45,7 +49,7 @@ void LookForHiddenCut(const ListedLft& table, const OwnedLids& owned, bool at_en
         {topology.end.file, at_end ? topology.end.line : 1},
         absl::StrCat("the file seems cut: it lacks ", NodeName(topology.data.node(edge->node)),
                      " port ", port.value, ", by which the tables route LID ", lid));
-    topology.DoubtUnlistedPorts(edge->node);
+    topology.MarkUnlistedPortsUnread(edge->node);
     return;
   }
 }
@@ -69,7 +73,7 @@ void CheckLidClaims(absl::Span<ListedLft> tables, const OwnedLids& owned, Subnet
       continue;
     }
     for (ListedLft& table : tables) {
-      for (const Lid lid : doubtful) table.Distrust(lid);
+      for (const Lid lid : doubtful) MarkEntryUnread(*table.lft(), lid);
     }
     if (std::exchange(complained, true)) continue;
     subnet.complaints.Add(
@@ -88,8 +92,8 @@ void CheckOwnLids(absl::Span<ListedLft> tables, Subnet& subnet) {
     return self.has_lid() && table.lft()->Lookup(self.lid).value_or(PortNum(0)) != PortNum(0) &&
            std::ranges::count(table.lft()->entries(), 0) > 0;
   };
-  const auto strangers = std::ranges::count_if(tables, keeps_another_lid);
-  if (strangers < 2 || 2 * strangers <= std::ssize(tables)) return;
+  const auto mismatches = std::ranges::count_if(tables, keeps_another_lid);
+  if (mismatches < 2 || 2 * mismatches <= std::ssize(tables)) return;
   subnet.complaints.Add(
       tables.front().file().At(std::ranges::find_if(tables, keeps_another_lid)->listing().line),
       absl::StrCat("the switches have other LIDs here than in ", subnet.topology.end.file,
@@ -109,7 +113,7 @@ bool Differ(const Lft& a, const Lft& b, Lid lid, const OwnedLids& owned) {
   return owned.contains(lid.value) || (in_a != kNoRoute && in_b != kNoRoute);
 }
 
-// What either knows.
+// A table with every entry that `a` or `b` has read.
 Lft Combine(const Lft& a, const Lft& b) {
   Lft both(std::max(a.top(), b.top()));
   for (Lid lid(1); lid <= both.top(); ++lid.value) {
@@ -153,10 +157,7 @@ void SettleLft(std::vector<const ListedLft*> listings, const OwnedLids& owned, S
     }
     if (is_intent(*other) == is_intent(&first)) lft = std::make_shared<Lft>(Combine(*lft, theirs));
   }
-  for (const Lid lid : disputed) {
-    if (lid > lft->top()) lft->MarkTopUnread(Unread::kMalformed);
-    lft->MarkUnread(lid, lid, Unread::kMalformed);
-  }
+  for (const Lid lid : disputed) MarkEntryUnread(*lft, lid);
   Node& node = subnet.node(first.id());
   node.lft = lft;
   if (first.fault() && node.lft->unread() != Unread::kNo) {
@@ -191,7 +192,7 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
     }
     if (file.has_private_lfts) subnet.Note(file.name + " has private LFTs, which are not checked");
   }
-  // Each can take 48 KiB for a few bytes of input.
+  // A table can take 48 KiB for a few bytes of input.
   if (tables.size() > kMostListingsOfASwitch * subnet.switches().size()) {
     return absl::OutOfRangeError(absl::StrCat("the files hold more than ", kMostListingsOfASwitch,
                                               " tables for each switch: name those of one time"));
@@ -218,7 +219,7 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
     CheckLidClaims(of_one_file, owned, subnet);
     first = end;
   }
-  tbb::parallel_for_each(tables, [&](ListedLft& table) { table.Doubt(subnet.data(), owned); });
+  tbb::parallel_for_each(tables, [&](ListedLft& table) { table.MarkUnread(subnet.data(), owned); });
   SettleLfts(tables, owned, subnet);
   return absl::OkStatus();
 }

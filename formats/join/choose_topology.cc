@@ -1,17 +1,19 @@
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/join/subnet.h"
+#include "formats/join/join.h"
 
 namespace ibaudit::formats {
 namespace {
 
-struct TopologyOffer {
+struct TopologyCandidate {
   Topology* topology;
   bool named;
 
@@ -97,34 +99,103 @@ void BorrowLmcs(const Topology& other, Subnet& subnet) {
   }
 }
 
+// The ports that any table routes out of, by the switch's GUID.
+using UsedPorts = absl::flat_hash_map<Guid, PortSet>;
+
+UsedPorts FindUsedPorts(const std::vector<FileContents>& files) {
+  UsedPorts used;
+  for (const FileContents& file : files) {
+    for (const LftListing& table : file.lfts) {
+      PortSet& ports = used[table.guid];
+      for (const uint8_t port : table.ports) ports.insert(PortNum(port));
+    }
+    for (const auto* tables : {&file.mfts, &file.mcfdbs.tables}) {
+      for (const MftListing& table : *tables) {
+        for (const MftListing::Row& row : table.rows) {
+          for (const PortNum port : row.ports.value_or(PortSet())) used[table.guid].insert(port);
+        }
+      }
+    }
+  }
+  return used;
+}
+
+// A node's own lines stand together, by port number.
+bool MayLieOutside(const Topology& topology, PortRef port) {
+  const PortRef first = topology.first_port.value_or(port);
+  const PortRef last = topology.last_port.value_or(port);
+  return topology.listed[port.node.value].ports.empty() ||
+         (port.node == first.node && port.port < first.port) ||
+         (port.node == last.node && port.port > last.port);
+}
+
+// Why the file seems cut, or "".
+std::string FindSignOfCut(const Topology& topology, const UsedPorts& used) {
+  if (const auto apart = topology.FindUnjoinedSwitches()) {
+    return absl::StrCat("no cables join ", NodeName(topology.data.node(apart->first)), " to ",
+                        NodeName(topology.data.node(apart->second)));
+  }
+  // A cable that is really gone has two ends, and one inside the file vouches for one outside.
+  int unexplained = 0;
+  PortRef example;
+  for (NodeId id; id.value < topology.data.nodes.size(); ++id.value) {
+    const Node& node = topology.data.node(id);
+    const auto ports = used.find(node.guid);
+    if (!node.is_switch() || ports == used.end()) continue;
+    for (const PortNum port : ports->second) {
+      if (port == PortNum(0) || !node.has_port(port) || node.port(port).peer) continue;
+      const bool outside = MayLieOutside(topology, {id, port});
+      unexplained += outside ? 1 : -1;
+      if (outside) example = {id, port};
+    }
+  }
+  if (unexplained <= 0) return "";
+  return absl::StrCat("it lacks ", NodeName(topology.data.node(example.node)), " port ",
+                      example.port.value, ", which the tables use");
+}
+
 }  // namespace
 
 absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files) {
-  std::vector<TopologyOffer> offers;
+  std::vector<TopologyCandidate> candidates;
   for (FileContents& file : files) {
-    for (Topology& topology : file.topologies) offers.push_back({&topology, file.named});
+    for (Topology& topology : file.topologies) candidates.push_back({&topology, file.named});
   }
-  if (offers.empty()) {
+  if (candidates.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "no topology goes with ", std::ranges::find_if(files, &FileContents::has_additions)->name,
         ": add ibnetdiscover's output or a subnet.lst"));
   }
-  std::ranges::stable_sort(offers, {}, &TopologyOffer::rank);
-  const auto standing = offers.front().standing();
-  Subnet subnet(std::move(*offers.front().topology));
+  std::ranges::stable_sort(candidates, {}, &TopologyCandidate::rank);
+  const auto standing = candidates.front().standing();
+  Subnet subnet(std::move(*candidates.front().topology));
   RETURN_IF_ERROR(RequireOneSubnet(subnet));
   subnet.used.insert(subnet.topology.end.file);
 
-  for (const TopologyOffer& offer : absl::MakeSpan(offers).subspan(1)) {
-    if (offer.standing() == standing) {
-      RETURN_IF_ERROR(RequireAgreement(*offer.topology, subnet));
-      BorrowLmcs(*offer.topology, subnet);
-      subnet.used.insert(offer.topology->end.file);
-    } else if (offer.topology->has_lids) {
-      for (const Node& node : offer.topology->data.nodes) subnet.elsewhere.insert(node.guid);
+  for (const TopologyCandidate& candidate : absl::MakeSpan(candidates).subspan(1)) {
+    if (candidate.standing() == standing) {
+      RETURN_IF_ERROR(RequireAgreement(*candidate.topology, subnet));
+      BorrowLmcs(*candidate.topology, subnet);
+      subnet.used.insert(candidate.topology->end.file);
+    } else if (candidate.topology->has_lids) {
+      for (const Node& node : candidate.topology->data.nodes) subnet.elsewhere.insert(node.guid);
     }
   }
   return subnet;
+}
+
+void LookForCutsInOnceListed(std::vector<FileContents>& files) {
+  std::optional<UsedPorts> used;
+  for (FileContents& file : files) {
+    for (Topology& topology : file.topologies) {
+      if (!topology.lists_cables_once || !topology.complaints.empty()) continue;
+      if (!used) used = FindUsedPorts(files);
+      const std::string sign = FindSignOfCut(topology, *used);
+      if (sign.empty()) continue;
+      topology.complaints.Add(topology.end, "the file seems cut: " + sign);
+      topology.MarkAllUnlistedPortsUnread();
+    }
+  }
 }
 
 }  // namespace ibaudit::formats

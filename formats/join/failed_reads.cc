@@ -1,5 +1,3 @@
-#include "formats/join/failed_reads.h"
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -9,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
+#include "formats/join/join.h"
 
 namespace ibaudit::formats {
 namespace {
@@ -91,7 +90,7 @@ class QueryMarker {
     if (node.has_port(ref.port)) return true;
     if (topology_.form != Topology::Form::kPortList || ref.port.value > kMaxPorts) return false;
     node.ports.resize(ref.port.value + 1);
-    topology_.DoubtUnlistedPorts(ref.node);
+    topology_.MarkUnlistedPortsUnread(ref.node);
     return true;
   }
 
@@ -108,15 +107,15 @@ class QueryMarker {
     if (ref != topology_.EndPort(ref)) return !port.peer && MarkFarEnd(ref, query);
     if (port.has_lid()) return false;
     const bool is_told = port.info_unread != Unread::kNo;
-    topology_.DoubtAddress(ref, query.why);
+    topology_.MarkAddressUnread(ref, query.why);
     if (is_told) return true;
     return Complain(query, "the LID of " + NodeName(topology_.data.node(ref.node)));
   }
 
   bool MarkAnywhere(const FailedQuery& query) {
     if (!must_be_placed_ || query.attribute == kNodeDescription) return false;
-    if (std::exchange(doubts_everything_, true)) return true;
-    topology_.DoubtAllUnlistedPorts();
+    if (std::exchange(marked_everything_, true)) return true;
+    topology_.MarkAllUnlistedPortsUnread();
     return Complain(query, "a node whose route cannot be followed in " + topology_.end.file);
   }
 
@@ -132,7 +131,7 @@ class QueryMarker {
   absl::flat_hash_map<ExitPorts, NodeId> known_routes_;
   // False for the sweep of dump_fts: a switch that it missed has no table, which is told anyway.
   bool must_be_placed_ = false;
-  bool doubts_everything_ = false;
+  bool marked_everything_ = false;
 };
 
 void MarkTopologies(FileContents& file, const std::vector<PrintedTable>& own_tables,

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
-#include "formats/join/subnet.h"
+#include "formats/join/join.h"
 
 namespace ibaudit::formats {
 namespace {

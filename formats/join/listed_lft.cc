@@ -77,7 +77,7 @@ void ListedLft::Fill() {
   }
 }
 
-void ListedLft::Doubt(const FabricData& data, const OwnedLids& owned) {
+void ListedLft::MarkUnread(const FabricData& data, const OwnedLids& owned) {
   if (fault_) return;
   if (!listing_->failed_blocks.empty()) {
     fault_ = {listing_->failed_blocks.front().error_line,
@@ -85,53 +85,46 @@ void ListedLft::Doubt(const FabricData& data, const OwnedLids& owned) {
   }
   const int top = lft_->top().value;
   if (listing_->damaged_line) {
-    DoubtAbsentRows({0, top}, owned, *listing_->damaged_line, "has lost or garbled rows");
+    MarkAbsentRows({0, top}, owned, *listing_->damaged_line, "has lost or garbled rows");
   }
   if (listing_->form == LftListing::Form::kFdbs) {
     // This form has a row for every LID, routed or not.
-    DoubtAbsentRows({0, top}, owned, listing_->line, "has lost rows");
+    MarkAbsentRows({0, top}, owned, listing_->line, "has lost rows");
   } else if (!listing_->has_trailer) {
-    DoubtAbsentRows({last_row_ + 1, top}, owned, listing_->last_line, "is cut short");
+    MarkAbsentRows({last_row_ + 1, top}, owned, listing_->last_line, "is cut short");
   }
-  DoubtAbsentRows({0, listing_->first.value - 1}, owned, listing_->line, "covers only some LIDs");
-  DoubtAboveTop(owned);
+  MarkAbsentRows({0, listing_->first.value - 1}, owned, listing_->line, "covers only some LIDs");
+  MarkAboveTop(owned);
   if (listing_->form != LftListing::Form::kIbroute) return;
-  DoubtRepeatedBlocks(data);
-  DoubtIbrouteFaults(data.node(id_), owned);
+  MarkRepeatedBlocks(data);
+  MarkIbrouteFaults(data.node(id_), owned);
 }
 
-void ListedLft::Distrust(Lid lid) {
-  if (lid > lft_->top()) lft_->MarkTopUnread(Unread::kMalformed);
-  lft_->MarkUnread(lid, lid, Unread::kMalformed);
-}
-
-void ListedLft::DoubtAbsentRows(Range range, const OwnedLids& owned, int64_t line,
-                                absl::string_view cause) {
+void ListedLft::MarkAbsentRows(Range range, const OwnedLids& owned, int64_t line,
+                               absl::string_view cause) {
   for (const auto& [first, last] : absent_) {
     for (int lid = std::max(first, range.first); lid <= std::min(last, range.second); ++lid) {
       if (!owned.contains(lid)) continue;
       lft_->MarkUnread(Lid(lid), Lid(lid), Unread::kNotInInput);
-      if (!fault_) fault_ = {file_->At(line), absl::StrCat(cause, ": LID ", lid, " has no row")};
+      Blame(line, absl::StrCat(cause, ": LID ", lid, " has no row"));
     }
   }
 }
 
 // Only a listing of what a switch holds, known to be whole, shows that its top is too low.
-void ListedLft::DoubtAboveTop(const OwnedLids& owned) {
+void ListedLft::MarkAboveTop(const OwnedLids& owned) {
   const bool may_be_cut = listing_->form == LftListing::Form::kFdbs &&
                           (listing_ == &file_->lfts.back() || listing_->damaged_line);
   if (!may_be_cut && !listing_->is_intent && listing_->first.value == 0) return;
   if (owned.top() <= lft_->top().value) return;
   lft_->MarkTopUnread(Unread::kNotInInput);
-  if (fault_) return;
-  fault_ = {file_->At(listing_->last_line),
-            absl::StrCat(may_be_cut ? "is cut short" : "covers only some LIDs", ": LID ",
-                         owned.top(), " has no row")};
+  Blame(listing_->last_line, absl::StrCat(may_be_cut ? "is cut short" : "covers only some LIDs",
+                                          ": LID ", owned.top(), " has no row"));
 }
 
 // After a failed read, the block before is printed again. Sound tables repeat blocks too, so only
 // a copy that cannot be right counts, and only if it is too varied to be a copy by chance.
-void ListedLft::DoubtRepeatedBlocks(const FabricData& data) {
+void ListedLft::MarkRepeatedBlocks(const FabricData& data) {
   constexpr int kFewestRoutes = 8;
   const absl::Span<const uint8_t> entries = lft_->entries();
   // From the top down, as a run of failed reads repeats one block, and marking erases it.
@@ -148,18 +141,17 @@ void ListedLft::DoubtRepeatedBlocks(const FabricData& data) {
       continue;
     }
     lft_->MarkUnread(Lid(first), Lid(last), Unread::kMalformed);
-    if (fault_) continue;
-    fault_ = {file_->At(listing_->line),
-              absl::StrCat("repeats for LIDs ", first, " to ", last,
-                           " the block before, which is what dump_fts prints after a failed read")};
+    Blame(listing_->line,
+          absl::StrCat("repeats for LIDs ", first, " to ", last,
+                       " the block before, which is what dump_fts prints after a failed read"));
   }
 }
 
-void ListedLft::DoubtIbrouteFaults(const Node& node, const OwnedLids& owned) {
+void ListedLft::MarkIbrouteFaults(const Node& node, const OwnedLids& owned) {
   const int top = lft_->top().value;
   if (top % Lft::kBlockSize == 0) {
-    DoubtAbsentRows({top, top}, owned, listing_->last_line,
-                    "lacks its top LID, as ibroute and dump_fts omit one that is a multiple of 64");
+    MarkAbsentRows({top, top}, owned, listing_->last_line,
+                   "lacks its top LID, as ibroute and dump_fts omit one that is a multiple of 64");
   }
 
   const absl::Span<const uint8_t> entries = lft_->entries();
@@ -167,9 +159,9 @@ void ListedLft::DoubtIbrouteFaults(const Node& node, const OwnedLids& owned) {
     return port >= kFirstPortThatDumpFtsOmits && port != kNoRoute.value;
   };
   if (node.port_count() >= kFirstPortThatDumpFtsOmits && std::ranges::none_of(entries, is_high)) {
-    DoubtAbsentRows({0, top}, owned, listing_->line,
-                    "may lack rows, as dump_fts omits routes out of port 128 and above (dump_fts "
-                    "-a prints them)");
+    MarkAbsentRows({0, top}, owned, listing_->line,
+                   "may lack rows, as dump_fts omits routes out of port 128 and above (dump_fts "
+                   "-a prints them)");
   }
 
   const Port& self = node.ports[0];
@@ -182,11 +174,9 @@ void ListedLft::DoubtIbrouteFaults(const Node& node, const OwnedLids& owned) {
       continue;
     }
     lft_->MarkUnread(Lid(first), Lid(last), Unread::kMalformed);
-    if (fault_) continue;
-    fault_ = {file_->At(listing_->line),
-              absl::StrCat("sends all of LIDs ", first, " to ", last,
-                           " to port 0, "
-                           "which is what dump_fts prints after a failed read")};
+    Blame(listing_->line, absl::StrCat("sends all of LIDs ", first, " to ", last,
+                                       " to port 0, "
+                                       "which is what dump_fts prints after a failed read"));
   }
 }
 

@@ -9,8 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "fabric/lft.h"
 #include "fabric/node.h"
+#include "formats/join/join.h"
 #include "formats/read/contents.h"
 
 namespace ibaudit::formats {
@@ -39,9 +41,7 @@ class ListedLft {
   void Fill();
   // Makes unread the entries that the listing leaves in doubt. A LID without an owner is routed
   // nowhere in any healthy fabric, so its row is never missed.
-  void Doubt(const FabricData& data, const OwnedLids& owned);
-  // Makes one more entry unread, for a cause that the caller tells.
-  void Distrust(Lid lid);
+  void MarkUnread(const FabricData& data, const OwnedLids& owned);
 
   const FileContents& file() const { return *file_; }
   const LftListing& listing() const { return *listing_; }
@@ -60,10 +60,14 @@ class ListedLft {
  private:
   using Range = std::pair<int, int>;  // inclusive
 
-  void DoubtAbsentRows(Range range, const OwnedLids& owned, int64_t line, absl::string_view cause);
-  void DoubtAboveTop(const OwnedLids& owned);
-  void DoubtIbrouteFaults(const Node& node, const OwnedLids& owned);
-  void DoubtRepeatedBlocks(const FabricData& data);
+  // Keeps `cause` as the table's fault, unless it has one.
+  void Blame(int64_t line, std::string cause) {
+    if (!fault_) fault_ = {file_->At(line), std::move(cause)};
+  }
+  void MarkAbsentRows(Range range, const OwnedLids& owned, int64_t line, absl::string_view cause);
+  void MarkAboveTop(const OwnedLids& owned);
+  void MarkIbrouteFaults(const Node& node, const OwnedLids& owned);
+  void MarkRepeatedBlocks(const FabricData& data);
 
   const FileContents* file_;
   LftListing* listing_;
@@ -73,5 +77,13 @@ class ListedLft {
   int last_row_ = 0;
   std::optional<Fault> fault_;
 };
+
+// Gives an LMC to the ports whose file has none. The tables show it: the LIDs that follow a host's
+// first are routed too, and end nowhere else. An SM gives all hosts one LMC, so the hosts vote, and
+// neither a stale entry nor the faults that the audit is to find change the result.
+
+// `given` is --lmc. It is an error if the LIDs leave no room for it.
+absl::Status SettleLmcs(const std::vector<ListedLft>& tables, std::optional<int> given,
+                        Subnet& subnet);
 
 }  // namespace ibaudit::formats

@@ -1,10 +1,9 @@
-#include "formats/join/lmc.h"
-
 #include <algorithm>
 #include <functional>
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
+#include "formats/join/listed_lft.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/types/span.h"
 #include "fabric/lanes.h"
 #include "fabric/port_set.h"
 #include "formats/load.h"

@@ -1,5 +1,3 @@
-#include "formats/read/find_files.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <limits>
@@ -11,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/read/opensm_extras.h"
 #include "formats/read/scan.h"
 #include "formats/snapshot.h"
 #include "tbb/parallel_for_each.h"
@@ -21,12 +18,12 @@ namespace {
 
 constexpr int kDeepestFolder = 4;
 constexpr size_t kMostFolderEntries = 100'000;
-// Below this it costs nothing to read both, which shows if one of them was edited.
+// A smaller opensm-lfts.dump is read beside its .fdbs, which shows if one of them was edited.
 constexpr uint64_t kLargeTwinBytes = 16 << 20;
 // Two files whose times lie further apart than this are not of one dump.
 constexpr absl::Duration kLongestDump = absl::Minutes(1);
 
-struct Glance {
+struct FolderEntry {
   std::filesystem::path path;
   uint64_t size = 0;
   absl::Time written;
@@ -40,13 +37,13 @@ std::string CannotRead(const std::string& path, std::error_code error) {
   return absl::StrCat("cannot read ", Printable(path), ": ", error.message());
 }
 
-absl::StatusOr<std::vector<Glance>> ListFolder(const std::string& folder) {
+absl::StatusOr<std::vector<FolderEntry>> ListFolder(const std::string& folder) {
   namespace fs = std::filesystem;
-  std::vector<Glance> files;
+  std::vector<FolderEntry> files;
   std::error_code error;
   size_t entries = 0;
   if (const fs::directory_iterator trial(folder, error); error) {
-    return std::vector<Glance>{{.path = folder, .failure = CannotRead(folder, error)}};
+    return std::vector<FolderEntry>{{.path = folder, .failure = CannotRead(folder, error)}};
   }
   for (fs::recursive_directory_iterator at(folder, fs::directory_options::skip_permission_denied,
                                            error);
@@ -70,11 +67,11 @@ absl::StatusOr<std::vector<Glance>> ListFolder(const std::string& folder) {
     if (failure) files.push_back({.path = at->path(), .failure = CannotRead(at->path(), failure)});
   }
   if (error) return absl::NotFoundError(CannotRead(folder, error));
-  std::ranges::sort(files, {}, &Glance::path);
+  std::ranges::sort(files, {}, &FolderEntry::path);
   return files;
 }
 
-void GlanceAt(Glance& file) {
+void Recognise(FolderEntry& file) {
   if (!file.failure.empty()) return;
   // The size matters only in a file that is to be read. /var/log/lastlog can claim terabytes.
   const absl::StatusOr<Input> input = Input::Open(file.path, std::numeric_limits<uint64_t>::max());
@@ -103,17 +100,17 @@ void GlanceAt(Glance& file) {
 
 }  // namespace
 
-absl::StatusOr<FolderSearch> SearchFolder(const std::string& folder) {
-  ASSIGN_OR_RETURN(std::vector<Glance> files, ListFolder(folder));
-  tbb::parallel_for_each(files, GlanceAt);
+absl::StatusOr<FoundFiles> SearchFolder(const std::string& folder) {
+  ASSIGN_OR_RETURN(std::vector<FolderEntry> files, ListFolder(folder));
+  tbb::parallel_for_each(files, Recognise);
 
   absl::flat_hash_map<std::string, absl::Time> fdbs_written;  // by folder
-  for (const Glance& file : files) {
+  for (const FolderEntry& file : files) {
     if (file.intent_form != LftListing::Form::kFdbs) continue;
     fdbs_written[file.path.parent_path().native()] = file.written;
   }
-  FolderSearch search;
-  for (Glance& file : files) {
+  FoundFiles search;
+  for (FolderEntry& file : files) {
     if (!file.failure.empty()) {
       const bool is_extra = HasNameOfOpenSmExtra(file.path.native());
       search.failures.push_back(
@@ -124,7 +121,7 @@ absl::StatusOr<FolderSearch> SearchFolder(const std::string& folder) {
     file.found->is_large_twin = file.intent_form == LftListing::Form::kOpenSmLfts &&
                                 file.size > kLargeTwinBytes && fdbs != fdbs_written.end() &&
                                 absl::AbsDuration(file.written - fdbs->second) <= kLongestDump;
-    search.found.push_back(*std::move(file.found));
+    search.files.push_back(*std::move(file.found));
   }
   return search;
 }

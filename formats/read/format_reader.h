@@ -3,16 +3,46 @@
 
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <optional>
-#include <utility>
+#include <vector>
 
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "fabric/ids.h"
 #include "formats/lines.h"
 #include "formats/read/contents.h"
-#include "formats/read/lft_rows.h"
 #include "formats/read/topology.h"
 
 namespace ibaudit::formats {
+
+// Picks the rows of unicast tables out of a piece of a file. A row means the same wherever it
+// stands, so threads can each take a piece, and leave the few other lines to be read in order.
+//
+//   0x0002 : 001  : 01   : yes              .fdbs
+//   0x0003 : UNREACHABLE
+//   0x0002 001 : (Channel Adapter ...)      ibroute and dump_fts
+//   0x0002 001 # Channel Adapter ...        opensm-lfts.dump
+
+// Consecutive lines with consecutive LIDs.
+struct LftRows {
+  absl::string_view text;
+  Lid first;
+  bool in_fdbs_form = false;
+  absl::Span<const uint8_t> ports;
+};
+
+// An LftRowFinder allocates nothing when it is used again.
+class LftRowFinder {
+ public:
+  // `text` is whole lines, but for the last of a file. The result is in order, and is good while
+  // `text` is and until the next call.
+  absl::Span<const LftRows> Find(absl::string_view text);
+
+ private:
+  std::vector<LftRows> found_;
+  std::vector<uint8_t> ports_;
+};
 
 class FormatReader {
  public:
@@ -20,9 +50,9 @@ class FormatReader {
 
   // Whether the line, which is not blank, belongs to this format.
   virtual bool Read(const Line& line) = 0;
-  // No reader took the line.
+  // Tells the reader that took the last line of a line that no reader took.
   virtual void Stray(const Line&) {}
-  // Another reader took a line, or the file ended: what is open takes no more rows.
+  // Tells the reader that another took a line, so that its open table takes no more rows.
   virtual void Interrupt() {}
   virtual void Finish() {}
 };
@@ -34,7 +64,7 @@ class LftReader : public FormatReader {
   virtual void AddRows(const LftRows& rows, int64_t line) = 0;
 };
 
-// Each adds to `file`, which must outlive it.
+// Each reader adds to `file`, which must outlive it.
 std::unique_ptr<FormatReader> NewIbnetdiscoverReader(FileContents& file);
 std::unique_ptr<FormatReader> NewPortListReader(FileContents& file);
 std::unique_ptr<FormatReader> NewSubnetLstReader(FileContents& file);

@@ -14,7 +14,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
-#include "formats/not_read_mark.h"
+#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
 
@@ -92,7 +92,7 @@ class IbnetdiscoverReader : public FormatReader {
     std::optional<Guid> port_guid;
   };
 
-  // Kept until the end, when its peer is defined.
+  // The line of a cabled port, kept until the end of the file, when its peer is defined.
   struct PortLine {
     int64_t line = 0;
     PortRef near;
@@ -105,7 +105,7 @@ class IbnetdiscoverReader : public FormatReader {
   };
 
   // A header with the id of an earlier adapter and another description.
-  struct Namesake {
+  struct DuplicateGuid {
     NodeType type = NodeType::kCa;
     int port_count = 0;
     std::string description;
@@ -185,11 +185,11 @@ class IbnetdiscoverReader : public FormatReader {
     if (is_new) entry->second = AddNode(type, id, port_count, description, attributes_);
     current_ = entry->second;
     current_id_ = std::string(id);
-    namesake_.reset();
+    duplicate_.reset();
     if (const Node& node = builder_.data().node(*current_);
         type != NodeType::kSwitch && !node.is_switch() && !description.empty() &&
         !node.description.empty() && node.description != description) {
-      namesake_ = {type, port_count, std::string(description), attributes_};
+      duplicate_ = {type, port_count, std::string(description), attributes_};
     }
     attributes_ = {};
     if (type == NodeType::kSwitch && builder_.data().node(*current_).is_switch()) {
@@ -251,12 +251,12 @@ class IbnetdiscoverReader : public FormatReader {
     return true;
   }
 
-  // A namesake on a cable of its own is a second adapter with one GUID. On a known cable it is the
+  // A duplicate on a cable of its own is a second adapter with one GUID. On a known cable it is the
   // same adapter, renamed between two runs in one capture.
   void SettleHost(const PortLine& port) {
     const auto [entry, is_new] =
         hosts_by_cable_.try_emplace({port.id, port.near.port, port.peer, port.peer_port});
-    if (const std::optional<Namesake> twin = std::exchange(namesake_, {})) {
+    if (const std::optional<DuplicateGuid> twin = std::exchange(duplicate_, {})) {
       if (is_new) {
         entry->second =
             AddNode(twin->type, port.id, twin->port_count, twin->description, twin->attributes);
@@ -321,7 +321,7 @@ class IbnetdiscoverReader : public FormatReader {
   Attributes attributes_;
   std::optional<NodeId> current_;
   std::string current_id_;
-  std::optional<Namesake> namesake_;
+  std::optional<DuplicateGuid> duplicate_;
   absl::flat_hash_map<HostCable, NodeId> hosts_by_cable_;
   bool has_twins_ = false;
   std::optional<Guid> start_;

@@ -57,7 +57,7 @@ class PortListReader : public FormatReader {
     if (!at.Take("- ")) {
       if (!at.Take("'")) return false;
       at.UntilLast("'", near.description);
-      builder_.EmptyPort(Add(near, line), line.number);
+      builder_.List(Add(near, line), line.number);
       return true;
     }
     PortListEnd far;

@@ -1,7 +1,9 @@
 #include "formats/read/scan.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
@@ -12,9 +14,9 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/status_macros.h"
 #include "formats/lines.h"
-#include "formats/read/error_lines.h"
+#include "formats/read/cursor.h"
+#include "formats/read/diags_lines.h"
 #include "formats/read/format_reader.h"
-#include "formats/read/opensm_extras.h"
 #include "formats/snapshot.h"
 #include "tbb/parallel_pipeline.h"
 #include "tbb/task_arena.h"
@@ -94,44 +96,9 @@ struct Piece {
   bool may_hold_errors = false;
 };
 
-bool EndsLinesWithCr(absl::string_view head) {
-  head = absl::StripTrailingAsciiWhitespace(head);
-  return !absl::StrContains(head, '\n') && absl::StrContains(head, '\r');
-}
-
-// Cuts an input into pieces at newlines.
-class PieceCutter {
- public:
-  explicit PieceCutter(Input& input)
-      : input_(input), ends_lines_with_cr_(EndsLinesWithCr(input.head())) {}
-
-  // False at the end and after an error.
-  bool Fill(Piece& piece) {
-    const size_t kept = rest_.copy(piece.buffer.get(), rest_.size());
-    const absl::StatusOr<size_t> got = input_.Read(piece.buffer.get() + kept, kPieceBytes - kept);
-    status_ = got.status();
-    if (!got.ok()) return false;
-    char* const start = piece.buffer.get();
-    if (ends_lines_with_cr_) std::replace(start + kept, start + kept + *got, '\r', '\n');
-    const absl::string_view text(start, kept + *got);
-    // A line that is too long stays in the piece, where the line reader refuses it.
-    const size_t whole = text.rfind('\n') + 1;
-    const bool more_to_come = text.size() == kPieceBytes && text.size() - whole <= kMaxLineBytes;
-    piece.text = more_to_come ? text.substr(0, whole) : text;
-    rest_ = std::string(text.substr(piece.text.size()));
-    return !text.empty();
-  }
-  const absl::Status& status() const { return status_; }
-
- private:
-  Input& input_;
-  bool ends_lines_with_cr_;
-  std::string rest_;
-  absl::Status status_;
-};
-
 absl::Status ScanText(Input& input, FileContents& file) {
-  PieceCutter cutter(input);
+  PieceReader reader(input);
+  absl::StatusOr<absl::string_view> next;
   LineDispatcher dispatcher(file);
   // The last stage is in order, so pieces fall free in the order in which they were taken.
   std::vector<std::optional<Piece>> pieces(
@@ -143,7 +110,9 @@ absl::Status ScanText(Input& input, FileContents& file) {
   const auto read = [&](tbb::flow_control& flow) {
     std::optional<Piece>& piece = pieces[taken++ % pieces.size()];
     if (!piece) piece.emplace();
-    if (failed || !cutter.Fill(*piece)) flow.stop();
+    next = failed ? "" : reader.Next({piece->buffer.get(), kPieceBytes});
+    piece->text = next.value_or("");
+    if (piece->text.empty()) flow.stop();
     return &*piece;
   };
   const auto find_rows = [](Piece* piece) {
@@ -162,9 +131,30 @@ absl::Status ScanText(Input& input, FileContents& file) {
                              tbb::make_filter<Piece*, Piece*>(Mode::parallel, find_rows) &
                              tbb::make_filter<Piece*, void>(Mode::serial_in_order, dispatch));
   RETURN_IF_ERROR(status);
-  RETURN_IF_ERROR(cutter.status());
+  RETURN_IF_ERROR(next.status());
   dispatcher.Finish();
   return absl::OkStatus();
+}
+
+// "Dec 29 14:13:01 357401 [549AC740] 0x43 -> OpenSM 3.3.23".
+bool IsLogLine(absl::string_view line) {
+  Cursor at(line);
+  uint64_t number = 0;
+  return at.SkipPast("[") && at.Hex(number) && at.Take("]") && at.PrefixedHex(number) &&
+         at.Take("->");
+}
+
+// Whether the input is one of OpenSM's other files, by its name or its first line.
+bool IsOpenSmExtra(const Input& input) {
+  if (HasNameOfOpenSmExtra(input.name())) return true;
+  const absl::string_view head = absl::StripLeadingAsciiWhitespace(input.head());
+  // With no multicast group, OpenSM leaves this one empty.
+  if (head.empty()) return absl::EndsWith(input.name(), ".mcfdbs");
+  constexpr std::array kOpenings = {"Switch: guid 0x", "MC Group 0x",
+                                    "Service Record:", "InformInfo Record:", "GUIDInfo Record:"};
+  return IsLogLine(head.substr(0, head.find('\n'))) ||
+         std::ranges::any_of(kOpenings,
+                             [&](const char* opening) { return absl::StartsWith(head, opening); });
 }
 
 }  // namespace
@@ -187,6 +177,15 @@ absl::StatusOr<FileContents> Scan(Input& input) {
   RETURN_IF_ERROR(RequireText(input));
   RETURN_IF_ERROR(ScanText(input, file));
   return file;
+}
+
+bool HasNameOfOpenSmExtra(absl::string_view path) {
+  const absl::string_view name = path.substr(path.rfind('/') + 1);
+  if (name == "guid2lid" || name == "guid2mkey" || name == "neighbors") return true;
+  if (!absl::StartsWith(name, "opensm")) return false;
+  return absl::StrContains(name, ".log") ||
+         (absl::EndsWith(name, ".dump") && !absl::StrContains(name, "lfts") &&
+          !absl::StrContains(name, "sl2vl"));
 }
 
 }  // namespace ibaudit::formats

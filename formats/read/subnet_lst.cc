@@ -11,10 +11,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "formats/not_read_mark.h"
+#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
-#include "formats/subnet_lst_words.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -8,7 +8,7 @@
 
 namespace ibaudit::formats {
 
-void Topology::DoubtUnlistedPorts(NodeId id) {
+void Topology::MarkUnlistedPortsUnread(NodeId id) {
   Node& node = data.node(id);
   if (!node.is_switch()) return;
   for (int number = 1; number <= node.port_count(); ++number) {
@@ -18,14 +18,14 @@ void Topology::DoubtUnlistedPorts(NodeId id) {
   }
 }
 
-void Topology::DoubtAllUnlistedPorts() {
-  for (NodeId id; id.value < data.nodes.size(); ++id.value) DoubtUnlistedPorts(id);
+void Topology::MarkAllUnlistedPortsUnread() {
+  for (NodeId id; id.value < data.nodes.size(); ++id.value) MarkUnlistedPortsUnread(id);
 }
 
-void Topology::DoubtAddress(PortRef port, Unread why) {
+void Topology::MarkAddressUnread(PortRef port, Unread why) {
   data.port(port).info_unread = why;
   listed[port.node.value].lmcs.erase(port.port);
-  DoubtUnlistedPorts(port.node);
+  MarkUnlistedPortsUnread(port.node);
 }
 
 std::optional<std::pair<NodeId, NodeId>> Topology::FindUnjoinedSwitches() const {
@@ -134,8 +134,6 @@ void TopologyBuilder::Cable(PortRef near, PortRef far, const LinkListing& link, 
   port.speed = link.speed;
 }
 
-void TopologyBuilder::EmptyPort(PortRef port, int64_t line) { List(port, line); }
-
 void TopologyBuilder::UnknownCable(PortRef near, int64_t line, absl::string_view cause) {
   List(near, line);
   data().port(near).peer_unread = Unread::kNotInInput;
@@ -191,7 +189,7 @@ void TopologyBuilder::CompleteFarEnds(bool once_is_enough) {
                         PortText(last_lone->far)));
 }
 
-void TopologyBuilder::DoubtUnlistedAddresses() {
+void TopologyBuilder::MarkUnlistedAddressesUnread() {
   for (NodeId id; id.value < data().nodes.size(); ++id.value) {
     Node& node = data().node(id);
     for (int number = 0; number <= node.port_count(); ++number) {
@@ -205,12 +203,12 @@ void TopologyBuilder::DoubtUnlistedAddresses() {
   }
 }
 
-void TopologyBuilder::DoubtBlankAddresses() {
+void TopologyBuilder::MarkBlankAddressesUnread() {
   for (const Listing& listing : listings_) {
     const PortRef end = topology_.EndPort(listing.near);
     const Port& port = data().port(end);
     if (!listing.is_blank || port.has_lid() || port.info_unread != Unread::kNo) continue;
-    topology_.DoubtAddress(end, Unread::kNotInInput);
+    topology_.MarkAddressUnread(end, Unread::kNotInInput);
     Complain(listing.line, absl::StrCat("ibnetdiscover did not get the state of ", PortText(end),
                                         ", and prints LID 0 in place of its LID"));
   }
@@ -219,16 +217,16 @@ void TopologyBuilder::DoubtBlankAddresses() {
 Topology TopologyBuilder::Finish(bool once_is_enough) && {
   DropContradictions();
   CompleteFarEnds(once_is_enough);
-  DoubtUnlistedAddresses();
+  MarkUnlistedAddressesUnread();
   if (!topology_.complaints.empty()) {
     // Only ibnetdiscover's own form keeps a node's lines together, so the cut lies in the last.
     if (topology_.form == Topology::Form::kIbnetdiscover) {
-      topology_.DoubtUnlistedPorts(NodeId(data().nodes.size() - 1));
+      topology_.MarkUnlistedPortsUnread(NodeId(data().nodes.size() - 1));
     } else {
-      topology_.DoubtAllUnlistedPorts();
+      topology_.MarkAllUnlistedPortsUnread();
     }
   }
-  DoubtBlankAddresses();
+  MarkBlankAddressesUnread();
   return std::move(topology_);
 }
 

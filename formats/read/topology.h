@@ -17,12 +17,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "fabric/fabric_data.h"
 #include "fabric/port_set.h"
-#include "formats/read/complaints.h"
+#include "formats/lines.h"
 
 namespace ibaudit::formats {
 
 struct Topology {
-  // The earlier, the more it tells.
+  // The formats, from the one that tells most to the one that tells least.
   enum class Form : uint8_t { kSubnetLst, kIbnetdiscover, kPortList };
 
   // What is known of a node's ports, besides what `data` holds.
@@ -40,7 +40,7 @@ struct Topology {
   std::optional<PortRef> first_port;
   std::optional<PortRef> last_port;
   int cables = 0;
-  // False for ibsim's dialect.
+  // Whether the file gives LIDs, which ibsim's dialect does not.
   bool has_lids = false;
   // A .lst with no cable on two lines, as ibdiagnet writes it.
   bool lists_cables_once = false;
@@ -53,10 +53,10 @@ struct Topology {
   }
 
   // Makes unread the switch's ports that the file says nothing of.
-  void DoubtUnlistedPorts(NodeId id);
-  void DoubtAllUnlistedPorts();
-  // For an end port whose PortInfo was not read. A sweep does not go on from such a switch.
-  void DoubtAddress(PortRef port, Unread why);
+  void MarkUnlistedPortsUnread(NodeId id);
+  void MarkAllUnlistedPortsUnread();
+  // Makes unread an end port's PortInfo and, as a sweep stops at such a switch, its unlisted ports.
+  void MarkAddressUnread(PortRef port, Unread why);
   // Two switches that no cables between switches join, if there are such.
   std::optional<std::pair<NodeId, NodeId>> FindUnjoinedSwitches() const;
 };
@@ -78,17 +78,18 @@ class TopologyBuilder {
   // The node that a line means when it gives the GUID of `first`. An adapter has one description,
   // so another description on another port is a second adapter with that GUID.
   NodeId NodeOrTwin(NodeId first, PortNum port, int port_count, absl::string_view description);
-  // For old files that call every node a CA. Moves the address to port 0.
+  // Turns a CA into a switch and moves its address to port 0, as old files call every node a CA.
   void MakeSwitch(NodeId id);
 
-  // On a switch, each of these three stands for its port 0.
+  // Address(), AddressIfUnknown() and Lmc() apply to port 0 if `port` is on a switch.
   void Address(PortRef port, Lid lid, int64_t line);
   void AddressIfUnknown(PortRef port, Lid lid);
   void Lmc(PortRef port, uint8_t lmc);
 
-  // One end's line. The ports must exist.
+  // Records the line that lists a cable from its `near` end. Both ports must exist.
   void Cable(PortRef near, PortRef far, const LinkListing& link, int64_t line);
-  void EmptyPort(PortRef port, int64_t line);
+  // Records that the port has a line of its own, with a cable or without.
+  void List(PortRef port, int64_t line);
   // A cable whose far end cannot be told.
   void UnknownCable(PortRef near, int64_t line, absl::string_view cause);
   void Complain(int64_t line, absl::string_view cause);
@@ -107,11 +108,10 @@ class TopologyBuilder {
     bool is_blank;
   };
 
-  void List(PortRef port, int64_t line);
   void DropContradictions();
   void CompleteFarEnds(bool once_is_enough);
-  void DoubtUnlistedAddresses();
-  void DoubtBlankAddresses();
+  void MarkUnlistedAddressesUnread();
+  void MarkBlankAddressesUnread();
 
   Topology topology_;
   std::vector<Listing> listings_;

@@ -20,7 +20,7 @@ void WriteMcfdbs(const Fabric& fabric, std::ostream& out);
 void WriteSubnetLst(const Fabric& fabric, std::ostream& out);
 // ibnetdiscover.
 void WriteTopology(const Fabric& fabric, std::ostream& out);
-// The same, with a host first and nothing that ibsim would misread.
+// WriteTopology(), with a host first and nothing that ibsim would misread.
 void WriteIbsimNet(const Fabric& fabric, std::ostream& out);
 // opensm-sl2vl.dump.
 void WriteSlToVl(const Fabric& fabric, std::ostream& out);

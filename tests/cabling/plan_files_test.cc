@@ -12,9 +12,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cabling/plan_builder.h"
-#include "cabling/read/assemble.h"
-#include "cabling/read/fields.h"
+#include "cabling/read/ibnl.h"
 #include "cabling/read/load_plan.h"
+#include "cabling/read/plan_readers.h"
 #include "tests/support/run.h"
 #include "tests/support/test_fabric.h"
 

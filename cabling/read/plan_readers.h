@@ -1,15 +1,39 @@
-// Ports and rates as plans write them.
+// The readers of plans, and the fields that they read alike: ports, rates and arrows.
 
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "cabling/plan_builder.h"
+#include "cabling/read/ibnl.h"
+#include "formats/load.h"
 
 namespace ibaudit::cabling {
+
+// Whether a row near the top names any of the four columns that such a table needs.
+bool IsCsvPlan(absl::string_view bytes);
+
+// `text` is a PlainText() for which IsCsvPlan() holds.
+absl::Status AddCsvPlan(const formats::NamedText& text, PlanBuilder& builder);
+
+// ibdm's .topo plans: a section for each system, with a line for each cable.
+//
+//   MTS14400 core1 CFG: leaf12=R
+//     L1/P1 -4x-5G-> Cougar node1 P1
+
+// Whether the text's first lines are those of such a plan. ibnetdiscover's output is often called
+// .topo too.
+bool IsTopoPlan(absl::string_view bytes);
+
+// Takes all files at once, since one may use a system that another configures. A type that the
+// library lacks is a single chip whose ports are P1, P2 and so on.
+absl::Status AddTopoPlans(absl::Span<const formats::NamedText> texts, SystemLibrary& library,
+                          PlanBuilder& builder);
 
 // One end of a cable, as text.
 struct EndText {
@@ -49,6 +73,6 @@ absl::StatusOr<std::optional<ArrowLine>> SplitAtArrow(absl::string_view line);
 absl::string_view WithoutPlanComment(absl::string_view line);
 
 // The words between blanks.
-absl::InlinedVector<absl::string_view, 6> PlanWords(absl::string_view text);
+std::vector<absl::string_view> PlanWords(absl::string_view text);
 
 }  // namespace ibaudit::cabling

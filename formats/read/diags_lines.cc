@@ -1,4 +1,4 @@
-#include "formats/read/error_lines.h"
+#include "formats/read/diags_lines.h"
 
 #include <cstring>
 #include <utility>

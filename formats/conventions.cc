@@ -1,10 +1,9 @@
-#include "formats/write/words.h"
+#include "formats/conventions.h"
 
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "formats/not_read_mark.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::formats {

@@ -1,9 +1,4 @@
-// SL-to-VL maps, from opensm-sl2vl.dump or from ibdiagnet's .slvl.
-//
-//   Switch 0x0000000000200000, base LID 4, "leaf1"
-//   3   1   : 0  1  2  3  4  5  6  7  0  1  2  3  4  5  6  7
-//
-//   0x0000000000200000 3 1 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x67
+// The files that say which lane a packet takes: SL-to-VL maps and path SLs.
 
 #include <string>
 
@@ -14,6 +9,12 @@
 namespace ibaudit::formats {
 namespace {
 
+// SL-to-VL maps, from opensm-sl2vl.dump or from ibdiagnet's .slvl.
+//
+//   Switch 0x0000000000200000, base LID 4, "leaf1"
+//   3   1   : 0  1  2  3  4  5  6  7  0  1  2  3  4  5  6  7
+//
+//   0x0000000000200000 3 1 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x67
 class SlToVlReader : public FormatReader {
  public:
   explicit SlToVlReader(FileContents& file) : listings_(file.sl_to_vl) {}
@@ -92,10 +93,48 @@ class SlToVlReader : public FormatReader {
   SlToVl last_map_{};
 };
 
+// ibdiagnet's .psl: a source's node GUID, a destination LID in decimal, and the path's SL.
+//
+//   0x0002c90000000002 17 3
+class PathSlReader : public FormatReader {
+ public:
+  explicit PathSlReader(FileContents& file) : file_(file) {}
+
+  bool Read(const Line& line) override {
+    Cursor at(line.text);
+    Guid source;
+    PathSlListing::Path path;
+    // What is as small as a LID opens a row of some table.
+    if (!at.PrefixedHex(source.value) || source.value <= 0xFFFF ||
+        !at.Decimal(path.destination.value) || !IsUnicast(path.destination) ||
+        !at.Decimal(path.sl) || path.sl >= kServiceLevels || !at.done()) {
+      return false;
+    }
+    if (!line.ended && path.sl == 1) {
+      file_.complaints.Add(file_.At(line.number),
+                           "the last line has no newline, so its SL of 1 may be a cut 10 to 15");
+      return true;
+    }
+    std::vector<PathSlListing>& listings = file_.path_sls;
+    if (listings.empty() || listings.back().source != source) {
+      listings.push_back({source, line.number});
+    }
+    listings.back().paths.push_back(path);
+    return true;
+  }
+
+ private:
+  FileContents& file_;
+};
+
 }  // namespace
 
 std::unique_ptr<FormatReader> NewSlToVlReader(FileContents& file) {
   return std::make_unique<SlToVlReader>(file);
+}
+
+std::unique_ptr<FormatReader> NewPathSlReader(FileContents& file) {
+  return std::make_unique<PathSlReader>(file);
 }
 
 }  // namespace ibaudit::formats

@@ -1,11 +1,13 @@
+// The tables that belong to ports: SL-to-VL maps and GUIDInfo blocks.
+
 #include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "formats/opensm_order.h"
-#include "formats/write/words.h"
+#include "fabric/names.h"
+#include "formats/conventions.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::formats {
@@ -55,6 +57,23 @@ void WriteSlToVl(const Fabric& fabric, std::ostream& out) {
     }
     std::ranges::stable_sort(maps, {}, [](const TurnMap& map) { return map.first.second; });
     WriteSlToVlSection(node, fabric.port(end), maps, out);
+  }
+}
+
+void WriteGuidTables(const Fabric& fabric, std::ostream& out) {
+  constexpr size_t kGuidsInBlock = 8;
+  out << "# block, node GUID, port GUID, and the block's eight entries\n";
+  for (const auto& [port_guid, table] : fabric.data().guid_tables) {
+    const std::optional<PortRef> port = fabric.FindPort(port_guid);
+    if (!port || table.unread != Unread::kNo) continue;
+    for (size_t first = 0; first < table.entries.size(); first += kGuidsInBlock) {
+      out << first / kGuidsInBlock << " " << FormatGuid(fabric.node(port->node).guid) << " "
+          << FormatGuid(port_guid);
+      for (size_t i = first; i < first + kGuidsInBlock; ++i) {
+        out << " " << FormatGuid(i < table.entries.size() ? table.entries[i] : Guid());
+      }
+      out << "\n";
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,11 +30,11 @@ struct FarEnd {
   bool cabled() const { return node != kNoNode; }
 };
 
-struct WiredNode {
+struct GraphNode {
   enum class Role : uint8_t { kUnknown, kSwitch, kHost, kSharp };
 
   Role role = Role::kUnknown;
-  // Both as NameKey() gives them, and empty if the node has only a factory name.
+  // The NameKey() of the node and of its system. Both are empty if it has only a factory name.
   std::string name;
   std::string system;
   bool repeated_name = false;
@@ -52,15 +53,22 @@ struct WiredNode {
   }
 };
 
-using Wiring = std::array<std::vector<WiredNode>, 2>;  // by Side
+using CableGraphs = std::array<std::vector<GraphNode>, 2>;  // by Side
 
-Wiring WiringOf(const Plan& plan, const Fabric& fabric);
+CableGraphs CableGraphsOf(const Plan& plan, const Fabric& fabric);
 
 // False for a switch and a host, and for any SHARP node.
-bool RolesAgree(const WiredNode& planned, const WiredNode& found);
+bool RolesAgree(const GraphNode& planned, const GraphNode& found);
 // Whether the names are equal, or one is the system in which the other lies.
-bool NamesAgree(const WiredNode& planned, const WiredNode& found);
+bool NamesAgree(const GraphNode& planned, const GraphNode& found);
 // Whether both have a name that someone chose, and these point to different things.
-bool NamesConflict(const WiredNode& planned, const WiredNode& found);
+bool NamesConflict(const GraphNode& planned, const GraphNode& found);
+
+// A plan may give a host the ports 1 and 2 where the fabric shows two adapters of one port each, as
+// it does for every recent two-port card.
+// The plan with a node for each port of such hosts, or nullopt if it has none. Where the numbers
+// allow it, port n is the host's nth adapter by name. Otherwise the cables will tell.
+std::optional<Plan> WithAnAdapterForEachPort(const Plan& plan, const Fabric& fabric,
+                                             const CableGraphs& graphs);
 
 }  // namespace ibaudit::cabling
