@@ -58,4 +58,16 @@ absl::string_view OpenSmTypeName(NodeType type);
 void MarkUnreadLids(int first, int last, absl::FunctionRef<bool(Lid)> is_read, std::ostream& out);
 void MarkUnreadMlids(const Mft& mft, std::ostream& out);
 
+// The bit that a db_csv has for each speed.
+inline constexpr auto kDbCsvSpeeds =
+    std::to_array<std::pair<Speed, uint32_t>>({{Speed::kSdr, 0x1},
+                                               {Speed::kDdr, 0x2},
+                                               {Speed::kQdr, 0x4},
+                                               {Speed::kFdr10, 0x10000},
+                                               {Speed::kFdr, 0x100},
+                                               {Speed::kEdr, 0x200},
+                                               {Speed::kHdr, 0x400},
+                                               {Speed::kNdr, 0x800},
+                                               {Speed::kXdr, 0x1000000}});
+
 }  // namespace ibaudit::formats

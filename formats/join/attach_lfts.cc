@@ -36,8 +36,9 @@ void LookForHiddenCut(const ListedLft& table, const OwnedLids& owned, bool at_en
                       Topology& topology) {
   const std::optional<PortRef> edge = at_end ? topology.last_port : topology.first_port;
   if (!edge || edge->node != table.id() || !topology.complaints.empty()) return;
-  // ibnetdiscover's own form shows every cut, and -p lists ports from the highest down.
-  if (topology.form == Topology::Form::kIbnetdiscover) return;
+  // The other forms show every cut. -p lists ports from the highest down.
+  if (topology.form != Topology::Form::kSubnetLst && topology.form != Topology::Form::kPortList)
+    return;
   const bool lost_higher_ports = at_end == (topology.form == Topology::Form::kSubnetLst);
   const absl::Span<const uint8_t> entries = table.lft()->entries();
   for (int lid = 1; lid < std::ssize(entries); ++lid) {
@@ -134,6 +135,12 @@ Lft Combine(const Lft& a, const Lft& b) {
 void SettleLft(std::vector<const ListedLft*> listings, const OwnedLids& owned, Subnet& subnet) {
   const auto is_intent = [](const ListedLft* table) { return table->listing().is_intent; };
   const auto place = [](const ListedLft* table) { return table->file().At(table->listing().line); };
+  // Another file shows only one of several private LFTs, so it fills no gap that they leave.
+  const auto is_private = [](const ListedLft* table) {
+    return table->listing().second_table_line.has_value();
+  };
+  if (const auto found = std::ranges::find_if(listings, is_private); found != listings.end())
+    listings = {*found};
   std::ranges::stable_sort(listings, {}, is_intent);
   const ListedLft& first = *listings.front();
   subnet.data().origin.tables_are_intent |= is_intent(&first);
@@ -160,9 +167,12 @@ void SettleLft(std::vector<const ListedLft*> listings, const OwnedLids& owned, S
   for (const Lid lid : disputed) MarkEntryUnread(*lft, lid);
   Node& node = subnet.node(first.id());
   node.lft = lft;
-  if (first.fault() && node.lft->unread() != Unread::kNo) {
-    subnet.complaints.Add(first.fault()->place,
-                          absl::StrCat("the table of ", NodeName(node), " ", first.fault()->cause));
+  for (const ListedLft* table : listings) {
+    // No other form makes up for the groups that a .far lost.
+    const bool matters = table->groups() || (table == &first && lft->unread() != Unread::kNo);
+    if (!table->fault() || !matters) continue;
+    subnet.complaints.Add(table->fault()->place, absl::StrCat("the table of ", NodeName(node), " ",
+                                                              table->fault()->cause));
   }
 }
 
@@ -220,6 +230,7 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
     first = end;
   }
   tbb::parallel_for_each(tables, [&](ListedLft& table) { table.MarkUnread(subnet.data(), owned); });
+  AttachGroups(tables, owned, subnet);
   SettleLfts(tables, owned, subnet);
   return absl::OkStatus();
 }

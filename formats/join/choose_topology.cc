@@ -164,7 +164,7 @@ absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files) {
   if (candidates.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "no topology goes with ", std::ranges::find_if(files, &FileContents::has_additions)->name,
-        ": add ibnetdiscover's output or a subnet.lst"));
+        ": add ibnetdiscover's output, a subnet.lst or an ibdiagnet2.db_csv"));
   }
   std::ranges::stable_sort(candidates, {}, &TopologyCandidate::rank);
   const auto standing = candidates.front().standing();

@@ -27,7 +27,7 @@ struct PrintedTable {
 std::vector<PrintedTable> PrintedTables(FileContents& file) {
   std::vector<PrintedTable> tables;
   for (LftListing& table : file.lfts) {
-    if (table.form == LftListing::Form::kIbroute) tables.push_back({&table, false});
+    if (table.form == LftForm::kIbroute) tables.push_back({&table, false});
   }
   for (MftListing& table : file.mfts) tables.push_back({&table, true});
   std::ranges::sort(tables, {}, [](PrintedTable table) { return table.listing->last_line; });
@@ -139,8 +139,8 @@ void MarkTopologies(FileContents& file, const std::vector<PrintedTable>& own_tab
   for (FileContents& other : files) {
     if (!file.topologies.empty() && &other != &file) continue;
     for (Topology& topology : other.topologies) {
-      // A log that lies beside OpenSM's dumps says nothing of them.
-      if (file.empty() && topology.form == Topology::Form::kSubnetLst) continue;
+      // A log that lies beside the files of OpenSM or ibdiagnet says nothing of them.
+      if (file.empty() && topology.form <= Topology::Form::kSubnetLst) continue;
       QueryMarker marker(file, own_tables, topology);
       for (const FailedQuery& query : file.failed_queries) file.errors_matter |= marker.Mark(query);
     }

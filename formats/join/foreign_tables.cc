@@ -39,7 +39,7 @@ bool IsDumpOfSmallerFabric(const std::vector<LftListing>& tables, Subnet& subnet
   if (tables.size() < 2 || 2 * tables.size() > subnet.switches().size()) return false;
   int top = 0;
   for (const LftListing& table : tables) {
-    if (table.form == LftListing::Form::kIbroute || table.damaged_line) return false;
+    if (table.form == LftForm::kIbroute || table.damaged_line) return false;
     top = std::max<int>(top, table.last.value);
     for (const LftRun& run : table.runs) top = std::max(top, run.first + run.count - 1);
   }

@@ -30,6 +30,7 @@ bool IsWrongForOwnPorts(const FabricData& data, const Node& node, const Lft& lft
 }  // namespace
 
 void ListedLft::Fill() {
+  if (listing_->form == LftForm::kFar) FillGroups();
   const std::vector<LftRun> runs = std::move(listing_->runs);
   const std::vector<uint8_t> ports = std::move(listing_->ports);
   for (const LftRun& run : runs) last_row_ = std::max(last_row_, run.first + run.count - 1);
@@ -40,6 +41,10 @@ void ListedLft::Fill() {
   std::vector<uint8_t> present(top + 1);
   const uint8_t* port = ports.data();
   int highest = -1;
+  if (listing_->second_table_line) {
+    Blame(*listing_->second_table_line,
+          "is one of several private LFTs, and no file says which traffic uses which");
+  }
   for (const LftRun& run : runs) {
     for (int i = 0; i < run.count && run.first + i <= highest && !fault_; ++i) {
       const int lid = run.first + i;
@@ -87,15 +92,24 @@ void ListedLft::MarkUnread(const FabricData& data, const OwnedLids& owned) {
   if (listing_->damaged_line) {
     MarkAbsentRows({0, top}, owned, *listing_->damaged_line, "has lost or garbled rows");
   }
-  if (listing_->form == LftListing::Form::kFdbs) {
-    // This form has a row for every LID, routed or not.
+  if (listing_->form == LftForm::kFar) {
+    MarkAbsentRows({last_row_ + 1, top}, owned, listing_->last_line, "is cut short");
+    for (Lid lid(listing_->last.value + 1); lid.value <= top; ++lid.value) {
+      if (lft_->Lookup(lid) == kNoRoute) continue;
+      lft_->MarkUnread(lid, lid, Unread::kMalformed);
+      Blame(listing_->line,
+            absl::StrCat("contradicts itself: LID ", lid.value, " is above its top"));
+    }
+  }
+  if (listing_->form == LftForm::kFdbs || listing_->form == LftForm::kFar) {
+    // These forms have a row for every LID, routed or not.
     MarkAbsentRows({0, top}, owned, listing_->line, "has lost rows");
   } else if (!listing_->has_trailer) {
     MarkAbsentRows({last_row_ + 1, top}, owned, listing_->last_line, "is cut short");
   }
   MarkAbsentRows({0, listing_->first.value - 1}, owned, listing_->line, "covers only some LIDs");
   MarkAboveTop(owned);
-  if (listing_->form != LftListing::Form::kIbroute) return;
+  if (listing_->form != LftForm::kIbroute) return;
   MarkRepeatedBlocks(data);
   MarkIbrouteFaults(data.node(id_), owned);
 }
@@ -113,7 +127,7 @@ void ListedLft::MarkAbsentRows(Range range, const OwnedLids& owned, int64_t line
 
 // Only a listing of what a switch holds, known to be whole, shows that its top is too low.
 void ListedLft::MarkAboveTop(const OwnedLids& owned) {
-  const bool may_be_cut = listing_->form == LftListing::Form::kFdbs &&
+  const bool may_be_cut = listing_->form == LftForm::kFdbs &&
                           (listing_ == &file_->lfts.back() || listing_->damaged_line);
   if (!may_be_cut && !listing_->is_intent && listing_->first.value == 0) return;
   if (owned.top() <= lft_->top().value) return;

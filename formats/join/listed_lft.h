@@ -47,6 +47,10 @@ class ListedLft {
   const LftListing& listing() const { return *listing_; }
   NodeId id() const { return id_; }
   const std::shared_ptr<Lft>& lft() const { return lft_; }
+  // The groups of a listing from a .far, and null for any other.
+  const std::shared_ptr<AdaptiveTable>& groups() const { return groups_; }
+  // The first line that leaves a row's group unread, although its static port is read.
+  std::optional<int64_t> unread_group_line() const { return unread_group_line_; }
   // Whether rows may be missing from `lid` on.
   bool EndsBefore(int lid) const { return !listing_->has_trailer && lid > last_row_; }
 
@@ -60,6 +64,7 @@ class ListedLft {
  private:
   using Range = std::pair<int, int>;  // inclusive
 
+  void FillGroups();
   // Keeps `cause` as the table's fault, unless it has one.
   void Blame(int64_t line, std::string cause) {
     if (!fault_) fault_ = {file_->At(line), std::move(cause)};
@@ -73,6 +78,8 @@ class ListedLft {
   LftListing* listing_;
   NodeId id_;
   std::shared_ptr<Lft> lft_;
+  std::shared_ptr<AdaptiveTable> groups_;
+  std::optional<int64_t> unread_group_line_;
   std::vector<Range> absent_;
   int last_row_ = 0;
   std::optional<Fault> fault_;
@@ -85,5 +92,8 @@ class ListedLft {
 // `given` is --lmc. It is an error if the LIDs leave no room for it.
 absl::Status SettleLmcs(const std::vector<ListedLft>& tables, std::optional<int> given,
                         Subnet& subnet);
+
+// Gives the switches the port groups of those `tables` that come from a .far.
+void AttachGroups(const std::vector<ListedLft>& tables, const OwnedLids& owned, Subnet& subnet);
 
 }  // namespace ibaudit::formats

@@ -9,6 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "fabric/lanes.h"
 #include "fabric/port_set.h"
 #include "formats/load.h"
@@ -16,7 +19,25 @@
 
 namespace ibaudit::formats {
 
-// Rows on consecutive lines for consecutive LIDs.
+enum class LftForm : uint8_t { kFdbs, kIbroute, kOpenSmLfts, kFar };
+
+// What a row of a .far has in place of a group's number if its state is Static, and if its state
+// is not one that is known.
+inline constexpr uint16_t kNoGroup = 0xFFFE;
+inline constexpr uint16_t kGroupNotUnderstood = 0xFFFF;
+inline constexpr uint16_t kMaxGroupNumber = 0xFFF0;
+
+// Rows on consecutive lines for consecutive LIDs, within a piece of a file.
+struct LftRows {
+  absl::string_view text;
+  Lid first;
+  // The rows of opensm-lfts.dump count as ibroute's.
+  LftForm form = LftForm::kIbroute;
+  absl::Span<const uint8_t> ports;
+  absl::Span<const uint16_t> groups;  // empty but in a .far
+};
+
+// Where such rows stood, once a listing has taken them.
 struct LftRun {
   int64_t line = 0;
   uint16_t first = 0;
@@ -71,13 +92,26 @@ struct TableListing {
 };
 
 struct LftListing : TableListing {
-  enum class Form : uint8_t { kFdbs, kIbroute, kOpenSmLfts };
-
-  Form form = Form::kFdbs;
+  LftForm form = LftForm::kFdbs;
   // What an SM meant to load, as against what a switch was seen to hold.
   bool is_intent = false;
   std::vector<LftRun> runs;
   std::vector<uint8_t> ports;  // of all the runs
+
+  // The rest is only in a .far.
+  std::vector<uint16_t> group_of_row;
+  absl::btree_map<uint16_t, PortSet> groups;  // by number
+  // A line among the groups that is not understood, and so may have added to any of them.
+  std::optional<int64_t> garbled_group_line;
+  // Where another private LFT of the switch begins.
+  std::optional<int64_t> second_table_line;
+
+  void Append(const LftRows& rows, int64_t at) {
+    runs.push_back({at, rows.first.value, static_cast<uint16_t>(rows.ports.size())});
+    ports.insert(ports.end(), rows.ports.begin(), rows.ports.end());
+    group_of_row.insert(group_of_row.end(), rows.groups.begin(), rows.groups.end());
+    last_line = at + std::ssize(rows.ports) - 1;
+  }
 };
 
 struct MftListing : TableListing {
@@ -156,6 +190,15 @@ struct FileContents {
   bool has_private_lfts = false;
   // Faults that a reader can tell from one line.
   Complaints complaints;
+
+  void AddLft(LftListing listing) {
+    // The tables of one file are all about as long.
+    if (!lfts.empty()) {
+      listing.ports.reserve(lfts.back().ports.size());
+      listing.group_of_row.reserve(lfts.back().group_of_row.size());
+    }
+    lfts.push_back(std::move(listing));
+  }
 
   FileLine At(int64_t line) const { return {name, line, written}; }
   bool has_error_lines() const { return !failed_queries.empty() || !failed_blocks.empty(); }

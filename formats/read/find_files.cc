@@ -29,7 +29,7 @@ struct FolderEntry {
   absl::Time written;
   std::optional<FoundFile> found;
   // The form of the tables, if they are OpenSM's.
-  std::optional<LftListing::Form> intent_form;
+  std::optional<LftForm> intent_form;
   std::string failure;
 };
 
@@ -106,7 +106,7 @@ absl::StatusOr<FoundFiles> SearchFolder(const std::string& folder) {
 
   absl::flat_hash_map<std::string, absl::Time> fdbs_written;  // by folder
   for (const FolderEntry& file : files) {
-    if (file.intent_form != LftListing::Form::kFdbs) continue;
+    if (file.intent_form != LftForm::kFdbs) continue;
     fdbs_written[file.path.parent_path().native()] = file.written;
   }
   FoundFiles search;
@@ -118,7 +118,7 @@ absl::StatusOr<FoundFiles> SearchFolder(const std::string& folder) {
     }
     if (!file.found) continue;
     const auto fdbs = fdbs_written.find(file.path.parent_path().native());
-    file.found->is_large_twin = file.intent_form == LftListing::Form::kOpenSmLfts &&
+    file.found->is_large_twin = file.intent_form == LftForm::kOpenSmLfts &&
                                 file.size > kLargeTwinBytes && fdbs != fdbs_written.end() &&
                                 absl::AbsDuration(file.written - fdbs->second) <= kLongestDump;
     search.files.push_back(*std::move(file.found));

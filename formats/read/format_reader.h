@@ -23,15 +23,8 @@ namespace ibaudit::formats {
 //   0x0003 : UNREACHABLE
 //   0x0002 001 : (Channel Adapter ...)      ibroute and dump_fts
 //   0x0002 001 # Channel Adapter ...        opensm-lfts.dump
-
-// Consecutive lines with consecutive LIDs.
-struct LftRows {
-  absl::string_view text;
-  Lid first;
-  bool in_fdbs_form = false;
-  absl::Span<const uint8_t> ports;
-};
-
+//   0x0008    3      Bounded    1           .far
+//
 // An LftRowFinder allocates nothing when it is used again.
 class LftRowFinder {
  public:
@@ -42,6 +35,7 @@ class LftRowFinder {
  private:
   std::vector<LftRows> found_;
   std::vector<uint8_t> ports_;
+  std::vector<uint16_t> groups_;
 };
 
 class FormatReader {
@@ -67,8 +61,10 @@ class LftReader : public FormatReader {
 // Each reader adds to `file`, which must outlive it.
 std::unique_ptr<FormatReader> NewIbnetdiscoverReader(FileContents& file);
 std::unique_ptr<FormatReader> NewPortListReader(FileContents& file);
+std::unique_ptr<FormatReader> NewDbCsvReader(FileContents& file);
 std::unique_ptr<FormatReader> NewSubnetLstReader(FileContents& file);
 std::unique_ptr<LftReader> NewUnicastReader(FileContents& file);
+std::unique_ptr<LftReader> NewFarReader(FileContents& file);
 std::unique_ptr<FormatReader> NewMcfdbsReader(FileContents& file);
 std::unique_ptr<FormatReader> NewIbrouteMulticastReader(FileContents& file);
 std::unique_ptr<FormatReader> NewSlToVlReader(FileContents& file);

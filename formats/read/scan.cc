@@ -36,9 +36,12 @@ class LineDispatcher {
     std::unique_ptr<LftReader> unicast = NewUnicastReader(file);
     unicast_ = unicast.get();
     readers_.push_back(std::move(unicast));
-    for (const auto make :
-         {NewSubnetLstReader, NewIbnetdiscoverReader, NewPortListReader, NewMcfdbsReader,
-          NewIbrouteMulticastReader, NewSlToVlReader, NewPathSlReader, NewNameMapReader}) {
+    std::unique_ptr<LftReader> far = NewFarReader(file);
+    far_ = far.get();
+    readers_.push_back(std::move(far));
+    for (const auto make : {NewSubnetLstReader, NewIbnetdiscoverReader, NewPortListReader,
+                            NewDbCsvReader, NewMcfdbsReader, NewIbrouteMulticastReader,
+                            NewSlToVlReader, NewPathSlReader, NewNameMapReader}) {
       readers_.push_back(make(file));
     }
     latest_ = unicast_;
@@ -49,7 +52,7 @@ class LineDispatcher {
     for (const LftRows& run : rows) {
       const size_t before = run.text.data() - text.data();
       if (before > 0) RETURN_IF_ERROR(ReadLines(text.substr(0, before)));
-      unicast_->AddRows(run, next_line_);
+      (latest_ == far_ ? far_ : unicast_)->AddRows(run, next_line_);
       next_line_ += std::ssize(run.ports);
       text.remove_prefix(before + run.text.size());
     }
@@ -84,6 +87,7 @@ class LineDispatcher {
   const std::string& name_;
   std::vector<std::unique_ptr<FormatReader>> readers_;
   LftReader* unicast_;
+  LftReader* far_;
   FormatReader* latest_;
   int64_t next_line_ = 1;
 };

@@ -23,7 +23,7 @@ namespace ibaudit::formats {
 
 struct Topology {
   // The formats, from the one that tells most to the one that tells least.
-  enum class Form : uint8_t { kSubnetLst, kIbnetdiscover, kPortList };
+  enum class Form : uint8_t { kDbCsv, kSubnetLst, kIbnetdiscover, kPortList };
 
   // What is known of a node's ports, besides what `data` holds.
   struct Listed {

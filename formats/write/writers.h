@@ -7,6 +7,7 @@
 #include <string>
 
 #include "fabric/fabric.h"
+#include "fabric/gaps.h"
 
 namespace ibaudit::formats {
 
@@ -22,6 +23,12 @@ void WriteSubnetLst(const Fabric& fabric, std::ostream& out);
 void WriteTopology(const Fabric& fabric, std::ostream& out);
 // WriteTopology(), with a host first and nothing that ibsim would misread.
 void WriteIbsimNet(const Fabric& fabric, std::ostream& out);
+// ibdiagnet2.db_csv, with no M_Key column, and ibdiagnet2.far. Every adaptive entry is written as
+// Free, and one whose group is unread with a state that reads back as unread.
+void WriteDbCsv(const Fabric& fabric, std::ostream& out);
+void WriteFar(const Fabric& fabric, std::ostream& out);
+// What WriteFar() has to leave unread.
+Gaps FarGaps(const Fabric& fabric);
 // opensm-sl2vl.dump.
 void WriteSlToVl(const Fabric& fabric, std::ostream& out);
 // opensm-lid-matrix.dump, with rows for the LIDs of hosts too.

@@ -35,6 +35,9 @@ constexpr auto kDumpFormats = std::to_array<DumpFormat>({
     {"fdbs", "unicast tables, for ibdmchk -f", formats::WriteFdbs, LftGaps},
     {"mcfdbs", "multicast tables, for ibdmchk -m", formats::WriteMcfdbs, MftGaps},
     {"subnet-lst", "cables, for ibdmchk -s", formats::WriteSubnetLst},
+    {"db-csv", "nodes and cables, as in ibdiagnet2.db_csv", formats::WriteDbCsv},
+    {"far", "unicast tables and port groups, as in ibdiagnet2.far", formats::WriteFar,
+     formats::FarGaps},
     {"topology", "nodes and cables, as ibnetdiscover prints them", formats::WriteTopology},
     {"ibsim", "the same, for ibsim to simulate", formats::WriteIbsimNet},
     {"lid-matrix", "the fewest hops to each LID through each port", formats::WriteLidMatrix},
@@ -51,10 +54,11 @@ struct DumpOptions {
 
 absl::StatusOr<Fabric> ReadForDump(const DumpFormat& format, const app::SourceOptions& options) {
   ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(options));
-  ASSIGN_OR_RETURN(Fabric fabric,
-                   source->Read({.lfts = format.table_gaps == LftGaps,
-                                 .mfts = format.table_gaps == MftGaps,
-                                 .guid_tables = format.table_gaps == GuidTableGaps}));
+  ASSIGN_OR_RETURN(
+      Fabric fabric,
+      source->Read({.lfts = format.table_gaps == LftGaps || format.table_gaps == formats::FarGaps,
+                    .mfts = format.table_gaps == MftGaps,
+                    .guid_tables = format.table_gaps == GuidTableGaps}));
   if (format.table_gaps != SlToVlGaps || !source->live()) return fabric;
   return source->ReadMore(fabric, {.turns = TurnsWithoutMap(fabric)});
 }
