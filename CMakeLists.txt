@@ -28,7 +28,7 @@ include(cmake/layers.cmake)
 
 ibaudit_layer(mad USES PkgConfig::umad)
 ibaudit_layer(fabric)
-ibaudit_layer(formats USES ibaudit_fabric PkgConfig::zstd)
+ibaudit_layer(formats USES ibaudit_fabric PkgConfig::archive PkgConfig::zstd)
 ibaudit_layer(scheduler USES ibaudit_mad ibaudit_fabric)
 ibaudit_layer(audit/core USES ibaudit_fabric)
 ibaudit_layer(audit/routing USES ibaudit_fabric hwy::hwy)

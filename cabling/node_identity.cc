@@ -52,7 +52,7 @@ bool HasModelAsSecondWord(absl::string_view name) {
 }  // namespace
 
 std::string NameKey(absl::string_view name) {
-  std::string plain = absl::AsciiStrToLower(name);
+  std::string plain = absl::AsciiStrToLower(AsciiOnly(name));
   absl::RemoveExtraAsciiWhitespace(&plain);
   const size_t path = ChipPathStart(plain);
   if (path == std::string::npos) return plain;

@@ -56,6 +56,8 @@ struct PlanPort {
   bool unknown = false;
   // What the system's front panel calls the port. Empty if its number says it all.
   std::string label;
+  // The plan gives only the label, so the port stands at a number that means nothing.
+  bool number_unknown = false;
   Guid guid;  // of a host's port in a known-good fabric, or zero
 };
 
@@ -70,6 +72,8 @@ struct PlanNode {
   bool borrows_port_guid = false;
   // The plan names this adapter but not its ports, so their numbers here mean nothing.
   bool any_port = false;
+  // If the node is a host, its port n is the adapter mlx5_(n-1), as on NVIDIA's sheet.
+  bool ports_are_adapters = false;
   std::vector<PlanPort> ports;  // by number, up to the highest that the plan knows of
 };
 

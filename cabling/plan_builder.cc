@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "cabling/node_identity.h"
 #include "fabric/names.h"
@@ -69,7 +70,7 @@ absl::StatusOr<PlanNodeId> PlanBuilder::AddNode(PlanNode node) {
   if (node.name.size() > kMaxPlanNameBytes) {
     return Error(absl::StrCat("a name is longer than the limit of ", kMaxPlanNameBytes, " bytes"));
   }
-  node.name = NodeName(Node{.description = std::move(node.name)});
+  node.name = Printable(WithoutManagementPrefix(absl::StripAsciiWhitespace(node.name)));
   if (node.guid == Guid()) node.guid = ParseGuidText(node.name).value_or(Guid());
   const auto [entry, added] = by_name_.try_emplace(NameKey(node.name), plan_.nodes.size());
   if (!added) {
@@ -88,6 +89,7 @@ absl::StatusOr<PlanNodeId> PlanBuilder::AddNode(PlanNode node) {
 }
 
 absl::Status PlanBuilder::Merge(PlanNode& known, const PlanNode& again) const {
+  known.ports_are_adapters |= again.ports_are_adapters;
   if (!Agree(known.guid, again.guid)) {
     return Error(absl::StrCat(known.name, " has the GUID ", FormatGuid(again.guid), " here and ",
                               FormatGuid(known.guid),
@@ -185,6 +187,19 @@ absl::Status PlanBuilder::Label(PlanEnd end, absl::string_view label) {
   plan_.port(end).label = Printable(label);
   by_label_.emplace(LabelKey(plan_.node(end.node).system, plan_.port(end).label), end);
   return absl::OkStatus();
+}
+
+absl::StatusOr<PlanEnd> PlanBuilder::AddLabelledPort(PlanNodeId node, absl::string_view label) {
+  // They fill the numbers from the top down, out of the way of ports that have numbers.
+  for (PlanEnd end{node, PortNum(kMaxPorts)}; end.port != kAnyPort; --end.port.value) {
+    RETURN_IF_ERROR(MakeRoomFor(end));
+    PlanPort& port = plan_.port(end);
+    if (!port.number_unknown && !port.cable && !port.unknown && port.label.empty()) {
+      port = {.label = std::string(label), .number_unknown = true};
+    }
+    if (port.number_unknown && port.label == label) return end;
+  }
+  return Error(absl::StrCat(plan_.node(node).name, " has more than ", kMaxPorts, " ports"));
 }
 
 std::optional<PlanEnd> PlanBuilder::FindLabel(absl::string_view system,

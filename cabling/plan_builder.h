@@ -43,6 +43,8 @@ class PlanBuilder {
   absl::StatusOr<PlanNodeId> AddNode(PlanNode node);
   absl::Status Connect(PlanEnd a, PlanEnd b, PlannedRate rate = {}, bool internal = false);
   absl::Status Label(PlanEnd end, absl::string_view label);
+  // Finds or adds a port that is known only by its label. MatchPlan() gives it its number.
+  absl::StatusOr<PlanEnd> AddLabelledPort(PlanNodeId node, absl::string_view label);
   // The port of `system` that has this label, in either case.
   std::optional<PlanEnd> FindLabel(absl::string_view system, absl::string_view label) const;
 

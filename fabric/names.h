@@ -13,8 +13,17 @@
 
 namespace ibaudit {
 
-// `text` with every byte outside printable ASCII written as \xNN.
+// `text` as its user typed it, but with \xNN for each byte that is not UTF-8, or is of a character
+// that controls a terminal, turns the direction of writing, or cannot be seen.
 std::string Printable(absl::string_view text);
+
+// `text` with \xNN for each byte outside ASCII. A node's own description is shown so, since one
+// node must not pass for another by a letter that looks the same.
+std::string AsciiOnly(absl::string_view text);
+
+// "leaf1" for "MF0;leaf1:MQM8700/U1", and "core1/L16/U2" for a chassis's "MF0;core1:CS8500/L16/U2".
+// Any other text comes back as it is.
+std::string WithoutManagementPrefix(absl::string_view description);
 
 // "0x" and 16 digits.
 std::string FormatGuid(Guid guid);
@@ -30,7 +39,10 @@ std::string NodeName(const Node& node);
 // The same, but a SHARP node without a label is named after its switch: "leaf1 SHARP node".
 std::string NodeName(const Fabric& fabric, NodeId id);
 
-// "leaf1 port 5", with the port's label in place of the number if it has one.
+// "5", or "33 (1/17/1)" for a port whose label says more than its number.
+std::string PortNumberAndLabel(const Node& node, PortNum port);
+
+// "leaf1 port 5", or "leaf1 port 33 (1/17/1)".
 std::string PortName(const Fabric& fabric, PortRef ref);
 
 // The name of a LID's owner: the node alone, unless it is a host with several cabled ports.

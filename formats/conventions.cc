@@ -4,11 +4,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "fabric/names.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::formats {
 
 std::string DiagsName(const Node& node) {
+  if (!node.label.empty() && Printable(node.label) == node.label) return node.label;
   std::string name = node.label.empty() ? node.description : node.label;
   std::ranges::replace_if(
       name, [](char byte) { return !absl::ascii_isprint(byte); }, ' ');

@@ -58,4 +58,23 @@ std::string AtLine(absl::string_view name, int64_t line, absl::string_view messa
   return absl::StrCat(Printable(name), ":", line, ": ", message);
 }
 
+std::string QuoteLine(absl::string_view name, absl::string_view line) {
+  constexpr size_t kMostShown = 100;
+  // Keys are called so, or written in hex, or are long numbers, or stand alone or in rows of
+  // numbers.
+  const std::string lower = absl::AsciiStrToLower(line);
+  const std::string file = absl::AsciiStrToLower(name.substr(name.rfind('/') + 1));
+  bool may_hold_key = absl::StrContains(lower, "key") || absl::StrContains(file, "key") ||
+                      absl::StrContains(lower, "0x") ||
+                      lower.find_first_not_of("0123456789abcdef,;: \t") == std::string::npos;
+  int digits = 0;
+  for (const char byte : lower) {
+    digits = absl::ascii_isxdigit(byte) ? digits + 1 : 0;
+    may_hold_key |= digits >= 8;
+  }
+  if (may_hold_key) return "not shown, as it could hold a key";
+  return absl::StrCat("\"", Printable(line.substr(0, kMostShown)),
+                      line.size() > kMostShown ? "..." : "", "\"");
+}
+
 }  // namespace ibaudit::formats

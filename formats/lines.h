@@ -106,4 +106,8 @@ class Complaints {
   uint64_t count_ = 0;
 };
 
+// A line that made no sense, in quotes and cut short, for a message. If it could hold a key, by its
+// text or by the name of its file, this is a phrase that says so.
+std::string QuoteLine(absl::string_view name, absl::string_view line);
+
 }  // namespace ibaudit::formats

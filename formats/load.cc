@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -44,26 +45,29 @@ absl::StatusOr<FoundFiles> ExpandFolders(const std::vector<std::string>& paths) 
   return wanted;
 }
 
-absl::StatusOr<FileContents> ScanPath(const std::string& path) {
+using Scanned = absl::StatusOr<std::vector<FileContents>>;
+
+Scanned ScanPath(const std::string& path, bool named) {
   ASSIGN_OR_RETURN(Input input, Input::Open(path));
-  return Scan(input);
+  return ScanUnpacked(input, named);
 }
 
 // Scans `count` files and joins them. `sought_in` names them in the error for finding nothing.
-absl::StatusOr<FabricData> ScanAndJoin(size_t count,
-                                       absl::FunctionRef<absl::StatusOr<FileContents>(size_t)> scan,
+absl::StatusOr<FabricData> ScanAndJoin(size_t count, absl::FunctionRef<Scanned(size_t)> scan,
                                        absl::string_view sought_in, const LoadOptions& options) {
-  std::vector<absl::StatusOr<FileContents>> scanned(count);
+  std::vector<Scanned> scanned(count);
   tbb::parallel_for(size_t{0}, count, [&](size_t i) { scanned[i] = scan(i); });
   std::vector<FileContents> files;
-  for (absl::StatusOr<FileContents>& file : scanned) {
-    ASSIGN_OR_RETURN(files.emplace_back(), std::move(file));
+  for (Scanned& some : scanned) {
+    RETURN_IF_ERROR(some.status());
+    std::ranges::move(*some, std::back_inserter(files));
   }
   if (std::ranges::all_of(files, &FileContents::empty)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "found no topology, tables or snapshot in ", sought_in,
         ": ibaudit reads the dumps of OpenSM and ibdiagnet, and the output of ibnetdiscover, "
-        "ibroute and dump_fts"));
+        "iblinkinfo, ibroute and dump_fts",
+        ShowUnknownLine(files)));
   }
   return JoinFiles(std::move(files), options);
 }
@@ -84,11 +88,7 @@ absl::StatusOr<FabricData> LoadWantedFiles(const std::vector<FoundFile>& files,
                                            absl::string_view sought_in,
                                            const LoadOptions& options) {
   const auto load = [&](const std::vector<FoundFile>& some) {
-    const auto scan = [&](size_t i) {
-      absl::StatusOr<FileContents> contents = ScanPath(some[i].path);
-      if (contents.ok()) contents->named = some[i].named;
-      return contents;
-    };
+    const auto scan = [&](size_t i) { return ScanPath(some[i].path, some[i].named); };
     return ScanAndJoin(some.size(), scan, sought_in, options);
   };
   std::vector<FoundFile> without_twins = files;
@@ -129,19 +129,18 @@ absl::StatusOr<Fabric> LoadFabricTexts(const std::vector<NamedText>& texts,
   for (const NamedText& text : texts) names.push_back(text.name);
   const auto scan = [&](size_t i) {
     Input input(texts[i].name, texts[i].bytes);
-    return Scan(input);
+    return ScanUnpacked(input, /*named=*/true);
   };
   ASSIGN_OR_RETURN(FabricData data, ScanAndJoin(texts.size(), scan, ListPaths(names), options));
   return Fabric(std::move(data));
 }
 
 absl::StatusOr<Fabric> WithPathSlFile(const Fabric& fabric, const std::string& path) {
-  std::vector<FileContents> files;
-  ASSIGN_OR_RETURN(files.emplace_back(), ScanPath(path));
-  if (files.front().path_sls.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(files.front().name,
-                     " holds no path SLs, whose lines are 0xSOURCE_GUID DESTINATION_LID SL"));
+  ASSIGN_OR_RETURN(const std::vector<FileContents> files, ScanPath(path, /*named=*/true));
+  if (std::ranges::all_of(files, [](const FileContents& file) { return file.path_sls.empty(); })) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        ListPaths({path}), " holds no path SLs, whose lines are 0xSOURCE_GUID DESTINATION_LID SL",
+        ShowUnknownLine(files)));
   }
   return Fabric(WithAdditions(fabric.data(), {.file = "the fabric", .line = 1}, files));
 }

@@ -25,7 +25,7 @@ struct LoadOptions {
   std::optional<int> lmc;
 };
 
-// Each path is a snapshot, a text file, a folder to search, or "-" for standard input.
+// Each path is a snapshot, a text file, an archive, a folder to search, or "-" for standard input.
 absl::StatusOr<Fabric> LoadFabricFiles(const std::vector<std::string>& paths,
                                        const LoadOptions& options = {});
 

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 seconds=${1:?usage: tools/fuzz.sh SECONDS [TARGET...]}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables plans settings)
+((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables ibdiagnet2 iblinkinfo archives plans settings)
 
 # A build of its own: the unoptimised one of the tests runs too few inputs a second.
 tools/packages.sh build sanitize
@@ -27,7 +27,15 @@ for table in "$samples"/{dump_fts*,*fdbs,*.dump}; do seed tables "$samples/ibnet
 seed tables "$samples"/{*.lst,*.fdbs} <(printf '0x0000000000100000 2 1\n')
 seed tables "$samples"/{*.lst,*.fdbs} <(printf '0x0000000000200000 1 2 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x6f\n')
 seed plans tests/fuzz/seeds/plans/chassis.{topo,ibnl}
-seed plans tests/fuzz/seeds/plans/cables.csv
+for table in tests/fuzz/seeds/plans/*.csv; do seed plans "$table"; done
+seed ibdiagnet2 tests/data/ibdiagnet2/*
+seed ibdiagnet2 tests/data/ibdiagnet2/* "$samples/opensm.fdbs"
+for links in tests/data/iblinkinfo/*; do seed iblinkinfo "$links" "$samples/dump_fts-n.txt"; done
+mkdir -p build-fuzz/archives
+tar -cf build-fuzz/archives/seed.tar -C tests/data ibdiagnet2
+tar -czf build-fuzz/archives/seed.tgz -C tests/data ibdiagnet2
+(cd tests/data && cmake -E tar cf ../../build-fuzz/archives/seed.zip --format=zip ibdiagnet2)
+cat tests/data/ibdiagnet2/* | iconv -t UTF-16 >build-fuzz/archives/seed.utf16
 seed plans <(build-fuzz/ibaudit dump plan --sim fat-tree:4)
 mkdir -p build-fuzz/{replies,sweep,snapshot,settings}
 cp tests/fuzz/seeds/settings/* build-fuzz/settings

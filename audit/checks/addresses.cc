@@ -156,8 +156,9 @@ void FindRepeatedNames(const Fabric& fabric, Findings& findings) {
       absl::StrCat(CountOf(nodes.size(), "adapter"), " share ", CountOf(repeats.size(), "name"));
   for (const auto& [first, count] : repeats) {
     if (finding.details.size() == kMaxLinesOfAFinding) break;
-    finding.details.push_back({"name", absl::StrCat("\"", Printable(fabric.node(first).description),
-                                                    "\", ", FormatCount(count + 1), " times")});
+    finding.details.push_back(
+        {"name", absl::StrCat("\"", Printable(AsciiOnly(fabric.node(first).description)), "\", ",
+                              FormatCount(count + 1), " times")});
   }
 }
 

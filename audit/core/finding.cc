@@ -56,7 +56,8 @@ Place At(const Fabric& fabric, PortRef port) {
 
 Finding NewFinding(absl::string_view kind, Severity severity, std::vector<Place> places,
                    absl::string_view qualifier) {
-  std::string cause(qualifier);
+  // Ids do not depend on which characters a report can show.
+  std::string cause = AsciiOnly(qualifier);
   for (const Place& place : places) {
     absl::StrAppend(&cause, " ", place.guid.value, ":", place.port ? place.port->value : -1);
   }

@@ -150,7 +150,11 @@ std::vector<GraphNode> GraphOfFabric(const Fabric& fabric, const std::vector<Gra
     GraphNode& node = nodes[i];
     node.role = IsSharpNode(found) ? Role::kSharp : RoleOf(found.type);
     NameFoundNode(node, found, names, systems);
-    node.may_have_more_ports = damaged && found.is_switch() && LacksNodeInfo(found);
+    // A label without a number stands past the switch's ports, and may be that of any unread one.
+    const bool hides_labels =
+        !found.port_labels.empty() && std::ranges::any_of(found.ports, IsCablingUnread);
+    node.may_have_more_ports =
+        found.is_switch() && (hides_labels || (damaged && LacksNodeInfo(found)));
     node.ports.resize(found.ports.size());
     for (size_t number = 1; number < found.ports.size(); ++number) {
       const Port& port = found.ports[number];
@@ -232,12 +236,24 @@ std::optional<Plan> WithAnAdapterForEachPort(const Plan& plan, const Fabric& fab
   for (size_t i = 0; i < plan.nodes.size(); ++i) {
     const GraphNode& host = graphs[kPlanned][i];
     const auto found = by_system.find(host.name);
-    if (host.is_switch() || host.ports.size() <= 2 || plan.nodes[i].guid != Guid() ||
-        found == by_system.end() || !std::ranges::all_of(found->second, is_one_port_adapter)) {
+    const bool by_number = plan.nodes[i].ports_are_adapters && !host.any_port;
+    if (host.is_switch() || (host.ports.size() <= 2 && !by_number) ||
+        plan.nodes[i].guid != Guid() || found == by_system.end() ||
+        !std::ranges::all_of(found->second, is_one_port_adapter)) {
       continue;
     }
     std::vector<std::string> adapters;
-    if (host.cables + 1 == std::ssize(host.ports) && host.cables == std::ssize(found->second)) {
+    const auto is_mlx5 = [&](int node) {
+      return absl::StrContains(graphs[kFound][node].name, " mlx5_");
+    };
+    if (by_number && std::ranges::all_of(found->second, is_mlx5)) {
+      for (size_t port = 1; port < host.ports.size(); ++port) {
+        adapters.push_back(absl::StrCat(plan.nodes[i].name, " mlx5_", port - 1));
+      }
+    } else if (host.ports.size() <= 2) {
+      continue;
+    } else if (host.cables + 1 == std::ssize(host.ports) &&
+               host.cables == std::ssize(found->second)) {
       for (const int node : found->second) adapters.push_back(NodeName(fabric, NodeId(node)));
       std::ranges::sort(adapters, {}, [](const std::string& name) {
         return std::pair<size_t, absl::string_view>(name.size(), name);

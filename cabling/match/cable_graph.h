@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "cabling/plan.h"
 #include "fabric/fabric.h"
 
@@ -70,5 +71,10 @@ bool NamesConflict(const GraphNode& planned, const GraphNode& found);
 // allow it, port n is the host's nth adapter by name. Otherwise the cables will tell.
 std::optional<Plan> WithAnAdapterForEachPort(const Plan& plan, const Fabric& fabric,
                                              const CableGraphs& graphs);
+
+// The plan with numbers for the ports that it names only by label, or nullopt if it has none. It is
+// an error if the fabric has no such labels. A label that no cabled port has gets a number past the
+// switch's ports, and stays `number_unknown`.
+absl::StatusOr<std::optional<Plan>> WithLabelsNumbered(const Plan& plan, const Fabric& fabric);
 
 }  // namespace ibaudit::cabling

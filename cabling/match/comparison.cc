@@ -123,7 +123,10 @@ CableEnd Comparison::EndAt(Side side, int node, int port) const {
   CableEnd end{.device = NameOf(side, node), .port = absl::StrCat(port)};
   if (found != kNoNode) {
     end.place = PlaceOf(found);
-    end.place->port = PortNum(side == kFound ? port : FoundPort(node, port));
+    const PortNum number(side == kFound ? port : FoundPort(node, port));
+    if (side == kFound || !plan_.nodes[node].ports[port].number_unknown) end.place->port = number;
+    const std::string shown = PortNumberAndLabel(fabric_.node(NodeId(found)), number);
+    if (shown != absl::StrCat(number.value)) end.labelled_port = shown;
   }
   if (planned == kNoNode) return end;
   // The plan has no name for a second port of an adapter that it names alone.
@@ -162,7 +165,7 @@ CablingFault WithFinding(absl::string_view kind, audit::Severity severity, std::
   for (const auto* cables : {&fault.found, &fault.planned}) {
     for (const NamedCable& cable : *cables) {
       for (const CableEnd* end : {&cable.from, &cable.to}) {
-        if (fault.names.empty()) subject.push_back(end->Name());
+        if (fault.names.empty()) subject.push_back(DevicePort(end->device, end->port));
         if (end->place && places.size() < 2 * kMaxCablesSpelledOut &&
             std::ranges::find(places, *end->place) == places.end()) {
           places.push_back(*end->place);

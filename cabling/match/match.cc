@@ -111,8 +111,10 @@ absl::StatusOr<Anchor> ParseAnchor(absl::string_view text) {
                 .guid = *guid};
 }
 
-absl::StatusOr<MatchResult> MatchPlan(const Plan& plan, const Fabric& fabric,
+absl::StatusOr<MatchResult> MatchPlan(const Plan& given, const Fabric& fabric,
                                       absl::Span<const Anchor> anchors) {
+  ASSIGN_OR_RETURN(const std::optional<Plan> numbered, WithLabelsNumbered(given, fabric));
+  const Plan& plan = numbered ? *numbered : given;
   CableGraphs graphs = CableGraphsOf(plan, fabric);
   if (const auto split = WithAnAdapterForEachPort(plan, fabric, graphs)) {
     return MatchGraphs(*split, fabric, CableGraphsOf(*split, fabric), anchors);
@@ -140,7 +142,11 @@ Fabric WithPlanNames(const Fabric& fabric, const MatchResult& result) {
   for (size_t i = 0; i < data.nodes.size(); ++i) {
     const PlanLabels& labels = result.labels[i];
     if (!labels.node.empty()) data.nodes[i].label = labels.node;
-    if (!labels.ports.empty()) data.nodes[i].port_labels = labels.ports;
+    std::vector<std::string>& ports = data.nodes[i].port_labels;
+    ports.resize(std::max(ports.size(), labels.ports.size()));
+    for (size_t port = 0; port < labels.ports.size(); ++port) {
+      if (ports[port].empty()) ports[port] = labels.ports[port];
+    }
   }
   return Fabric(std::move(data));
 }

@@ -38,7 +38,12 @@ struct CableEnd {
   // Set if the node is in the fabric.
   std::optional<audit::Place> place;
 
-  std::string Name() const { return DevicePort(device, port); }
+  // The port's number and label, where the fabric's own file gives it one.
+  std::string labelled_port;
+
+  std::string Name() const {
+    return DevicePort(device, labelled_port.empty() ? port : labelled_port);
+  }
 };
 
 struct NamedCable {
@@ -95,8 +100,8 @@ struct MatchResult {
   std::vector<PlanLabels> labels;  // by NodeId
 };
 
-// The only errors are anchors that name nothing.
-absl::StatusOr<MatchResult> MatchPlan(const Plan& plan, const Fabric& fabric,
+// The only errors are anchors that name nothing, and port labels where the fabric has none.
+absl::StatusOr<MatchResult> MatchPlan(const Plan& given, const Fabric& fabric,
                                       absl::Span<const Anchor> anchors = {});
 
 // In the order of `faults`, with those past kMaxFindingsOfAKind folded.

@@ -8,6 +8,7 @@
 #include "cabling/match/comparison.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
+#include "fabric/remark_aside.h"
 
 namespace ibaudit::cabling {
 namespace {
@@ -146,6 +147,14 @@ void AddPlanGaps(const Comparison& comparison, std::vector<CablingFault>& faults
       {.finding = {.undecided = true}, .fix = "correct the plan"}, std::move(details)));
 }
 
+// The id leaves out the remark's aside, which differs from run to run.
+CablingFault RemarkFault(absl::string_view kind, Severity severity, absl::string_view remark,
+                         CablingFault fault) {
+  fault = WithFinding(kind, severity, Printable(WithoutAside(remark)), std::move(fault));
+  fault.finding.message = Printable(remark);
+  return fault;
+}
+
 }  // namespace
 
 void AddUndecidedFaults(const Comparison& comparison, MatchResult& result) {
@@ -155,12 +164,12 @@ void AddUndecidedFaults(const Comparison& comparison, MatchResult& result) {
   UnreadFinder(comparison, result.faults).AddFaults();
   AddPlanGaps(comparison, result.faults);
   for (const std::string& remark : comparison.plan().remarks) {
-    result.faults.push_back(WithFinding(audit::kinds::kPlanRemark, Severity::kNote, remark, {}));
+    result.faults.push_back(RemarkFault(audit::kinds::kPlanRemark, Severity::kNote, remark, {}));
   }
   for (const Remark& remark : comparison.fabric().data().remarks) {
     if (remark.kind != Remark::Kind::kUnread) continue;
-    result.faults.push_back(WithFinding(audit::kinds::kUnread, Severity::kWarning,
-                                        Printable(remark.text), {.finding = {.undecided = true}}));
+    result.faults.push_back(RemarkFault(audit::kinds::kUnread, Severity::kWarning, remark.text,
+                                        {.finding = {.undecided = true}}));
   }
 }
 

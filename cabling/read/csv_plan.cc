@@ -60,6 +60,8 @@ struct CsvHeader {
 
   char separator = ',';
   int64_t line = 0;
+  // The same titles stand twice, first end first, as on NVIDIA's point-to-point sheet.
+  bool is_point_to_point = false;
   int required = 0;  // how many of the required columns it has
   std::array<size_t, kColumnCount> at{};
 };
@@ -88,9 +90,19 @@ std::optional<CsvHeader::Column> StartColumnOf(absl::string_view word) {
   return {};
 }
 
-std::optional<CsvHeader::Column> CsvColumnOf(absl::string_view title) {
+std::string LettersOf(absl::string_view title) {
   std::string letters = absl::AsciiStrToLower(title.substr(0, title.find('(')));
   std::erase_if(letters, [](char byte) { return !absl::ascii_isalnum(byte); });
+  return letters;
+}
+
+// The start's column for a title that names no side.
+std::optional<CsvHeader::Column> SidelessColumnOf(absl::string_view title) {
+  return StartColumnOf(absl::StripPrefix(LettersOf(title), "hca"));
+}
+
+std::optional<CsvHeader::Column> CsvColumnOf(absl::string_view title) {
+  const std::string letters = LettersOf(title);
   const absl::string_view word = absl::StripPrefix(letters, "fields");
   if (word.size() < 5) return {};
   if (word == "linktype") return CsvHeader::kLinkType;
@@ -120,7 +132,19 @@ CsvHeader ReadAsCsvHeader(const CsvRows& row, char separator) {
     header.at[*column] = i;
     header.required += *column < CsvHeader::kRequired ? 1 : 0;
   }
-  return header;
+  if (header.required > 0) return header;
+
+  CsvHeader twice = header;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const std::optional<CsvHeader::Column> start = SidelessColumnOf(row.cell(i));
+    if (!start || *start >= CsvHeader::kRequired) continue;
+    twice.at[*start + (twice.at[*start] == CsvHeader::kAbsent ? 0 : 1)] = i;
+    ++twice.required;
+  }
+  twice.is_point_to_point = twice.required == CsvHeader::kRequired &&
+                            twice.at[CsvHeader::kEndDevice] != CsvHeader::kAbsent &&
+                            twice.at[CsvHeader::kEndPort] != CsvHeader::kAbsent;
+  return twice.is_point_to_point ? twice : header;
 }
 
 // The row near the top that comes nearest to being the header, with any separator.
@@ -190,8 +214,10 @@ class CsvPlanReader {
       NoteSparePort();
       return absl::OkStatus();
     }
-    if (!ParsePlanPort(Cell(kEndPort)) && CsvColumnOf(Cell(kEndPort)) &&
-        CsvColumnOf(Cell(kStartPort))) {
+    const auto is_title = [&](int column) {
+      return CsvColumnOf(Cell(column)) || SidelessColumnOf(Cell(column));
+    };
+    if (!ParsePlanPort(Cell(kEndPort)) && is_title(kEndPort) && is_title(kStartPort)) {
       // Sheets that were joined keep their headers.
       const CsvHeader again = ReadAsCsvHeader(rows_, header_.separator);
       if (again.required == CsvHeader::kRequired) header_ = again;
@@ -217,7 +243,9 @@ class CsvPlanReader {
   }
 
   absl::StatusOr<PlanEnd> ReadEnd(int side) {
-    EndText end{.device = Cell(kStartDevice + side), .port = Cell(kStartPort + side)};
+    EndText end{.device = Cell(kStartDevice + side),
+                .port = Cell(kStartPort + side),
+                .ports_are_adapters = header_.is_point_to_point};
     if (end.device.empty()) {
       return builder_.Error(absl::StrCat(CsvHeader::kNames[kStartDevice + side],
                                          " is empty: fill in every row, with no merged cells"));

@@ -4,12 +4,14 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -40,6 +42,22 @@ std::optional<BladePort> ParseBladePort(absl::string_view text) {
   if (!port) return {};
   result.port = *port;
   return result;
+}
+
+// "1/17/1" for "Port 1/17/1" and the like: two to four small numbers with slashes between them.
+std::optional<std::string> ParsePortLabel(absl::string_view text) {
+  for (const absl::string_view word : {"port", "p", "ib"}) {
+    if (absl::StartsWithIgnoreCase(text, word)) text.remove_prefix(word.size());
+  }
+  formats::Cursor at(text);
+  std::vector<int> parts;
+  do {
+    uint8_t part = 0;
+    if (!at.Decimal(part)) return {};
+    parts.push_back(part);
+  } while (at.Take("/"));
+  if (!at.done() || parts.size() < 2 || parts.size() > 4) return {};
+  return absl::StrJoin(parts, "/");
 }
 
 // The node's name and its port, if `text` names an adapter of the device.
@@ -97,7 +115,10 @@ std::optional<PortNum> ParsePlanPort(absl::string_view text) {
 
 absl::StatusOr<PlanEnd> AddPlanEnd(PlanBuilder& builder, const EndText& text) {
   if (const std::optional<PlanEnd> end = builder.FindLabel(text.device, text.port)) return *end;
-  PlanNode node{.name = std::string(text.device), .type = text.type, .guid = text.guid};
+  PlanNode node{.name = std::string(text.device),
+                .type = text.type,
+                .guid = text.guid,
+                .ports_are_adapters = text.ports_are_adapters};
   PlanEnd end{.port = kAnyPort};
   std::optional<BladePort> blade;
   if (const std::optional<PortNum> number = ParsePlanPort(text.port)) {
@@ -109,11 +130,16 @@ absl::StatusOr<PlanEnd> AddPlanEnd(PlanBuilder& builder, const EndText& text) {
   } else if (auto adapter = ParseAdapterPort(text)) {
     std::tie(node.name, end.port) = *std::move(adapter);
     node.type = text.type.value_or(NodeType::kCa);
+  } else if (const std::optional<std::string> label = ParsePortLabel(text.port)) {
+    node.type = text.type.value_or(NodeType::kSwitch);
+    ASSIGN_OR_RETURN(end.node, builder.AddNode(std::move(node)));
+    return builder.AddLabelledPort(end.node, *label);
   } else if (!text.port.empty()) {
-    return builder.Error(
-        absl::StrCat("\"", text.port.substr(0, 60), "\" is not a port of ",
-                     text.device.substr(0, 60), ": write the number from 1 to ", kMaxPorts,
-                     " that ibnetdiscover shows, Blade 1_Port 2/3, or an adapter such as mlx5_0"));
+    return builder.Error(absl::StrCat("\"", text.port.substr(0, 60), "\" is not a port of ",
+                                      text.device.substr(0, 60), ": write the number from 1 to ",
+                                      kMaxPorts,
+                                      " that ibnetdiscover shows, a label such as 1/17/1, Blade "
+                                      "1_Port 2/3, or an adapter such as mlx5_0"));
   }
   ASSIGN_OR_RETURN(end.node, builder.AddNode(std::move(node)));
   if (blade) RETURN_IF_ERROR(builder.Label(end, text.port));

@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -19,6 +20,7 @@
 #include "fabric/status_macros.h"
 #include "formats/input.h"
 #include "formats/lines.h"
+#include "formats/unpack.h"
 
 namespace ibaudit::cabling {
 namespace {
@@ -32,6 +34,8 @@ enum class PlanFormat : uint8_t { kIbdm, kCsv, kFabric };
 PlanFormat PlanFormatOf(absl::string_view bytes) {
   if (!formats::IsText(bytes)) return PlanFormat::kFabric;
   const std::string head = formats::PlainText(bytes.substr(0, 64 << 10));
+  // The LINKS of a db_csv have the titles of a table of cables.
+  if (absl::StrContains(head, "START_NODES")) return PlanFormat::kFabric;
   if (IsCsvPlan(head)) return PlanFormat::kCsv;
   return IsNetlist(head) || IsTopoPlan(head) ? PlanFormat::kIbdm : PlanFormat::kFabric;
 }
@@ -42,17 +46,27 @@ absl::StatusOr<bool> IsFabricPath(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) return true;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  ASSIGN_OR_RETURN(const formats::Input input, formats::Input::Open(path));
-  return PlanFormatOf(input.head()) == PlanFormat::kFabric;
+  ASSIGN_OR_RETURN(formats::Input input, formats::Input::Open(path));
+  int plans = 0;
+  const auto look = [&](const formats::Input& file, bool) {
+    const bool is_only_plan = PlanFormatOf(file.head()) != PlanFormat::kFabric && ++plans == 1;
+    return is_only_plan ? absl::OkStatus() : absl::CancelledError();
+  };
+  return !formats::Unpack(input, look).ok();
 }
 
 class PlanLoader {
  public:
   absl::Status AddText(const NamedText& saved) {
-    const PlanFormat format = PlanFormatOf(saved.bytes);
-    if (format == PlanFormat::kFabric)
+    formats::Input input(saved.name, saved.bytes);
+    RETURN_IF_ERROR(input.LimitTo(kMaxPlanFileBytes));
+    const absl::StatusOr<std::string> bytes = formats::UnpackText(input);
+    const PlanFormat format = bytes.ok() ? PlanFormatOf(*bytes) : PlanFormat::kFabric;
+    if (absl::IsOutOfRange(bytes.status())) return bytes.status();
+    if (format == PlanFormat::kFabric) {
       return AddKnownGood(saved.name, formats::LoadFabricTexts({saved}));
-    const NamedText text{saved.name, contents_.emplace_back(formats::PlainText(saved.bytes))};
+    }
+    const NamedText text{saved.name, contents_.emplace_back(formats::PlainText(*bytes))};
     if (format == PlanFormat::kCsv) {
       tables_.push_back(text);
     } else if (IsNetlist(text.bytes)) {
@@ -99,7 +113,7 @@ class PlanLoader {
       return absl::InvalidArgumentError(absl::StrCat(
           Printable(name),
           " is no .topo plan, and no CSV with the columns StartDevice, StartPort, EndDevice and "
-          "EndPort. As a known-good fabric: ",
+          "EndPort (save a spreadsheet as CSV). As a known-good fabric: ",
           fabric.status().message()));
     }
     for (const Remark& remark : fabric->data().remarks) {

@@ -41,12 +41,14 @@ struct EndText {
   absl::string_view port;
   std::optional<NodeType> type;
   Guid guid;
+  bool ports_are_adapters = false;  // as in PlanNode
 };
 
 // Finds or adds the node and port that `text` means. The port may be a label that a chassis
 // definition gave the device, or one of these:
 //
 //   21, P21, Port 21       that port of the device
+//   1/17/1, Port 1/17/1    the port of a switch that has this label
 //   Blade 16_Port 2/20     port 20 of the device's chip L16/U2
 //   mlx5_0, mlx5_0/1       the device's adapter of that name, and perhaps its port
 //   node7 mlx5_0           the same, by its whole description

@@ -37,9 +37,8 @@ void LookForHiddenCut(const ListedLft& table, const OwnedLids& owned, bool at_en
   const std::optional<PortRef> edge = at_end ? topology.last_port : topology.first_port;
   if (!edge || edge->node != table.id() || !topology.complaints.empty()) return;
   // The other forms show every cut. -p lists ports from the highest down.
-  if (topology.form != Topology::Form::kSubnetLst && topology.form != Topology::Form::kPortList)
-    return;
-  const bool lost_higher_ports = at_end == (topology.form == Topology::Form::kSubnetLst);
+  if (topology.form != Topology::Form::kSubnetLst && topology.has_port_counts()) return;
+  const bool lost_higher_ports = at_end == (topology.form != Topology::Form::kPortList);
   const absl::Span<const uint8_t> entries = table.lft()->entries();
   for (int lid = 1; lid < std::ssize(entries); ++lid) {
     const PortNum port(entries[lid]);

@@ -87,8 +87,12 @@ absl::Status RequireAgreement(const Topology& other, Subnet& subnet) {
       absl::StrCat(both, " disagree on ", what, ": name the one that goes with the tables"));
 }
 
-void BorrowLmcs(const Topology& other, Subnet& subnet) {
+void BorrowLmcsAndLabels(const Topology& other, Subnet& subnet) {
   for (NodeId id; id.value < other.data.nodes.size(); ++id.value) {
+    const Node& node = other.data.node(id);
+    if (const auto same = subnet.FindNode(node.guid); same && !node.port_labels.empty()) {
+      subnet.node(*same).port_labels = node.port_labels;
+    }
     for (const PortNum number : other.listed[id.value].lmcs) {
       const Port& port = other.data.port({id, number});
       if (const std::optional<PortRef> end = subnet.FindPort(port.guid)) {
@@ -164,7 +168,8 @@ absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files) {
   if (candidates.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "no topology goes with ", std::ranges::find_if(files, &FileContents::has_additions)->name,
-        ": add ibnetdiscover's output, a subnet.lst or an ibdiagnet2.db_csv"));
+        ": add ibnetdiscover's output, a subnet.lst or an ibdiagnet2.db_csv",
+        ShowUnknownLine(files)));
   }
   std::ranges::stable_sort(candidates, {}, &TopologyCandidate::rank);
   const auto standing = candidates.front().standing();
@@ -175,7 +180,7 @@ absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files) {
   for (const TopologyCandidate& candidate : absl::MakeSpan(candidates).subspan(1)) {
     if (candidate.standing() == standing) {
       RETURN_IF_ERROR(RequireAgreement(*candidate.topology, subnet));
-      BorrowLmcs(*candidate.topology, subnet);
+      BorrowLmcsAndLabels(*candidate.topology, subnet);
       subnet.used.insert(candidate.topology->end.file);
     } else if (candidate.topology->has_lids) {
       for (const Node& node : candidate.topology->data.nodes) subnet.elsewhere.insert(node.guid);

@@ -50,10 +50,9 @@ class QueryMarker {
       known_routes_.try_emplace(*table.listing->route, found->second);
     }
     if (!tables.empty() && file.topologies.empty()) return;
-    // -p does not say where it began, but lists that node last.
-    const std::optional<PortRef> start = topology.form == Topology::Form::kPortList
-                                             ? topology.last_port
-                                             : topology.data.origin.local_port;
+    // -p and iblinkinfo do not say where they began, but list that node last.
+    const std::optional<PortRef> start =
+        !topology.has_port_counts() ? topology.last_port : topology.data.origin.local_port;
     if (start) known_routes_.try_emplace(ExitPorts(), start->node);
     must_be_placed_ = true;
   }
@@ -88,7 +87,7 @@ class QueryMarker {
   bool HasPort(PortRef ref) {
     Node& node = topology_.data.node(ref.node);
     if (node.has_port(ref.port)) return true;
-    if (topology_.form != Topology::Form::kPortList || ref.port.value > kMaxPorts) return false;
+    if (topology_.has_port_counts() || ref.port.value > kMaxPorts) return false;
     node.ports.resize(ref.port.value + 1);
     topology_.MarkUnlistedPortsUnread(ref.node);
     return true;

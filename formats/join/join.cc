@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "fabric/names.h"
@@ -49,8 +50,10 @@ Remark RemarkOnUnused(const FileContents& file) {
   if (file.is_opensm_extra) {
     return remark(Remark::Kind::kNote, "it is a file of OpenSM's that holds nothing to audit");
   }
-  return remark(Remark::Kind::kUnread,
-                "it is empty, cut, or in no known format, so what it should hold is unread");
+  return remark(
+      Remark::Kind::kUnread,
+      absl::StrCat("it is empty, cut, or in no known format, so what it should hold is unread",
+                   file.first_unknown_line.empty() ? "" : kRemarkAside, file.first_unknown_line));
 }
 
 // A snapshot is a whole fabric, so it cannot be joined with another's topology or tables.
@@ -126,7 +129,7 @@ void Subnet::NoSuchNode(const FileContents& file, int64_t line, Guid guid) {
 }
 
 void Subnet::AllowPort(NodeId id, PortNum port) {
-  if (topology.form != Topology::Form::kPortList || topology.complaints.empty()) return;
+  if (topology.has_port_counts() || topology.complaints.empty()) return;
   if (node(id).has_port(port) || port == kNoRoute) return;
   node(id).ports.resize(port.value + 1);
   topology.MarkUnlistedPortsUnread(id);
@@ -219,6 +222,18 @@ FabricData WithAdditions(FabricData data, const FileLine& source,
   Subnet subnet(Topology{.data = std::move(data), .end = source});
   AttachAdditions(files, subnet);
   return std::move(subnet).Finish();
+}
+
+std::string ShowUnknownLine(const std::vector<FileContents>& files) {
+  // A file that gave something has lines that are merely of no use, such as headings.
+  const FileContents* shown = nullptr;
+  for (const FileContents& file : files) {
+    if (!file.named || file.is_opensm_extra || file.first_unknown_line.empty()) continue;
+    if (file.empty() && (shown == nullptr || !shown->empty())) shown = &file;
+    if (shown == nullptr && absl::StartsWith(file.first_unknown_line, "line 1 ")) shown = &file;
+  }
+  if (shown == nullptr) return "";
+  return absl::StrCat("\nIn ", shown->name, ", ", shown->first_unknown_line);
 }
 
 }  // namespace ibaudit::formats

@@ -86,6 +86,9 @@ absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const Load
 FabricData WithAdditions(FabricData data, const FileLine& source,
                          const std::vector<FileContents>& files);
 
+// Ends a refusal with the first line that made no sense in `files`, or is empty if none did.
+std::string ShowUnknownLine(const std::vector<FileContents>& files);
+
 // The steps of JoinFiles() follow, in the order in which it takes them.
 
 // Gives effect to the error lines of a capture: what they name is unread. Lines in a file that has

@@ -188,6 +188,9 @@ struct FileContents {
   // ibnetdiscover's progress lines, which can fill the start of a file.
   bool has_progress_lines = false;
   bool has_private_lfts = false;
+  // The first line that no reader knew, comments aside, as `line 1 is "..."`. Empty if there is
+  // none.
+  std::string first_unknown_line;
   // Faults that a reader can tell from one line.
   Complaints complaints;
 

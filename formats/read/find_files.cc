@@ -7,10 +7,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/read/scan.h"
 #include "formats/snapshot.h"
+#include "formats/unpack.h"
 #include "tbb/parallel_for_each.h"
 
 namespace ibaudit::formats {
@@ -71,31 +73,59 @@ absl::StatusOr<std::vector<FolderEntry>> ListFolder(const std::string& folder) {
   return files;
 }
 
+// Standard error comes first in a capture, and can fill all that is looked at.
+bool OpensWithWarnings(absl::string_view head) {
+  if (absl::StartsWith(head, "ibwarn: ")) return true;
+  int surplus = 0;
+  for (const absl::string_view line : absl::StrSplit(head, '\n', absl::SkipWhitespace())) {
+    const bool warns = absl::StrContains(line, "ibwarn: ") ||
+                       absl::StrContains(line, "iberror: ") || absl::StartsWith(line, "-W- ") ||
+                       absl::StartsWith(line, "-E- ");
+    surplus += warns ? 1 : -1;
+  }
+  return head.size() == kInputHeadBytes && surplus > 0;
+}
+
+// What the start of a file shows it to be.
+struct Recognition {
+  bool is_snapshot = false;
+  bool has_topology = false;
+  std::optional<LftForm> intent_form;
+};
+
+// Nullopt for a file that is of no fabric.
+std::optional<Recognition> RecogniseHead(const Input& input) {
+  if (IsSnapshot(input.head())) return Recognition{.is_snapshot = true};
+  Input head(input.name(), input.head().substr(0, kInputHeadBytes));
+  const absl::StatusOr<FileContents> contents = Scan(head);
+  if (!contents.ok()) return {};
+  const bool is_capture =
+      contents->has_progress_lines || contents->has_error_lines() || OpensWithWarnings(head.head());
+  if (contents->empty() && contents->complaints.empty() && !is_capture) return {};
+  Recognition seen{.has_topology = !contents->topologies.empty() || contents->has_progress_lines};
+  if (!contents->lfts.empty() && contents->lfts.front().is_intent) {
+    seen.intent_form = contents->lfts.front().form;
+  }
+  return seen;
+}
+
 void Recognise(FolderEntry& file) {
   if (!file.failure.empty()) return;
   // The size matters only in a file that is to be read. /var/log/lastlog can claim terabytes.
-  const absl::StatusOr<Input> input = Input::Open(file.path, std::numeric_limits<uint64_t>::max());
-  if (!input.ok()) {
-    file.failure = std::string(input.status().message());
-    return;
-  }
-  if (IsSnapshot(input->head())) {
-    file.found = {.path = file.path, .is_snapshot = true};
-    return;
-  }
-  Input head(input->name(), input->head());
-  const absl::StatusOr<FileContents> contents = Scan(head);
-  if (!contents.ok()) return;
-  // Standard error comes first in a capture, and can fill all that was looked at.
-  const bool is_capture = contents->has_progress_lines || contents->has_error_lines() ||
-                          absl::StartsWith(input->head(), "ibwarn: ");
-  if (contents->empty() && contents->complaints.empty() && !is_capture) return;
-  file.written = input->written().value_or(absl::UnixEpoch());
-  file.found = {.path = file.path,
-                .has_topology = !contents->topologies.empty() || contents->has_progress_lines};
-  if (!contents->lfts.empty() && contents->lfts.front().is_intent) {
-    file.intent_form = contents->lfts.front().form;
-  }
+  absl::StatusOr<Input> input = Input::Open(file.path, std::numeric_limits<uint64_t>::max());
+  const auto look = [&](const Input& inner, bool is_member) {
+    const std::optional<Recognition> seen = RecogniseHead(inner);
+    if (!seen) return absl::OkStatus();
+    const bool only_snapshots = seen->is_snapshot && (!file.found || file.found->is_snapshot);
+    file.found = {
+        .path = file.path, .is_snapshot = only_snapshots, .has_topology = seen->has_topology};
+    file.written = inner.written().value_or(absl::UnixEpoch());
+    if (!is_member) file.intent_form = seen->intent_form;
+    // The rest of an archive can add nothing to that.
+    return seen->has_topology ? absl::CancelledError() : absl::OkStatus();
+  };
+  const absl::Status status = input.ok() ? Unpack(*input, look) : input.status();
+  if (!status.ok() && !file.found) file.failure = std::string(status.message());
 }
 
 }  // namespace
@@ -124,6 +154,25 @@ absl::StatusOr<FoundFiles> SearchFolder(const std::string& folder) {
     search.files.push_back(*std::move(file.found));
   }
   return search;
+}
+
+absl::StatusOr<std::vector<FileContents>> ScanUnpacked(Input& input, bool named) {
+  std::vector<FileContents> files;
+  RETURN_IF_ERROR(Unpack(input, [&](Input& inner, bool is_member) -> absl::Status {
+    if (is_member && !RecogniseHead(inner)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(files.emplace_back(), Scan(inner));
+    files.back().named = named && !is_member;
+    return absl::OkStatus();
+  }));
+  if (std::ranges::all_of(files,
+                          [](const FileContents& file) { return !file.named && file.empty(); })) {
+    files.push_back({.name = input.name(), .named = named});
+  }
+  if (std::ranges::any_of(files,
+                          [](const FileContents& file) { return !file.topologies.empty(); })) {
+    std::erase_if(files, [](const FileContents& file) { return file.snapshot.has_value(); });
+  }
+  return files;
 }
 
 }  // namespace ibaudit::formats

@@ -61,6 +61,7 @@ class LftReader : public FormatReader {
 // Each reader adds to `file`, which must outlive it.
 std::unique_ptr<FormatReader> NewIbnetdiscoverReader(FileContents& file);
 std::unique_ptr<FormatReader> NewPortListReader(FileContents& file);
+std::unique_ptr<FormatReader> NewLinkInfoReader(FileContents& file);
 std::unique_ptr<FormatReader> NewDbCsvReader(FileContents& file);
 std::unique_ptr<FormatReader> NewSubnetLstReader(FileContents& file);
 std::unique_ptr<LftReader> NewUnicastReader(FileContents& file);

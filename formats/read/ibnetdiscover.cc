@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "formats/conventions.h"
@@ -31,7 +32,8 @@ std::optional<Guid> GuidInNodeId(absl::string_view id) {
 }
 
 // "[7]", then "[ext 3]" under -g, then a port GUID or ibdiagnet's label in brackets.
-bool TakePortNumber(Cursor& at, PortNum& port, std::optional<Guid>& guid) {
+bool TakePortNumber(Cursor& at, PortNum& port, std::optional<Guid>& guid,
+                    absl::string_view& label) {
   if (!at.Take("[") || !at.Decimal(port.value) || !at.Take("]")) return false;
   absl::string_view inside;
   while (true) {
@@ -40,7 +42,11 @@ bool TakePortNumber(Cursor& at, PortNum& port, std::optional<Guid>& guid) {
     } else if (at.Take("(") && at.Until(")", inside)) {
       Cursor digits(inside);
       digits.Take("0x");
-      if (Guid value; digits.Hex(value.value) && digits.done()) guid = value;
+      if (Guid value; digits.Hex(value.value) && digits.done()) {
+        guid = value;
+      } else if (absl::StrContains(inside, '/')) {
+        label = inside;
+      }
     } else {
       return true;
     }
@@ -231,8 +237,10 @@ class IbnetdiscoverReader : public FormatReader {
     PortLine port{.line = line.number};
     std::optional<Guid> own_guid;
     absl::string_view peer;
-    if (!current_ || !TakePortNumber(at, port.near.port, own_guid) || !at.Take("\"") ||
-        !at.Until("\"", peer) || !TakePortNumber(at, port.peer_port, port.peer_guid)) {
+    absl::string_view label;
+    absl::string_view peer_label;
+    if (!current_ || !TakePortNumber(at, port.near.port, own_guid, label) || !at.Take("\"") ||
+        !at.Until("\"", peer) || !TakePortNumber(at, port.peer_port, port.peer_guid, peer_label)) {
       return false;
     }
     port.id = current_id_;
@@ -242,6 +250,11 @@ class IbnetdiscoverReader : public FormatReader {
     if (!CheckPortExists(port.near, line.number)) return true;
 
     const bool is_switch = builder_.data().node(*current_).is_switch();
+    if (!label.empty()) {
+      Node& node = builder_.data().node(*current_);
+      node.port_labels.resize(node.ports.size());
+      node.port_labels[port.near.port.value] = AsciiOnly(label);
+    }
     if (own_guid && !is_switch) builder_.data().port(port.near).guid = *own_guid;
     if (at.SkipPast("#")) {
       if (!is_switch) ReadOwnAddress(at, port.near, line);

@@ -54,7 +54,9 @@ absl::StatusOr<NodeNameMap> ParseNodeNameMap(const NamedText& text) {
     if (line->text.empty() || line->text.front() == '#') continue;
     if (!AddNodeName(line->text, /*needs_quotes=*/false, names)) {
       return absl::InvalidArgumentError(
-          AtLine(text.name, line->number, "a node-name-map's line is 0xGUID \"name\""));
+          AtLine(text.name, line->number,
+                 "a node-name-map's line is 0xGUID \"name\", and this one is " +
+                     QuoteLine(text.name, line->text)));
     }
   }
   RETURN_IF_ERROR(lines.status());

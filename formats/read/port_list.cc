@@ -5,11 +5,8 @@
 //
 // It has no node GUIDs, port counts or LMCs.
 
-#include <algorithm>
-#include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
@@ -71,39 +68,19 @@ class PortListReader : public FormatReader {
   }
 
   void Finish() override {
-    if (by_port_guid_.empty()) return;
+    if (builder_.data().nodes.empty()) return;
     file_.topologies.push_back(std::move(builder_).Finish());
   }
 
  private:
   PortRef Add(const PortListEnd& end, const Line& line) {
-    auto [entry, is_new] = by_port_guid_.try_emplace(end.guid);
-    if (is_new) entry->second = NodeOf(end);
-    const PortRef ref{builder_.NodeOrTwin(entry->second, end.port, 0, end.description), end.port};
-    Node& node = builder_.data().node(ref.node);
-    if (!node.has_port(end.port)) node.ports.resize(end.port.value + 1);
-    if (!node.is_switch()) {
-      node.port(end.port).guid = end.guid;
-      node.system_guid = node.guid = std::min(node.guid, end.guid);
-    }
+    const PortRef ref = builder_.AddPortByItsGuid(end.type, end.guid, end.port, end.description);
     builder_.Address(ref, end.lid, line.number);
     return ref;
   }
 
-  // The ports of one adapter have one description, and GUIDs that count up with their numbers.
-  NodeId NodeOf(const PortListEnd& end) {
-    const auto add = [&] { return builder_.AddNode(end.type, end.guid, 0, end.description); };
-    if (end.type == NodeType::kSwitch) return add();
-    const auto [entry, is_new] =
-        adapters_.try_emplace({end.guid.value - end.port.value, std::string(end.description)});
-    if (is_new) entry->second = add();
-    return entry->second;
-  }
-
   FileContents& file_;
   TopologyBuilder builder_;
-  absl::flat_hash_map<Guid, NodeId> by_port_guid_;
-  absl::flat_hash_map<std::pair<uint64_t, std::string>, NodeId> adapters_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/lines.h"
 #include "formats/read/cursor.h"
@@ -27,21 +28,25 @@ namespace {
 // Small enough to stay in a core's cache from the read to the parse.
 constexpr size_t kPieceBytes = 256 << 10;
 constexpr int kMostPiecesInFlight = 16;
+// Room for the largest of OpenSM's other dumps, which `cat` may bring along.
+constexpr int64_t kMostUnknownLines = 10'000'000;
+constexpr uint64_t kMostUnknownBytes = 1 << 30;
 static_assert(kPieceBytes > 2 * kMaxLineBytes);
 
 // Hands each line to the reader whose format it is.
 class LineDispatcher {
  public:
-  explicit LineDispatcher(FileContents& file) : name_(file.name) {
+  explicit LineDispatcher(FileContents& file) : file_(file) {
     std::unique_ptr<LftReader> unicast = NewUnicastReader(file);
     unicast_ = unicast.get();
     readers_.push_back(std::move(unicast));
     std::unique_ptr<LftReader> far = NewFarReader(file);
     far_ = far.get();
     readers_.push_back(std::move(far));
-    for (const auto make : {NewSubnetLstReader, NewIbnetdiscoverReader, NewPortListReader,
-                            NewDbCsvReader, NewMcfdbsReader, NewIbrouteMulticastReader,
-                            NewSlToVlReader, NewPathSlReader, NewNameMapReader}) {
+    for (const auto make :
+         {NewSubnetLstReader, NewIbnetdiscoverReader, NewPortListReader, NewLinkInfoReader,
+          NewDbCsvReader, NewMcfdbsReader, NewIbrouteMulticastReader, NewSlToVlReader,
+          NewPathSlReader, NewNameMapReader}) {
       readers_.push_back(make(file));
     }
     latest_ = unicast_;
@@ -61,35 +66,57 @@ class LineDispatcher {
 
   int64_t next_line() const { return next_line_; }
 
+  // Refuses a stream that has long shown nothing that a reader knows, as it may never end. No table
+  // has so many rows, so they need not count as known. Call it after each piece, with its size.
+  absl::Status RequireProgress(size_t bytes) {
+    unknown_bytes_ = known_line_ == known_line_before_ ? unknown_bytes_ + bytes : 0;
+    known_line_before_ = known_line_;
+    if (next_line_ - known_line_ <= kMostUnknownLines && unknown_bytes_ <= kMostUnknownBytes)
+      return absl::OkStatus();
+    return absl::OutOfRangeError(AtLine(
+        file_.name, known_line_ + 1,
+        absl::StrCat("from here on, more than the limit of ", CountOf(kMostUnknownLines, "line"),
+                     " or ", kMostUnknownBytes >> 20, " MiB is in no known format")));
+  }
+
   void Finish() {
     for (const auto& reader : readers_) reader->Finish();
   }
 
  private:
   absl::Status ReadLines(absl::string_view text) {
-    LineReader lines(name_, text, next_line_);
+    LineReader lines(file_.name, text, next_line_);
     while (const std::optional<Line> line = lines.Next()) {
-      if (!line->text.empty() && !latest_->Read(*line)) OfferToOthers(*line);
+      if (!line->text.empty() && (latest_->Read(*line) || OfferToOthers(*line)))
+        known_line_ = line->number;
     }
     next_line_ = lines.next_number();
     return lines.status();
   }
 
-  void OfferToOthers(const Line& line) {
+  bool OfferToOthers(const Line& line) {
     for (const auto& reader : readers_) {
       if (reader.get() == latest_ || !reader->Read(line)) continue;
       std::exchange(latest_, reader.get())->Interrupt();
-      return;
+      return true;
     }
     latest_->Stray(line);
+    if (file_.first_unknown_line.empty() && line.text.front() != '#') {
+      file_.first_unknown_line =
+          absl::StrCat("line ", line.number, " is ", QuoteLine(file_.name, line.text));
+    }
+    return false;
   }
 
-  const std::string& name_;
+  FileContents& file_;
   std::vector<std::unique_ptr<FormatReader>> readers_;
   LftReader* unicast_;
   LftReader* far_;
   FormatReader* latest_;
   int64_t next_line_ = 1;
+  int64_t known_line_ = 0;
+  int64_t known_line_before_ = 0;
+  uint64_t unknown_bytes_ = 0;
 };
 
 struct Piece {
@@ -127,6 +154,7 @@ absl::Status ScanText(Input& input, FileContents& file) {
   const auto dispatch = [&](const Piece* piece) {
     if (piece->may_hold_errors) ReadErrorLines(piece->text, dispatcher.next_line(), file);
     if (status.ok()) status = dispatcher.Read(piece->text, piece->rows);
+    if (status.ok() && input.is_stream()) status = dispatcher.RequireProgress(piece->text.size());
     failed = !status.ok();
   };
   using Mode = tbb::filter_mode;
@@ -153,7 +181,7 @@ bool IsOpenSmExtra(const Input& input) {
   if (HasNameOfOpenSmExtra(input.name())) return true;
   const absl::string_view head = absl::StripLeadingAsciiWhitespace(input.head());
   // With no multicast group, OpenSM leaves this one empty.
-  if (head.empty()) return absl::EndsWith(input.name(), ".mcfdbs");
+  if (head.empty()) return absl::StrContains(input.name(), ".mcfdbs");
   constexpr std::array kOpenings = {"Switch: guid 0x", "MC Group 0x",
                                     "Service Record:", "InformInfo Record:", "GUIDInfo Record:"};
   return IsLogLine(head.substr(0, head.find('\n'))) ||
@@ -176,8 +204,10 @@ absl::StatusOr<FileContents> Scan(Input& input) {
     file.snapshot = *std::move(data);
     return file;
   }
-  // Logs are compressed when they are rotated.
-  if (file.is_opensm_extra && !IsText(input.head())) return file;
+  // A rotated log need not be unpacked.
+  if (file.is_opensm_extra &&
+      (!IsText(input.head()) || (input.is_stream() && HasNameOfOpenSmExtra(file.name))))
+    return file;
   RETURN_IF_ERROR(RequireText(input));
   RETURN_IF_ERROR(ScanText(input, file));
   return file;

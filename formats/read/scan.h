@@ -17,6 +17,10 @@ namespace ibaudit::formats {
 // however large the input. Text that no reader knows gives empty contents, which is no error.
 absl::StatusOr<FileContents> Scan(Input& input);
 
+// Scans all that an input holds once it is unpacked. The members of an archive are chosen as the
+// files of a folder are. If none is, the result is one empty file with the archive's name.
+absl::StatusOr<std::vector<FileContents>> ScanUnpacked(Input& input, bool named);
+
 // Whether the path has the name of a log, a cache or another dump that OpenSM writes beside its
 // topology and tables. A glob brings them along, and no verdict rests on them.
 bool HasNameOfOpenSmExtra(absl::string_view path);

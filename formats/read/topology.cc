@@ -1,5 +1,6 @@
 #include "formats/read/topology.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -70,6 +71,28 @@ NodeId TopologyBuilder::NodeOrTwin(NodeId first, PortNum port, int port_count,
   const auto [entry, is_new] = twins_.try_emplace({first, std::string(description)});
   if (is_new) entry->second = AddNode(node.type, node.guid, port_count, description);
   return entry->second;
+}
+
+PortRef TopologyBuilder::AddPortByItsGuid(NodeType type, Guid guid, PortNum port,
+                                          absl::string_view description) {
+  const auto [entry, is_new] = by_port_guid_.try_emplace(guid);
+  if (is_new && type == NodeType::kSwitch) {
+    entry->second = AddNode(type, guid, 0, description);
+  } else if (is_new) {
+    // The ports of one adapter have one description, and GUIDs that count up with their numbers.
+    const auto [adapter, is_first] =
+        adapters_.try_emplace({guid.value - port.value, std::string(description)});
+    if (is_first) adapter->second = AddNode(type, guid, 0, description);
+    entry->second = adapter->second;
+  }
+  const PortRef ref{NodeOrTwin(entry->second, port, 0, description), port};
+  Node& node = data().node(ref.node);
+  if (!node.has_port(port)) node.ports.resize(port.value + 1);
+  if (!node.is_switch()) {
+    node.port(port).guid = guid;
+    node.system_guid = node.guid = std::min(node.guid, guid);
+  }
+  return ref;
 }
 
 void TopologyBuilder::MakeSwitch(NodeId id) {

@@ -23,7 +23,7 @@ namespace ibaudit::formats {
 
 struct Topology {
   // The formats, from the one that tells most to the one that tells least.
-  enum class Form : uint8_t { kDbCsv, kSubnetLst, kIbnetdiscover, kPortList };
+  enum class Form : uint8_t { kDbCsv, kSubnetLst, kIbnetdiscover, kPortList, kLinkInfo };
 
   // What is known of a node's ports, besides what `data` holds.
   struct Listed {
@@ -47,6 +47,7 @@ struct Topology {
   // If not empty, the file is cut or contradicts itself.
   Complaints complaints;
 
+  bool has_port_counts() const { return form < Form::kPortList; }
   // The port that holds the address for `port`: itself on a host, port 0 on a switch.
   PortRef EndPort(PortRef port) const {
     return data.node(port.node).is_switch() ? PortRef{port.node, PortNum(0)} : port;
@@ -78,6 +79,8 @@ class TopologyBuilder {
   // The node that a line means when it gives the GUID of `first`. An adapter has one description,
   // so another description on another port is a second adapter with that GUID.
   NodeId NodeOrTwin(NodeId first, PortNum port, int port_count, absl::string_view description);
+  // Finds or adds a port and its node, for the forms that give only port GUIDs and no port counts.
+  PortRef AddPortByItsGuid(NodeType type, Guid guid, PortNum port, absl::string_view description);
   // Turns a CA into a switch and moves its address to port 0, as old files call every node a CA.
   void MakeSwitch(NodeId id);
 
@@ -117,6 +120,8 @@ class TopologyBuilder {
   std::vector<Listing> listings_;
   std::vector<PortSet> cabled_;  // by NodeId: the near ends of `listings_`
   absl::flat_hash_map<std::pair<NodeId, std::string>, NodeId> twins_;
+  absl::flat_hash_map<Guid, NodeId> by_port_guid_;
+  absl::flat_hash_map<std::pair<uint64_t, std::string>, NodeId> adapters_;
 };
 
 }  // namespace ibaudit::formats

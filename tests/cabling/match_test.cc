@@ -81,7 +81,7 @@ TEST(CsvPlan, ReadsWhatSpreadsheetsSave) {
 }
 
 TEST(CsvPlan, NamesTheLineOfAMistake) {
-  for (const char* row : {"a,1/2/1,b,1", "a,255,b,1", ",1,b,1", "a,1,a,1", "a,1,\"b,1"}) {
+  for (const char* row : {"a,1/2/x,b,1", "a,255,b,1", ",1,b,1", "a,1,a,1", "a,1,\"b,1"}) {
     EXPECT_TRUE(absl::StartsWith(CablesOf(TablePlan(row))[0], "plan.csv:2: ")) << row;
   }
 }

@@ -79,7 +79,7 @@ TEST(Names, ShortenManagedSwitchesAndEscapeControlBytes) {
 TEST(Names, OfPortsAndRates) {
   TestFabric net;
   net.Switch("MF0;odd").NodeOf("MF0;odd").port_labels = {"", "L1/P\n"};
-  EXPECT_EQ(PortName(net.Build(), net.Ref("MF0;odd", 1)), "MF0;odd port L1/P\\x0a");
+  EXPECT_EQ(PortName(net.Build(), net.Ref("MF0;odd", 1)), "MF0;odd port 1 (L1/P\\x0a)");
   EXPECT_EQ(PortName(net.Build(), net.Ref("MF0;odd", 2)), "MF0;odd port 2");
   EXPECT_EQ(Name(Width(3)), "code 3");
   EXPECT_EQ(Name(Speed::kUnknown), "?");

@@ -165,8 +165,20 @@ void FuzzFabricFiles(absl::string_view input) {
     AuditAndReport(*fabric);
 }
 
+// A packed file may hold any byte, so it is not split.
+void FuzzArchive(absl::string_view input) {
+  if (const auto fabric = formats::LoadFabricTexts({{"file", input}}); fabric.ok())
+    AuditAndReport(*fabric);
+}
+
 void FuzzPlans(absl::string_view input) {
-  static const Fabric tree = BuildSimFabric("fat-tree:4").value();
+  static const Fabric tree = [] {
+    FabricData data = BuildSimFabric("fat-tree:4")->data();
+    for (Node& node : data.nodes) {
+      if (node.is_switch()) node.port_labels = {"", "1/1/1", "1/1/2", "1/2/1"};
+    }
+    return Fabric(std::move(data));
+  }();
   if (const auto plan = cabling::LoadPlanTexts(SplitFiles(input)); plan.ok())
     cabling::MatchPlan(*plan, tree, {}).IgnoreError();
 }
@@ -188,9 +200,11 @@ void FuzzSettings(absl::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibaudit;
   static const std::map<std::string, void (*)(absl::string_view)> targets = {
-      {"replies", FuzzReplyDecoder}, {"sweep", FuzzSweep},        {"snapshot", FuzzSnapshot},
-      {"topology", FuzzFabricFiles}, {"tables", FuzzFabricFiles}, {"plans", FuzzPlans},
-      {"settings", FuzzSettings}};
+      {"replies", FuzzReplyDecoder},   {"sweep", FuzzSweep},
+      {"snapshot", FuzzSnapshot},      {"topology", FuzzFabricFiles},
+      {"tables", FuzzFabricFiles},     {"plans", FuzzPlans},
+      {"ibdiagnet2", FuzzFabricFiles}, {"iblinkinfo", FuzzFabricFiles},
+      {"archives", FuzzArchive},       {"settings", FuzzSettings}};
   static const char* const name = std::getenv("IBAUDIT_FUZZ");
   static const auto target = targets.at(name != nullptr ? name : "");
   static const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);

@@ -169,6 +169,28 @@ absl::StatusOr<TraceAddress> ParseTraceAddress(absl::string_view text, AddressFo
   return Lid(*number);
 }
 
+std::optional<std::vector<absl::string_view>> SplitAddresses(absl::string_view line) {
+  if (line.find_first_of("\"'") == absl::string_view::npos) {
+    std::vector<absl::string_view> cells =
+        absl::StrSplit(line.substr(0, line.find('#')), '\t', absl::SkipWhitespace());
+    for (absl::string_view& cell : cells) cell = absl::StripAsciiWhitespace(cell);
+    if (cells.size() == 2) return cells;
+  }
+  std::vector<absl::string_view> words;
+  while (!(line = absl::StripLeadingAsciiWhitespace(line)).empty() && line.front() != '#') {
+    if (line.front() == '"' || line.front() == '\'') {
+      const size_t end = line.find(line.front(), 1);
+      if (end == absl::string_view::npos) return {};
+      words.push_back(line.substr(1, end - 1));
+      line.remove_prefix(end + 1);
+    } else {
+      words.push_back(line.substr(0, line.find_first_of(" \t#")));
+      line.remove_prefix(words.back().size());
+    }
+  }
+  return words;
+}
+
 absl::StatusOr<TraceEnd> Locate(const Fabric& fabric, const TraceAddress& address) {
   if (const Lid* lid = std::get_if<Lid>(&address)) return LocateLid(fabric, *lid);
   if (const Guid* guid = std::get_if<Guid>(&address)) return LocateGuid(fabric, *guid);
@@ -179,10 +201,15 @@ absl::StatusOr<TraceEnd> Locate(const Fabric& fabric, const TraceAddress& addres
 absl::StatusOr<PortRef> LocatePort(const Fabric& fabric, absl::string_view text) {
   absl::string_view node;
   uint32_t number = 0;
-  if (!SplitOffPort(text, node, number)) return BadAddress(text, "a port, such as leaf1:7");
+  const bool is_number = SplitOffPort(text, node, number);
+  if (node.size() == text.size()) return BadAddress(text, "a port, such as leaf1:7");
   ASSIGN_OR_RETURN(const TraceAddress address, ParseTraceAddress(node, AddressForm::kAny));
   ASSIGN_OR_RETURN(const TraceEnd end, Locate(fabric, address));
-  return PortOfNode(fabric, end.port.node, number);
+  if (is_number) return PortOfNode(fabric, end.port.node, number);
+  const std::vector<std::string>& labels = fabric.node(end.port.node).port_labels;
+  const auto label = std::ranges::find(labels, text.substr(node.size() + 1));
+  if (label == labels.end() || label->empty()) return BadAddress(text, "a port, such as leaf1:7");
+  return PortOfNode(fabric, end.port.node, label - labels.begin());
 }
 
 }  // namespace ibaudit::app

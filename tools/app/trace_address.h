@@ -27,6 +27,10 @@ absl::StatusOr<DirectedPath> ParseDirectedPath(absl::string_view text);
 // Under kAny a number is a LID if it is small enough, and a GUID otherwise.
 absl::StatusOr<TraceAddress> ParseTraceAddress(absl::string_view text, AddressForm form);
 
+// The addresses on a line of a ports file, up to a "#". Blanks part them, but not within quotes,
+// and not where tabs part two. Nullopt if a quote is not closed.
+std::optional<std::vector<absl::string_view>> SplitAddresses(absl::string_view line);
+
 struct TraceEnd {
   PortRef port;  // a host's port, or port 0 of a switch
   Lid lid;       // the one that was typed, else the port's first; 0 if it has none
@@ -35,7 +39,7 @@ struct TraceEnd {
 // An error if the address fits no port, or ports of several nodes.
 absl::StatusOr<TraceEnd> Locate(const Fabric& fabric, const TraceAddress& address);
 
-// "NODE:PORT", where NODE is a name, a LID or a GUID.
+// "NODE:PORT", where NODE is a name, a LID or a GUID, and PORT a number or a label.
 absl::StatusOr<PortRef> LocatePort(const Fabric& fabric, absl::string_view text);
 
 }  // namespace ibaudit::app

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <memory>
 #include <string>
 #include <vector>
@@ -49,6 +50,7 @@ constexpr auto kDumpFormats = std::to_array<DumpFormat>({
 struct DumpOptions {
   app::SourceOptions source;
   std::string what;
+  std::vector<std::string> paths;
   std::string output = "-";
 };
 
@@ -89,17 +91,20 @@ Exit status: 0 written, 2 could not run, 3 written but the fabric was only partl
 Examples:
   ibaudit dump lfts -o lfts.dump             save the unicast tables of the live fabric
   ibaudit dump ibsim -o copy.net             make a copy to rehearse a change on
-  ibaudit dump topology -i today.ibsnap      convert a snapshot)");
+  ibaudit dump topology today.ibsnap         convert a snapshot)");
 
   auto options = std::make_shared<DumpOptions>();
   app.add_option("WHAT", options->what, "The format, from the list below")
       ->required()
       ->type_name("")
       ->check(CLI::IsMember(names).description(""));
+  app.add_option("PATH", options->paths, "A snapshot, dump files or a folder, as with -i")
+      ->type_name("");
   app.add_option("-o,--output", options->output, "Write here in place of standard output")
       ->type_name("FILE");
   AddSourceFlags(app, options->source, {.asks_sa = false});
   return [&app, options]() -> absl::StatusOr<ExitCode> {
+    std::ranges::copy(options->paths, std::back_inserter(options->source.inputs));
     RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
     return RunDump(*options);
   };

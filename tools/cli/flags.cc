@@ -210,4 +210,13 @@ CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on) {
       ->check(CLI::IsMember({"error", "warning"}).description(""));
 }
 
+absl::StatusOr<std::unique_ptr<app::Source>> OpenSourceOrHint(const app::SourceOptions& options) {
+  absl::StatusOr<std::unique_ptr<app::Source>> source = app::OpenSource(options);
+  if (source.ok() || KindOf(options) != SourceKind::kFabric) return source;
+  return absl::Status(source.status().code(),
+                      absl::StrCat(source.status().message(),
+                                   "\nTo read a snapshot, dump files or a folder in place of the "
+                                   "live fabric, use -i PATH."));
+}
+
 }  // namespace ibaudit::cli

@@ -5,6 +5,7 @@
 //   RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
 #pragma once
 
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -59,5 +60,9 @@ inline constexpr char kReportFlags[] = "Reports (a FILE of - replaces the text o
 
 CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl);
 CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on);
+
+// OpenSource() for commands whose operands are not their input. If the live fabric cannot be
+// reached, the error says how to give files.
+absl::StatusOr<std::unique_ptr<app::Source>> OpenSourceOrHint(const app::SourceOptions& options);
 
 }  // namespace ibaudit::cli

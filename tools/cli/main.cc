@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <csignal>
 #include <exception>
+#include <filesystem>
 #include <iostream>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <new>
@@ -47,13 +49,66 @@ std::string FlagName(const std::string& argument) {
           })};
 }
 
-std::string DescribeUnexpected(const std::vector<std::string>& arguments) {
+// The letters to add, drop, change or exchange with a neighbour to make one word of the other.
+size_t EditDistance(const std::string& a, const std::string& b) {
+  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      cost[i][j] = std::max(i, j);
+      if (i == 0 || j == 0) continue;
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
+                             cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+// The one of `known` that `typed` is a slip for or the start of, or "".
+std::string Nearest(const std::string& typed, const std::vector<std::string>& known) {
+  const std::string word = absl::AsciiStrToLower(typed.substr(0, 40));
+  std::string nearest;
+  size_t least = word.size() < 6 ? 2 : 3;
+  for (const std::string& name : known) {
+    const std::string lower = absl::AsciiStrToLower(name);
+    const size_t distance =
+        std::min<size_t>(EditDistance(word, lower), lower.starts_with(word) ? 1 : least);
+    if (word.size() < 3 || distance >= least) continue;
+    least = distance;
+    nearest = name;
+  }
+  return nearest;
+}
+
+std::string DescribeMissingCommand(const CLI::App& app, const std::string& first) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  std::string hint;
+  if (std::error_code ignored; std::filesystem::exists(first, ignored)) {
+    hint = ". Did you mean 'ibaudit check " + first + "'?";
+  } else if (const std::string nearest = Nearest(first, names); !nearest.empty()) {
+    hint = ". Did you mean 'ibaudit " + nearest + "'?";
+  }
+  return "give one of the commands below" + hint + "\n\n" + app.help();
+}
+
+std::string DescribeUnexpected(const CLI::App& command, const std::vector<std::string>& arguments) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* flag : command.get_options()) {
+    if (!flag->get_group().empty())
+      std::ranges::copy(flag->get_lnames(), std::back_inserter(flags));
+  }
+  std::string hints;
   std::string message = "not expected:";
   for (const std::string& argument : arguments) {
     const std::string name = FlagName(argument);
     message += name.empty() ? " (a value)" : " " + name;
+    const std::string nearest = name.size() > 2 ? Nearest(name.substr(2), flags) : "";
+    if (!nearest.empty()) hints += "\nDid you mean --" + nearest + "?";
   }
-  return message;
+  return message + hints;
 }
 
 // Finds what an unset shell variable leaves: "", "--flag=", or a flag followed by the next one. The
@@ -112,11 +167,13 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
     return ExitCode::kPass;
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty()) {
-      return absl::InvalidArgumentError("give one of the commands below\n\n" + app.help());
+      return absl::InvalidArgumentError(DescribeMissingCommand(app, argc < 2 ? "" : argv[1]));
     }
     // These come first: the value of an unknown flag may have been taken for an operand.
     const std::vector<std::string> unexpected = app.remaining(/*recurse=*/true);
-    const std::string message = unexpected.empty() ? error.what() : DescribeUnexpected(unexpected);
+    const std::string message = unexpected.empty()
+                                    ? error.what()
+                                    : DescribeUnexpected(*app.get_subcommands()[0], unexpected);
     return absl::InvalidArgumentError(message + "\nSee 'ibaudit " +
                                       app.get_subcommands()[0]->get_name() + " --help'.");
   }

@@ -48,7 +48,7 @@ void AddMatchFlags(CLI::App& app, MatchOptions& options) {
 
 absl::StatusOr<report::MatchReport> ReadAndMatch(const MatchOptions& options) {
   ASSIGN_OR_RETURN(const std::optional<app::LoadedPlan> plan, app::LoadPlan(options.plan));
-  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(options.source));
+  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, OpenSourceOrHint(options.source));
   ASSIGN_OR_RETURN(const Fabric fabric, source->Read({.lfts = false, .mfts = false}));
   report::MatchReport report{.fabric = fabric, .plan_files = plan->plan.files};
   ASSIGN_OR_RETURN(report.match, cabling::MatchPlan(plan->plan, fabric, plan->anchors));

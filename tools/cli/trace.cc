@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <string>
@@ -11,7 +12,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/input.h"
@@ -35,6 +35,7 @@ struct TraceOptions {
   app::PlanOptions plan;
   std::string from;
   std::string to;
+  std::vector<std::string> more_operands;
   std::string ports_file;
   AddressForm form = AddressForm::kAny;
   bool brief = false;
@@ -66,12 +67,14 @@ absl::StatusOr<std::vector<TracePair>> ReadPortsFile(const std::string& path, Ad
   std::vector<TracePair> pairs;
   formats::LineReader lines(path, text);
   while (const std::optional<formats::Line> line = lines.Next()) {
-    const std::vector<absl::string_view> words = absl::StrSplit(
-        line->text.substr(0, line->text.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty());
-    if (words.empty()) continue;
-    absl::StatusOr<TracePair> pair =
-        words.size() == 2 ? ParseTracePair(words[0], words[1], form)
-                          : absl::InvalidArgumentError("a line is a source and a destination");
+    const auto words = app::SplitAddresses(line->text);
+    if (words && words->empty()) continue;
+    absl::StatusOr<TracePair> pair = words && words->size() == 2
+                                         ? ParseTracePair((*words)[0], (*words)[1], form)
+                                         : absl::InvalidArgumentError(
+                                               "a line is a source and a destination, with quotes "
+                                               "around a name that has spaces, and this one is " +
+                                               formats::QuoteLine(path, line->text));
     if (!pair.ok()) {
       return absl::InvalidArgumentError(
           formats::AtLine(path, line->number, pair.status().message()));
@@ -114,7 +117,7 @@ scheduler::SweepScope ScopeOfTraces(const std::vector<TracePair>& pairs,
 absl::StatusOr<Fabric> ReadForTrace(const TraceOptions& options,
                                     const scheduler::SweepScope& scope) {
   ASSIGN_OR_RETURN(const std::optional<app::LoadedPlan> plan, app::LoadPlan(options.plan));
-  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(options.source));
+  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, OpenSourceOrHint(options.source));
   ASSIGN_OR_RETURN(const app::Reading reading, app::ReadFabric(*source, scope, plan));
   if (reading.match && reading.match->summary.paired_nodes() == 0) {
     std::cerr << "ibaudit: " << reading.match->faults[0].finding.message << "\n";
@@ -232,6 +235,35 @@ absl::StatusOr<ExitCode> TraceThrough(const TraceOptions& options) {
   return TellGaps(TopologyGaps(fabric), LftGaps(fabric));
 }
 
+// Of the operands beyond the addresses that are needed, the last that name files are inputs. So a
+// node may be called as a file is.
+absl::Status SettleOperands(TraceOptions& options) {
+  std::vector<std::string> operands = std::move(options.more_operands);
+  operands.insert(operands.begin(), {options.from, options.to});
+  std::erase(operands, "");
+  const bool takes_none = !options.ports_file.empty() || !options.through.empty();
+  const size_t most = takes_none ? 0 : options.path.empty() ? 2 : 1;
+  std::vector<std::string>& inputs = options.source.inputs;
+  const auto first_input = std::ssize(inputs);
+  for (auto at = operands.end(); at != operands.begin() && operands.size() > most;) {
+    if (std::error_code ignored; *--at != "-" && !std::filesystem::exists(*at, ignored)) continue;
+    inputs.insert(inputs.begin() + first_input, *at);
+    at = operands.erase(at);
+  }
+  if (operands.size() > most) {
+    // The operand is not quoted, as it may be a key that lost its flag.
+    return absl::InvalidArgumentError(
+        absl::StrCat(takes_none  ? "--ports-file or --through excludes SRC and DST"
+                     : most == 1 ? "--path excludes DST"
+                                 : "trace takes one SRC and one DST",
+                     ", and any other operand must be a file or folder that exists"));
+  }
+  operands.resize(2);
+  options.from = operands[0];
+  options.to = operands[1];
+  return absl::OkStatus();
+}
+
 void AddAddressFormFlags(CLI::App& app, TraceOptions& options) {
   const auto add = [&](const char* names, AddressForm form, const char* help) {
     return app
@@ -246,18 +278,17 @@ void AddAddressFormFlags(CLI::App& app, TraceOptions& options) {
 }
 
 void AddTraceFlags(CLI::App& app, TraceOptions& options) {
-  CLI::Option* from =
-      app.add_option("SRC", options.from, "A LID, a GUID, a node's name or NAME:PORT")
-          ->type_name("");
-  CLI::Option* to = app.add_option("DST", options.to, "The same")->type_name("");
+  app.add_option("SRC", options.from, "A LID, a GUID, a node's name or NAME:PORT")->type_name("");
+  app.add_option("DST", options.to, "The same")->type_name("");
+  app.add_option("PATH", options.more_operands, "A snapshot, dump files or a folder, as with -i")
+      ->type_name("");
   app.add_flag("-n,--no_info", options.brief, "Leave out LIDs and names");
   CLI::Option* force =
       app.add_flag("-f,--force", options.force, "Follow the tables even to a LID that no port has");
   CLI::Option* both = app.add_flag("--both", options.both, "Show the way back too");
   CLI::Option* ports_file =
       app.add_option("--ports-file", options.ports_file, "Trace the pair on each of its lines")
-          ->type_name("FILE")
-          ->excludes(from);
+          ->type_name("FILE");
   const auto set_mlid = [&options](const std::string& text) {
     const uint64_t number = app::ParseTraceNumber(text).value_or(0);
     if (number < kFirstMulticastLid || number > kMaxMulticastLid) {
@@ -274,11 +305,11 @@ void AddTraceFlags(CLI::App& app, TraceOptions& options) {
   CLI::Option* path =
       app.add_option("--path", options.path, "Follow a directed route from SRC or the local port")
           ->type_name("0,1,7")
-          ->excludes(to, both, ports_file, mlid, min_hop);
+          ->excludes(both, ports_file, mlid, min_hop);
   CLI::Option* through =
       app.add_option("--through", options.through, "List the host pairs that cross this port")
           ->type_name("SWITCH:PORT")
-          ->excludes(from, both, ports_file, mlid, min_hop, path);
+          ->excludes(both, ports_file, mlid, min_hop, path);
   force->excludes(mlid, min_hop, path, through);
   AddAddressFormFlags(app, options);
   through->excludes("-L", "-G", "-D");
@@ -295,13 +326,14 @@ Command DeclareTrace(CLI::App& app) {
 Examples:
   ibaudit trace 4 16                           between two LIDs of the live fabric
   ibaudit trace node1 node9 --both             by name, there and back
-  ibaudit trace node1 node9 -i today.ibsnap    as it was in a snapshot
+  ibaudit trace node1 node9 today.ibsnap       as it was in a snapshot
   ibaudit trace -m 0xc001 4 16                 along a multicast tree
   ibaudit trace --path 0,1,7,3                 where a directed route leads
   ibaudit trace --through leaf1:7              who depends on a cable)");
   auto options = std::make_shared<TraceOptions>();
   AddTraceFlags(app, *options);
   return [&app, options]() -> absl::StatusOr<ExitCode> {
+    RETURN_IF_ERROR(SettleOperands(*options));
     RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
     if (!options->through.empty()) return TraceThrough(*options);
     return options->path.empty() ? TracePairs(*options) : TracePath(*options);

@@ -58,7 +58,7 @@ Json CableEndJson(const cabling::CableEnd& end) {
   Json json = {{"device", end.device}, {"port", end.port}};
   if (end.place) {
     json["guid"] = FormatGuid(end.place->guid);
-    json["port_number"] = end.place->port->value;
+    if (end.place->port) json["port_number"] = end.place->port->value;
   }
   return json;
 }

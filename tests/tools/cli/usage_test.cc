@@ -51,7 +51,7 @@ TEST(Usage, AFlagThatWouldBeIgnoredIsRefused) {
        {std::pair("bench --sim ring:3 --lmc 1", "not expected: --lmc"),
         {"bench --sim ring:3 --threads 1", "not expected: --threads"},
         {"bench --sim ring:3 --max-sa-queries 1", "not expected: --max-sa-queries"},
-        {"dump --sa-key 0xbeef lfts --sim ring:3", "not expected: --sa-key (a value)\n"},
+        {"dump --sa-key 0xbeef lfts --sim ring:3", "not expected: --sa-key\n"},
         {"check --sim ring:3 --lmc 1", "--lmc would be ignored"},
         {"check --sim ring:3 -C mlx5_0", "--Ca would be ignored"},
         {"check dumps --deadline 1m", "--deadline would be ignored"},
@@ -65,6 +65,41 @@ TEST(Usage, AFlagThatWouldBeIgnoredIsRefused) {
         {"trace --sim ring:3 --path 0,1 -L", "would be ignored"}}) {
     ExpectUsageError(absl::StrSplit(line, ' '), words);
   }
+}
+
+TEST(Usage, ASlipGetsASuggestion) {
+  ExpectUsageError({"chekc"}, "Did you mean 'ibaudit check'?");
+  ExpectUsageError({"/"}, "Did you mean 'ibaudit check /'?");
+  ExpectUsageError({"check", "--jsno", "x"}, "--jsno\nDid you mean --json?");
+  ExpectUsageError({"trace", "--ports_file=x"}, "Did you mean --ports-file?");
+  EXPECT_THAT(RunIbaudit({"check", "--frobnicate"}).err, testing::Not(HasSubstr("Did you")));
+}
+
+TEST(Usage, TraceAndDumpTakeTheirInputAsAnOperand) {
+  const TempDir dir;
+  const std::string saved = dir.Path("saved");
+  RunIbaudit({"check", "--sim", "ring:3", "--save", saved});
+  const std::string trace = RunIbaudit({"trace", "h0", "h1", "-i", saved}).out;
+  EXPECT_THAT(trace, HasSubstr("To ca"));
+  EXPECT_EQ(RunIbaudit({"trace", "h0", "h1", saved}).out, trace);
+  EXPECT_EQ(RunIbaudit({"trace", dir.path(), "h0", "h1"}).out, trace);
+  EXPECT_EQ(RunIbaudit({"trace", "--through", "sw0:2", saved}).exit_code, 0);
+  EXPECT_THAT(RunIbaudit({"dump", "topology", saved}).out, HasSubstr("\"h1\""));
+  ExpectUsageError({"trace", "h0", "h1", "h2", "-i", saved}, "one SRC and one DST");
+}
+
+TEST(Usage, APortsFileTakesNamesInQuotesOrBetweenTabs) {
+  const TempDir dir;
+  const auto trace = [&](const char* line) {
+    return RunIbaudit(
+        {"trace", "--ports-file", dir.Write("pairs", line), SourcePath("tests/data/ibdiagnet2")});
+  };
+  for (const char* line :
+       {"\"h0 HCA-1\" h2 # it's a pair", "'h0 HCA-1' \"h2\"", "h0 HCA-1\th2\n"}) {
+    EXPECT_THAT(trace(line).out, HasSubstr("lid 14-15 \"h2\"\n1 lid/guid pairs")) << line;
+  }
+  EXPECT_THAT(trace("h0 HCA-1 h2").err, HasSubstr("this one is \"h0 HCA-1 h2\""));
+  EXPECT_EQ(trace("\"h0 h2").exit_code, 2);
 }
 
 TEST(Usage, AFlagThatOneSourceUsesAndAnyVariableAreTaken) {
