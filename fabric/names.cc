@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "fabric/hosts.h"
 
 namespace ibaudit {
 namespace {
@@ -128,9 +129,7 @@ std::string EndPortName(const Fabric& fabric, PortRef ref) {
 
 std::string HostName(const Node& node) {
   std::string name = NodeName(node);
-  // These open with a vendor's or a model's name, which would merge unrelated machines.
-  if (absl::StrContains(name, "Mellanox Technologies")) return FormatGuid(node.guid);
-  return name.substr(0, name.find(' '));
+  return IsFactoryName(name) ? FormatGuid(node.guid) : name.substr(0, name.find(' '));
 }
 
 bool IsSharpNode(const Node& node) {

@@ -34,6 +34,8 @@ foreach(suite IN LISTS suites)
   target_precompile_headers(${name}_tests REUSE_FROM ibaudit_test_support)
   if(name STREQUAL cli)
     target_link_libraries(cli_tests PRIVATE ibaudit_cli)
+    add_executable(slurm_reader slurm/main.cc)
+    add_dependencies(cli_tests slurm_reader)
   endif()
   add_dependencies(all_tests ${name}_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

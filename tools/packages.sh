@@ -3,8 +3,8 @@
 # sanitize or bench.
 #
 # Debian starts the services of opensm and prometheus at installation and at every boot, and a stray
-# subnet manager can take over a fabric. So those two are never installed: where the machine lacks
-# one, the program that the tests need is unpacked into build-programs/.
+# subnet manager can take over a fabric. Slurm's packages add a system user. So none of these is ever
+# installed: where the machine lacks one, what the tests need is unpacked into build-programs/.
 set -euo pipefail
 programs=$(realpath "$(dirname "$0")/..")/build-programs
 
@@ -20,7 +20,8 @@ for purpose in "$@"; do
       packages+=(libbenchmark-dev libgmock-dev libgtest-dev
         ibsim-utils libumad2sim0 infiniband-diags ibutils libibdm1
         libopensm9 libosmcomp5 libosmvendor5 libwrap0 chromium jq)
-      program_of=([opensm]=usr/sbin/opensm [prometheus]=usr/bin/promtool)
+      program_of=([opensm]=opensm [prometheus]=promtool
+        [slurm-wlm-basic-plugins]="libslurmfull.so select_linear.so topology_tree.so")
       ;;
     lint) packages+=(clang-format-16 clang-tidy-16 git libclang-rt-16-dev node-typescript shellcheck) ;;
     bench) packages+=(gnuplot-nox jq time) ;;
@@ -40,7 +41,7 @@ for package in "${packages[@]}"; do
 done
 to_unpack=()
 for package in "${!program_of[@]}"; do
-  installed "$package" || [[ -x $programs/${program_of[$package]##*/} ]] || to_unpack+=("$package")
+  installed "$package" || [[ -x $programs/${program_of[$package]##* } ]] || to_unpack+=("$package")
 done
 ((${#missing[@]} + ${#to_unpack[@]} > 0)) || exit 0
 
@@ -59,8 +60,10 @@ cd "$scratch"
 # As root, apt downloads as its own user.
 ((EUID != 0)) || chown _apt . 2>/dev/null || true
 for package in "${to_unpack[@]}"; do
-  echo "Unpacking ${program_of[$package]##*/} into $programs"
+  echo "Unpacking ${program_of[$package]} into $programs"
   apt-get download -qq "$package"
   dpkg-deb --extract "$package"_*.deb "$package"
-  install -D -t "$programs" "$package/${program_of[$package]}"
+  for name in ${program_of[$package]}; do
+    find "$package/usr" -path '*/share' -prune -o -type f -name "$name" -exec install -D -t "$programs" {} +
+  done
 done

@@ -3,6 +3,7 @@
 //   FindParts(fabric, "spine1:5")   // the cable at that port
 //   FindParts(fabric, "0x200003")   // the node with that node or port GUID
 //   FindParts(fabric, "node17")     // every adapter of that machine
+//   FindParts(fabric, "gpu[01-04]") // a hostlist of any of these
 
 #pragma once
 

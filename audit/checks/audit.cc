@@ -34,6 +34,7 @@ constexpr auto kChecks = std::to_array<CheckRow>({
     {CheckUnread, false},
     {CheckGuids, false},
     {CheckLinks, false},
+    {CheckRails, false},
     {CheckHostCount, false},
     {CheckBalance, false},
     {CheckInputs, false},
@@ -93,7 +94,7 @@ AuditResult Audit(const routing::Routing& routing, const AuditOptions& options) 
   const Fabric& fabric = routing.fabric();
   MulticastTrees trees;
   std::optional<PortSurvey> survey;
-  tbb::parallel_invoke([&] { trees = FollowTrees(routing.graph()); },
+  tbb::parallel_invoke([&] { trees = FollowTrees(routing.whole().graph()); },
                        [&] { survey.emplace(fabric); });
   std::array<AuditResult, kChecks.size()> parts;
   tbb::parallel_for(

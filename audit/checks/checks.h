@@ -11,6 +11,7 @@ namespace ibaudit::audit::checks {
 
 struct CheckInput {
   const Fabric& fabric;
+  // Of a job, if the audit is limited to one. What can stall everyone comes from its whole().
   const routing::Routing& routing;
   const MulticastTrees& trees;
   const PortSurvey& survey;
@@ -24,7 +25,7 @@ Check CheckRoutes, CheckOwnerlessLids, CheckBalance;
 Check CheckMulticast, CheckMembers;
 Check CheckCreditLoops, CheckLaneDrops;
 Check CheckLids, CheckGuids;
-Check CheckPortStates, CheckLinks;
+Check CheckPortStates, CheckLinks, CheckRails;
 Check CheckManagers, CheckHostCount, CheckInputs, CheckUnread;
 
 // Adds to `evidence` the LFT blocks on the way from `start` to `lid`, and the PortInfo that gives

@@ -96,7 +96,7 @@ Finding OwnerlessLoop(const routing::SwitchGraph& graph, const routing::RouteFau
 
 void CheckOwnerlessLids(const CheckInput& input, AuditResult& result) {
   result.coverage.Seek({kinds::kCutOff, kinds::kOwnerlessEntries});
-  const routing::Routing& routing = input.routing;
+  const routing::Routing& routing = input.routing.whole();
   Findings& findings = result.findings;
   if (routing.ownerless_lids().empty()) return;
   routing::OwnerlessRoutes routes = routing::FollowOwnerlessLids(routing);

@@ -153,7 +153,7 @@ void CheckUnread(const CheckInput& input, AuditResult& result) {
   const PortSurvey& survey = input.survey;
   Findings& findings = result.findings;
   result.coverage.Seek({kinds::kUnread, kinds::kFabricChanged, kinds::kInputNote});
-  const routing::UnicastSummary& pairs = input.routing.summary();
+  const routing::UnicastSummary& pairs = input.routing.whole().summary();
   if (pairs.host_pairs[routing::Outcome::kUnknown] +
               pairs.host_switch_pairs[routing::Outcome::kUnknown] >
           0 ||

@@ -76,6 +76,8 @@ inline const auto kSlowLink = Define("slow-link", kPort);
 inline const auto kPortStateChange = Define("port-state-change", kPort);
 inline const auto kTooFewHosts = Define("too-few-hosts", kPort);
 inline const auto kFewUplinks = Define("few-uplinks", kPort);
+inline const auto kCrossedRail = Define("crossed-rail", kPort);
+inline const auto kHostNotFound = Define("host-not-found", kNode);
 
 // Balance.
 inline const auto kUnbalancedLinks = Define("unbalanced-links", kPort);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/container/flat_hash_set.h"
 #include "audit/routing/tile.h"
 #include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
@@ -82,6 +83,21 @@ void CountTheRest(const SwitchGraph& graph, UnicastSummary& summary, FaultMap<Da
                 duplicate.switches * switches);
 }
 
+// The host ports of `other` that `graph` has, by their nodes' GUIDs.
+std::vector<PortRef> SameHostsIn(const Fabric& other, const SwitchGraph& graph) {
+  absl::flat_hash_set<std::pair<Guid, PortNum>> known;
+  const auto add = [&](PortRef host) {
+    known.emplace(graph.fabric().node(host.node).guid, host.port);
+  };
+  for (const SwitchIndex leaf : graph.leaves()) std::ranges::for_each(graph.hosts(leaf), add);
+  std::ranges::for_each(graph.stray_hosts(), add);
+  std::vector<PortRef> hosts;
+  std::ranges::copy_if(other.host_ports(), std::back_inserter(hosts), [&](PortRef host) {
+    return known.contains(std::pair(other.node(host.node).guid, host.port));
+  });
+  return hosts;
+}
+
 }  // namespace
 
 // One thread's tile and walker, and its share of the results.
@@ -119,6 +135,16 @@ class Routing::Worker {
     for (const Destination& destination : tile_.destinations) {
       if (!destination.duplicate) WalkWhole(destination);
     }
+  }
+
+  // For a few hosts, a walk to each costs less than the tiles.
+  void DecideWithin(const Routing& whole, const Destination& destination) {
+    const Failures& failures = FailuresOf(destination) = whole.failures(destination.lid);
+    if (destination.duplicate) return;
+    if (destination.is_host) return WalkWhole(destination);
+    if (failures.undelivered.empty()) return;
+    counter_.Walk(destination, failures.undelivered);
+    BlameEnds(destination);
   }
 
   FaultMap<Damage> TakeDamage() { return std::exchange(damage_, FaultMap<Damage>(graph_)); }
@@ -271,7 +297,10 @@ class Routing::Worker {
 };
 
 Routing::Routing(SwitchGraph graph, RoutingOptions options)
-    : graph_(std::make_shared<SwitchGraph>(std::move(graph))) {
+    : Routing(std::move(graph), options, nullptr) {}
+
+Routing::Routing(SwitchGraph graph, RoutingOptions options, std::shared_ptr<const Routing> whole)
+    : whole_(std::move(whole)), graph_(std::make_shared<SwitchGraph>(std::move(graph))) {
   auto analysis = std::make_shared<Analysis>(graph_);
   std::optional<TrafficMeter> meter;
   if (options.traffic) {
@@ -279,8 +308,16 @@ Routing::Routing(SwitchGraph graph, RoutingOptions options)
     analysis->traffic = Traffic{std::vector<LinkLoad>(graph_->channel_count())};
   }
   tbb::enumerable_thread_specific<Worker> workers(std::ref(*analysis), meter ? &*meter : nullptr);
+  constexpr int kWalksForATile = 8;
+  const bool by_walks = whole_ && graph_->host_count() <= kWalksForATile * TileCount(*graph_);
   tbb::parallel_for(
-      0, TileCount(*graph_), [&](int tile) { workers.local().Decide(tile); },
+      0, TileCount(*graph_),
+      [&](int tile) {
+        Worker& worker = workers.local();
+        if (!by_walks) return worker.Decide(tile);
+        for (const Destination& destination : DestinationsOfTile(*graph_, tile))
+          worker.DecideWithin(*whole_, destination);
+      },
       tbb::simple_partitioner());
   FaultMap<Damage> damage = workers.begin()->TakeDamage();
   for (Worker& worker : workers) worker.AddTo(*analysis, damage);
@@ -290,11 +327,22 @@ Routing::Routing(SwitchGraph graph, RoutingOptions options)
     analysis->faults.emplace_back(fault, done);
   });
   std::ranges::sort(analysis->ownerless_lids);
+  if (whole_) {
+    analysis->summary.switch_pairs = whole_->summary().switch_pairs;
+    analysis->ownerless_lids = whole_->analysis_->ownerless_lids;
+    analysis->may_have_valley = whole_->may_have_valley();
+  }
   analysis_ = std::move(analysis);
+}
+
+Routing Routing::Within(absl::Span<const PortRef> hosts, RoutingOptions options) const {
+  return {whole().graph().Within(hosts), options, std::make_shared<Routing>(whole())};
 }
 
 Routing Routing::For(const Fabric& other) const {
   if (&other.data() == &fabric().data()) return *this;
+  if (whole_)
+    return whole_->For(other).Within(SameHostsIn(other, *graph_), {traffic().has_value()});
   const bool all_hosts = graph_->host_count() == fabric().counts().host_ports;
   if (!all_hosts || !graph_->Describes(other))
     return Routing(other, {.traffic = traffic().has_value()});

@@ -1,6 +1,6 @@
 // The analysis of a fabric's unicast tables: every pair is decided once, in work proportional to
 // switches x LIDs, and checks, comparisons and reports all take the result. It is immutable, and a
-// copy costs two pointers.
+// copy costs three pointers.
 //
 //   Routing routing(fabric, {.traffic = true});
 //   routing.summary().host_pairs.broken();
@@ -41,8 +41,14 @@ class Routing {
   explicit Routing(SwitchGraph graph, RoutingOptions options = {});
 
   // The routing of `other`, which shares this one's work if they differ only in lanes, groups or
-  // names. All of its hosts count.
+  // names. The result of Within() keeps its hosts.
   Routing For(const Fabric& other) const;
+
+  // The routing of a job: only `hosts`, which ascend, send and receive. A few hosts cost next to
+  // nothing, since whole() has shown where to look.
+  Routing Within(absl::Span<const PortRef> hosts, RoutingOptions options = {}) const;
+  // The routing that this one is Within(), or else this one.
+  const Routing& whole() const { return whole_ ? *whole_ : *this; }
 
   const SwitchGraph& graph() const { return *graph_; }
   const Fabric& fabric() const { return graph_->fabric(); }
@@ -88,6 +94,9 @@ class Routing {
     mutable UnicastTurns turns;
   };
 
+  Routing(SwitchGraph graph, RoutingOptions options, std::shared_ptr<const Routing> whole);
+
+  std::shared_ptr<const Routing> whole_;
   std::shared_ptr<const SwitchGraph> graph_;
   std::shared_ptr<const Analysis> analysis_;
 };

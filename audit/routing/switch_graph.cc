@@ -1,6 +1,7 @@
 #include "audit/routing/switch_graph.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "tbb/parallel_for.h"
@@ -75,6 +76,22 @@ bool SwitchGraph::Describes(const Fabric& other) const {
 SwitchGraph SwitchGraph::Over(const Fabric& other) const {
   SwitchGraph graph = *this;
   graph.fabric_ = other;
+  return graph;
+}
+
+SwitchGraph SwitchGraph::Within(absl::Span<const PortRef> hosts) const {
+  std::vector<bool> has_some(fabric_.nodes().size());
+  for (const PortRef host : hosts) has_some[host.node.value] = true;
+  const auto in_scope = [&](PortRef host) {
+    return has_some[host.node.value] && std::ranges::binary_search(hosts, host);
+  };
+  SwitchGraph graph = *this;
+  graph.host_count_ = static_cast<int>(hosts.size());
+  for (std::vector<PortRef>& ports : graph.hosts_) std::erase_if(ports, std::not_fn(in_scope));
+  std::erase_if(graph.stray_hosts_, std::not_fn(in_scope));
+  std::erase_if(graph.leaves_, [&](SwitchIndex at) { return graph.hosts_[at].empty(); });
+  graph.destinations_.clear();
+  graph.ListDestinations(in_scope);
   return graph;
 }
 

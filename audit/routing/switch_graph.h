@@ -94,6 +94,8 @@ class SwitchGraph {
   bool Describes(const Fabric& other) const;
   // This graph over a fabric that it Describes(), such as one with more lanes read.
   SwitchGraph Over(const Fabric& other) const;
+  // This graph with only `hosts`, which ascend and are some of its own.
+  SwitchGraph Within(absl::Span<const PortRef> hosts) const;
 
   int size() const { return static_cast<int>(tables_.size()); }
   const SwitchSet& all() const { return all_; }

@@ -45,6 +45,21 @@ TEST_F(CorpusFiles, Avakas) {
   EXPECT_FALSE(Says("\"credit-loop\""));
 }
 
+TEST_F(CorpusFiles, NoneHasACrossedRail) {
+  int fabrics = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(kFolder)) {
+    const std::string path = entry.path();
+    // One table says nothing of cables, and a plan is no fabric.
+    if (!entry.is_regular_file() || absl::StrContains(path, "/ibroute") ||
+        absl::StrContains(path, "/plans/"))
+      continue;
+    Check({path});
+    fabrics += run_.exit_code != 2 ? 1 : 0;
+    EXPECT_FALSE(Says("crossed-rail")) << path;
+  }
+  EXPECT_GE(fabrics, 10);
+}
+
 TEST_F(CorpusFiles, PlafrimIsTwoSubnetsAndOneHasABadDump) {
   Check({"plafrim2"});
   EXPECT_EQ(run_.exit_code, 2);

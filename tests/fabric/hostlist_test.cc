@@ -45,7 +45,22 @@ TEST(Hostlist, KeepsPaddingAndOddNames) {
   EXPECT_EQ(Hostlist({"n010", "n009", "n9", "login"}), "login, n[9,009-010]");
   EXPECT_EQ(Hostlist({"0x01", "0x02", "a[1]", "a[2]"}), "a[1], a[2], 0x01, 0x02");
   EXPECT_EQ(Hostlist({"n99999999999999999999", "n100000000000000000000"}),
-            "n[99999999999999999999-100000000000000000000]");
+            "n100000000000000000000, n99999999999999999999");
+}
+
+TEST(Hostlist, IsReadInOrderWithItsPadding) {
+  EXPECT_EQ(
+      *ParseHostlist("b[09-10,7] a\nr[1-2]n[0,1]x,a"),
+      (std::vector<std::string>{"b09", "b10", "b7", "a", "r1n0x", "r1n1x", "r2n0x", "r2n1x", "a"}));
+  EXPECT_EQ(ParseHostlist("n[1-65536]")->size(), kMaxHostlistNames);
+}
+
+TEST(Hostlist, WhatIsMalformedIsRefusedOrStandsForItself) {
+  for (const std::string term : {"a[", "a]", "a[]", "a[1-]", "a[-1]", "a[2-1]", "a[1,,2]", "a[[1]]",
+                                 "a[1-2-3]", "a[x]", "a[0-65536]", "a[0-300][0-300]"}) {
+    EXPECT_FALSE(ParseHostlist(term).ok()) << term;
+    EXPECT_EQ(ExpandHostlist("b c, " + term), (std::vector<std::string>{"b c", term}));
+  }
 }
 
 TEST(Hostlist, ExpandsToExactlyTheNamesGiven) {

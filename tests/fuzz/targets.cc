@@ -16,6 +16,7 @@
 #include "audit/checks/audit.h"
 #include "cabling/match/match.h"
 #include "cabling/read/load_plan.h"
+#include "fabric/hostlist.h"
 #include "formats/load.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot/records.h"
@@ -186,6 +187,7 @@ void FuzzPlans(absl::string_view input) {
 void FuzzSettings(absl::string_view input) {
   formats::ParseNodeNameMap({"names", input}).IgnoreError();
   app::ParseWaivers("waivers", input).IgnoreError();
+  ParseHostlist(input).IgnoreError();
   if (const auto state = app::ParseRunState(input); state.ok()) {
     Require(app::ParseRunState(app::FormatRunState(*state)).ok(), "a saved state opens");
   }

@@ -6,6 +6,7 @@
 
 #include "absl/time/clock.h"
 #include "fabric/status_macros.h"
+#include "tbb/parallel_invoke.h"
 #include "tools/app/second_reading.h"
 
 namespace ibaudit::app {
@@ -51,7 +52,7 @@ class AuditLoop {
       RETURN_IF_ERROR(AdoptSweep(*std::move(again)));
     }
     return Audited{*std::move(routing_), std::move(audit_), std::move(match_),
-                   absl::ToDoubleSeconds(audit_time_)};
+                   absl::ToDoubleSeconds(audit_time_), std::move(job_)};
   }
 
  private:
@@ -60,12 +61,18 @@ class AuditLoop {
   absl::Status AdoptSweep(Reading reading) {
     match_ = std::move(reading.match);
     const absl::Time start = absl::Now();
-    routing_.emplace(reading.fabric, request_.routing);
+    if (request_.hosts.empty()) {
+      routing_.emplace(reading.fabric, request_.routing);
+    } else {
+      tbb::parallel_invoke([&] { job_ = FindJob(reading.fabric, request_.hosts); },
+                           [&] { routing_.emplace(reading.fabric); });
+      routing_ = routing_->Within(job_->HostPorts(reading.fabric), request_.routing);
+    }
     audit_time_ += absl::Now() - start;
     if (source_.live()) {
       ASSIGN_OR_RETURN(
           reading.fabric,
-          source_.ReadMore(fabric(), {.turns = routing::SampleTurns(routing_->graph())}));
+          source_.ReadMore(fabric(), {.turns = routing::SampleTurns(routing_->whole().graph())}));
     }
     Adopt(reading.fabric);
     return absl::OkStatus();
@@ -119,6 +126,7 @@ class AuditLoop {
   std::optional<routing::Routing> routing_;
   audit::checks::AuditResult audit_;
   std::optional<cabling::MatchResult> match_;
+  std::optional<Job> job_;
   absl::Duration audit_time_;
 };
 

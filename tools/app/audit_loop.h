@@ -5,9 +5,14 @@
 //   ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(source, {.options = {.sl = 0}}));
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "audit/checks/audit.h"
 #include "fabric/fabric.h"
+#include "fabric/hosts.h"
 #include "tools/app/plan.h"
 #include "tools/app/source.h"
 
@@ -18,6 +23,8 @@ struct AuditRequest {
   scheduler::SweepScope scope;
   routing::RoutingOptions routing;
   std::optional<LoadedPlan> plan;
+  // The names of a job's hosts. If there are any, the routing is limited to them.
+  std::vector<std::string> hosts;
 };
 
 // `audit` is always Audit(routing, options), so a snapshot of the fabric replays to the same
@@ -27,6 +34,7 @@ struct Audited {
   audit::checks::AuditResult audit;
   std::optional<cabling::MatchResult> match;
   double audit_seconds = 0;  // over all rounds
+  std::optional<Job> job;
 
   const Fabric& fabric() const { return routing.fabric(); }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "audit/change/old_values.h"
 #include "audit/change/part_names.h"
 #include "audit/core/extent.h"
@@ -17,8 +18,10 @@ constexpr absl::Duration kHistoryPatience = absl::Minutes(10);
 constexpr size_t kMostLeavesMapped = 2048;
 
 CheckReport ReportOnFabric(Audited audited) {
-  CheckReport report{
-      .fabric = audited.fabric(), .audit = std::move(audited.audit), .routing = audited.routing};
+  CheckReport report{.fabric = audited.fabric(),
+                     .audit = std::move(audited.audit),
+                     .routing = audited.routing,
+                     .job = std::move(audited.job)};
   if (!audited.match) return report;
   report.cabling = audited.match->summary;
   std::vector<Finding> faults = cabling::FindingsOf(*audited.match);
@@ -29,16 +32,25 @@ CheckReport ReportOnFabric(Audited audited) {
   return report;
 }
 
-absl::StatusOr<CheckReport> ReportOnWhatIf(const routing::Routing& whole,
-                                           const CheckOptions& options) {
+absl::StatusOr<CheckReport> ReportOnWhatIf(const Audited& audited, const CheckOptions& options,
+                                           absl::Span<const std::string> hosts) {
+  const routing::Routing& whole = audited.routing;
   std::vector<audit::change::Part> parts;
-  for (const std::string& name : options.without) {
+  for (std::string name : options.without) {
+    if (!HostlistFile(name).empty()) {
+      ASSIGN_OR_RETURN(const std::vector<std::string> names, LoadHostlist(name));
+      name = absl::StrJoin(names, ",");
+    }
     ASSIGN_OR_RETURN(const std::vector<audit::change::Part> named,
                      audit::change::FindParts(whole.fabric(), name));
     parts.insert(parts.end(), named.begin(), named.end());
   }
   audit::change::WhatIf what_if = audit::change::RemoveParts(whole.fabric(), parts);
-  const routing::Routing rest(what_if.fabric, {.traffic = options.balance});
+  const routing::Routing rest =
+      LimitToJob(routing::Routing(what_if.fabric, {.traffic = options.balance && hosts.empty()}),
+                 hosts, {.traffic = options.balance});
+  std::optional<Job> job;
+  if (audited.job) job = JobAfter(what_if, whole.fabric(), *audited.job, hosts);
   audit::checks::AuditResult audit = audit::checks::Audit(rest, options.audit);
   // What is cut off was asked for, and the what-if names it.
   std::erase_if(audit.findings,
@@ -49,7 +61,8 @@ absl::StatusOr<CheckReport> ReportOnWhatIf(const routing::Routing& whole,
                      .audit = std::move(audit),
                      .routing = rest,
                      .what_if = std::move(what_if),
-                     .what_if_pairs = audit::change::PairsLostWithout(whole, rest)};
+                     .what_if_pairs = audit::change::PairsLostWithout(whole, rest),
+                     .job = std::move(job)};
 }
 
 }  // namespace
@@ -66,9 +79,11 @@ absl::StatusOr<CheckRun> CheckRun::Prepare(const CheckOptions& options) {
   if (!options.waivers.empty()) {
     ASSIGN_OR_RETURN(run.waivers_, LoadWaivers(options.waivers));
   }
+  ASSIGN_OR_RETURN(run.hosts_, LoadHostlist(options.hosts));
   if (options.history.empty()) return run;
   ASSIGN_OR_RETURN(run.history_, HistoryFolder::Open(options.history, kHistoryPatience));
   ASSIGN_OR_RETURN(run.last_, run.history_->LastRun());
+  if (run.last_) ForgetOtherJob(run.hosts_, run.last_->state);
   if (run.last_ && !options.source.node_name_map.empty()) {
     ASSIGN_OR_RETURN(const formats::NodeNameMap names, LoadNodeNames(options.source));
     run.last_->fabric = formats::WithNodeNames(run.last_->fabric, names);
@@ -80,31 +95,47 @@ absl::StatusOr<CheckReport> CheckRun::Check() const {
   AuditRequest request{.options = options_.audit,
                        .scope = {.guid_tables = options_.audit.check_aliases,
                                  .sa_groups = options_.audit.check_members},
-                       .routing = {.traffic = options_.balance && options_.without.empty()}};
+                       .routing = {.traffic = options_.balance && options_.without.empty()},
+                       .hosts = hosts_};
   ASSIGN_OR_RETURN(request.plan, LoadPlan(options_.plan));
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options_.source));
   ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(*source, request));
   const double audit_seconds = audited.audit_seconds;
+  const Fabric as_read = audited.fabric();
   ASSIGN_OR_RETURN(CheckReport report, options_.without.empty()
                                            ? ReportOnFabric(std::move(audited))
-                                           : ReportOnWhatIf(audited.routing, options_));
+                                           : ReportOnWhatIf(audited, options_, hosts_));
   report.stats = source->stats();
   report.audit_seconds = audit_seconds;
   if (options_.reachability)
     report.reachability = routing::MapReachability(*report.routing, kMostLeavesMapped);
 
+  if (report.job)
+    AddMissingHosts(report.fabric, report.job->missing, report.audit.findings,
+                    report.audit.coverage);
+  if (options_.drain) {
+    report.drain =
+        PlanDrain(*report.routing, as_read,
+                  report.what_if ? report.what_if->cut_off : std::vector<audit::Place>());
+  }
+
   const absl::Time now = absl::Now();
   std::vector<std::vector<Finding>*> open = {&report.audit.findings};
   WaiverLimits limits;
   if (history_) {
-    ASSIGN_OR_RETURN(report.tracking, Track(last_, *report.routing, now, report.audit));
+    ASSIGN_OR_RETURN(report.tracking, Track(last_, *report.routing, now, report.audit, hosts_));
+    report.leaves_history_alone = report.job && last_ && last_->state.hosts != ScopeOf(hosts_);
+    if (report.leaves_history_alone) ConfirmNoFix(report.tracking->findings);
     open.push_back(&report.tracking->findings.unconfirmed);
     limits = LimitWaivers(last_, *report.tracking, waivers_, report.audit);
   } else {
     audit::MeasureExtents(report.fabric, report.audit.findings);
   }
+  if (report.job) KeepToJob(*report.job, *report.routing, report.audit);
   report.waiving =
       ApplyWaivers(waivers_, absl::ToCivilDay(now, absl::LocalTimeZone()), open, std::move(limits));
+  // They may be for findings outside the job.
+  if (report.job) report.waiving.unused.clear();
   report.audit.coverage.undecided |=
       report.waiving.HasUnbounded() ||
       std::ranges::any_of(report.waiving.waived, &Finding::undecided);
@@ -113,9 +144,10 @@ absl::StatusOr<CheckReport> CheckRun::Check() const {
 }
 
 absl::Status CheckRun::Record(const CheckReport& report, const RunReports& reports) const {
-  if (!history_) return absl::OkStatus();
-  RETURN_IF_ERROR(history_->Add(
-      {report.fabric, NextState(*report.tracking, report.audit, report.waiving)}, reports));
+  if (!history_ || report.leaves_history_alone) return absl::OkStatus();
+  StoredRun run{report.fabric, NextState(*report.tracking, report.audit, report.waiving)};
+  run.state.hosts = ScopeOf(hosts_);
+  RETURN_IF_ERROR(history_->Add(run, reports));
   return history_->Prune(options_.keep);
 }
 

@@ -16,6 +16,7 @@
 #include "audit/routing/reachability.h"
 #include "tools/app/audit_loop.h"
 #include "tools/app/history_folder.h"
+#include "tools/app/job.h"
 #include "tools/app/tracking.h"
 #include "tools/app/waivers.h"
 
@@ -29,6 +30,8 @@ struct CheckOptions {
   bool balance = false;
   bool reachability = false;
   std::vector<std::string> without;  // nodes and cables, by name
+  std::string hosts;                 // for LoadHostlist()
+  bool drain = false;
   std::string history;
   int keep = 30;
   std::string waivers;
@@ -49,6 +52,11 @@ struct CheckReport {
   audit::change::PairChanges what_if_pairs;
   std::optional<Tracking> tracking;
   Waiving waiving;
+  std::optional<Job> job;
+  std::optional<Drain> drain;
+  // The history is that of other hosts than the job's. Storing the run would make its fabric the
+  // baseline, and hide from the next night what has changed elsewhere.
+  bool leaves_history_alone = false;
 
   // Whether there is anything to tell someone who has read the last report.
   bool HasNews() const;
@@ -67,6 +75,7 @@ class CheckRun {
 
  private:
   CheckOptions options_;
+  std::vector<std::string> hosts_;
   Waivers waivers_;
   std::optional<HistoryFolder> history_;
   std::optional<StoredRun> last_;

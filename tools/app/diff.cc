@@ -6,13 +6,17 @@
 #include "audit/change/old_values.h"
 #include "audit/core/extent.h"
 #include "tbb/parallel_invoke.h"
+#include "tools/app/job.h"
 
 namespace ibaudit::app {
 namespace {
 
 CheckReport ReportOnSide(Audited side) {
   const audit::Verdict verdict = audit::Judge(side.audit.findings, side.audit.coverage);
-  return {.fabric = side.fabric(), .audit = std::move(side.audit), .verdict = verdict};
+  return {.fabric = side.fabric(),
+          .audit = std::move(side.audit),
+          .verdict = verdict,
+          .job = std::move(side.job)};
 }
 
 }  // namespace
@@ -25,12 +29,21 @@ Diff DiffFabrics(Audited before, Audited after) {
       [&] { losses = audit::change::FindLosses(before.fabric(), {}, after.fabric()); });
   audit::checks::AuditResult& audit = after.audit;
   audit::AddFindings(audit::change::LossFindings(losses), audit.findings, audit.coverage);
+  // A name that fits no host is never old news: it may be mistyped.
+  if (after.job)
+    AddMissingHosts(after.fabric(), after.job->missing, audit.findings, audit.coverage);
   audit::MeasureExtents(before.fabric(), before.audit.findings);
   audit::MeasureExtents(after.fabric(), audit.findings);
   audit::change::FindingChanges findings = audit::change::CompareFindings(
       before.audit.findings, {before.routing, after.routing, audit.findings, audit.coverage, losses,
                               changes.pairs.broken > 0});
 
+  if (after.job) {
+    KeepToJob(*before.job, before.routing, before.audit);
+    KeepToJob(*before.job, before.routing, findings.fixed);
+    KeepToJob(*before.job, before.routing, findings.unconfirmed);
+    KeepToJob(*after.job, after.routing, audit);
+  }
   std::vector<audit::Finding> new_findings;
   for (audit::Finding& finding : audit.findings) {
     if (!findings.IsNew(finding)) continue;

@@ -153,6 +153,7 @@ std::string FormatRunState(const RunState& state) {
                                      {"pairs", limit.extent.pairs.value_or(0)},
                                      {"extent", audit::FormatExtent(limit.extent)}});
   }
+  if (!state.hosts.empty()) json["hosts"] = state.hosts;
   return JsonText(json) + "\n";
 }
 
@@ -175,6 +176,7 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
       if (!limit.contains("extent")) extent.pairs = limit.at("pairs").get<uint64_t>();
       state.waiver_limits[StoredText(limit.at("id"))] = {limit.at("terms"), extent};
     }
+    state.hosts = json.value("hosts", "");
     return state;
   } catch (const std::exception& error) {
     return absl::DataLossError(absl::StrCat("it is damaged: ", Printable(error.what())));

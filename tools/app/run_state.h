@@ -26,6 +26,7 @@ struct RunState {
   std::vector<OpenFinding> findings;
   audit::change::Losses losses;
   WaiverLimits waiver_limits;
+  std::string hosts;  // the hostlist that the run was limited to, or ""
 };
 
 std::string FormatRunState(const RunState& state);

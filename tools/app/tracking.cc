@@ -9,6 +9,7 @@
 #include "audit/core/extent.h"
 #include "audit/core/kinds.h"
 #include "fabric/hostlist.h"
+#include "tools/app/job.h"
 
 namespace ibaudit::app {
 namespace {
@@ -55,7 +56,8 @@ bool Tracking::IsNews(const Finding& finding) const {
 
 absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
                                const routing::Routing& routing, absl::Time now,
-                               audit::checks::AuditResult& audit) {
+                               audit::checks::AuditResult& audit,
+                               absl::Span<const std::string> job) {
   const Fabric& fabric = routing.fabric();
   Tracking tracking{.time = now};
   if (!last) {
@@ -77,7 +79,7 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
     if (finding.extent == audit::Extent()) finding.extent = RecoverExtent(last->fabric, finding);
     earlier.push_back(finding);
   }
-  const routing::Routing before(last->fabric);
+  const routing::Routing before = LimitToJob(routing::Routing(last->fabric), job);
   tracking.changes = audit::change::CompareFabrics(before, routing);
   tracking.losses = audit::change::FindLosses(last->fabric, last->state.losses, fabric);
   audit::AddFindings(audit::change::LossFindings(tracking.losses), audit.findings, audit.coverage);

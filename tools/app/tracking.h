@@ -47,9 +47,11 @@ struct Tracking {
 
 // Compares `audit` with the last run, adding what is lost and each finding's extent and past.
 // Within a severity, new findings come first. An error if the two runs are of different fabrics.
+// `job` has the names that `routing` is limited to.
 absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
                                const routing::Routing& routing, absl::Time now,
-                               audit::checks::AuditResult& audit);
+                               audit::checks::AuditResult& audit,
+                               absl::Span<const std::string> job = {});
 
 // A bare id that is new or edited covers the extent that its author saw: that of the last run, or
 // failing that of this one. The limit outlives both the finding, which may come back larger, and

@@ -21,6 +21,7 @@
 #include "tools/cli/output_guard.h"
 #include "tools/report/check_report.h"
 #include "tools/report/exports.h"
+#include "tools/report/job_report.h"
 
 namespace ibaudit::cli {
 namespace {
@@ -36,6 +37,7 @@ struct CheckFlags : app::CheckOptions {
   bool all_pairs = false;
   std::string prometheus;
   std::string html;
+  std::string drain_file;
 };
 
 void AddFurtherFlags(CLI::App& app, CheckFlags& options) {
@@ -49,14 +51,17 @@ void AddFurtherFlags(CLI::App& app, CheckFlags& options) {
       ->group(kReportFlags);
   add_file("--prometheus", options.prometheus, "Write metrics for a textfile collector");
 
+  add_file("--drain", options.drain_file, "Write a hostlist without which no pair is broken");
+  AddHostsFlag(app, options.hosts, "Only the pairs of these hosts")->group("Checks");
   app.add_flag("--balance", options.balance, "Count the host pairs on each link between switches")
       ->group("Checks");
-  CLI::Option* without = app.add_option("--without", options.without,
-                                        "What if this node or cable went? May be repeated")
-                             ->type_name("NODE[:PORT]")
-                             ->allow_extra_args(false)
-                             ->excludes("--save")
-                             ->group("Checks");
+  CLI::Option* without =
+      app.add_option("--without", options.without,
+                     "What if this node, hostlist or cable went? May be repeated")
+          ->type_name("NODE[:PORT]")
+          ->allow_extra_args(false)
+          ->excludes("--save")
+          ->group("Checks");
 
   const std::string nightly = "Every night";
   CLI::Option* history =
@@ -120,6 +125,7 @@ absl::StatusOr<ExitCode> RunCheck(CheckFlags options) {
   options.audit.sl = options.sl;
   options.audit.check_members = !options.source.live.sa_key.empty();
   options.reachability = !options.html.empty();
+  options.drain = !options.drain_file.empty();
   options.balance |= options.reachability;
 
   std::optional<app::CheckReport> report;
@@ -140,6 +146,7 @@ absl::StatusOr<ExitCode> RunCheck(CheckFlags options) {
       {options.prometheus,
        [&](std::ostream& out) { report::WritePrometheus(out, *report, absl::Now()); }},
       {options.html, stored.html},
+      {options.drain_file, [&](std::ostream& out) { report::WriteDrainList(out, *report->drain); }},
       {options.csv,
        [&](std::ostream& out) { report::WritePairsCsv(out, *report->routing, pairs); }},
   };
@@ -148,6 +155,8 @@ absl::StatusOr<ExitCode> RunCheck(CheckFlags options) {
     std::ranges::copy(app::HistoryFolder::FilesOfLastRun(options.history),
                       std::back_inserter(others));
   others.push_back(options.waivers);
+  others.push_back(app::HostlistFile(options.hosts));
+  std::ranges::transform(options.without, std::back_inserter(others), app::HostlistFile);
   RETURN_IF_ERROR(CheckOutputPaths(files, options.source, others));
 
   ASSIGN_OR_RETURN(const app::CheckRun run, app::CheckRun::Prepare(options));
@@ -176,6 +185,7 @@ Examples:
   ibaudit check today.ibsnap --json -     audit it again, for a script
   ibaudit check /var/log                  audit OpenSM's dump files
   ibaudit check --without spine1:5        what breaks if that cable is pulled
+  ibaudit check --hosts 'gpu[01-64]'      only what concerns one job
   ibaudit check --history DIR --quiet     every night: print only when something is new
   ibaudit check --sim fat-tree:8          try it without a fabric)");
   auto options = std::make_shared<CheckFlags>();

@@ -30,6 +30,7 @@ Command DeclareCheck(CLI::App& app);
 Command DeclareTrace(CLI::App& app);
 Command DeclareDump(CLI::App& app);
 Command DeclareDiff(CLI::App& app);
+Command DeclareTraffic(CLI::App& app);
 Command DeclareMatch(CLI::App& app);
 Command DeclareBench(CLI::App& app);
 

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/strip.h"
 #include "fabric/status_macros.h"
 #include "tbb/parallel_invoke.h"
 #include "tools/app/audit_loop.h"
+#include "tools/app/job.h"
 #include "tools/app/source.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
@@ -30,26 +30,18 @@ struct DiffOptions {
   std::string new_fabric;
   SourceOptions source;  // what the two share
   std::optional<int> sl;
+  std::string hosts;
   bool balance = false;
   bool all = false;
   std::string json;
 };
 
-SourceOptions SourceOfOperand(const DiffOptions& options, absl::string_view operand) {
-  SourceOptions source = options.source;
-  if (absl::string_view spec = operand; absl::ConsumePrefix(&spec, "sim:") && !spec.empty()) {
-    source.sim = std::string(spec);
-  } else if (operand != "live") {
-    source.inputs = {std::string(operand)};
-  }
-  return source;
-}
-
 absl::StatusOr<app::Audited> AuditOperand(const DiffOptions& options,
-                                          const SourceOptions& source_options) {
+                                          const SourceOptions& source_options,
+                                          const std::vector<std::string>& hosts) {
   ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(source_options));
-  return app::AuditUntilSettled(*source,
-                                {.options = {.sl = options.sl}, .routing = {.traffic = true}});
+  return app::AuditUntilSettled(
+      *source, {.options = {.sl = options.sl}, .routing = {.traffic = true}, .hosts = hosts});
 }
 
 absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
@@ -58,15 +50,16 @@ absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
                                             report::WriteJson(
                                                 out, report::DiffJson(*diff, options.balance));
                                           }}};
-  const SourceOptions old_source = SourceOfOperand(options, options.old_fabric);
-  const SourceOptions new_source = SourceOfOperand(options, options.new_fabric);
+  const SourceOptions old_source = SourceOfOperand(options.source, options.old_fabric);
+  const SourceOptions new_source = SourceOfOperand(options.source, options.new_fabric);
   RETURN_IF_ERROR(CheckOutputPaths(files, old_source));
-  RETURN_IF_ERROR(CheckOutputPaths(files, new_source));
+  RETURN_IF_ERROR(CheckOutputPaths(files, new_source, {app::HostlistFile(options.hosts)}));
+  ASSIGN_OR_RETURN(const std::vector<std::string> hosts, app::LoadHostlist(options.hosts));
 
   absl::StatusOr<app::Audited> before;
   absl::StatusOr<app::Audited> after;
-  const auto read_old = [&] { before = AuditOperand(options, old_source); };
-  const auto read_new = [&] { after = AuditOperand(options, new_source); };
+  const auto read_old = [&] { before = AuditOperand(options, old_source, hosts); };
+  const auto read_new = [&] { after = AuditOperand(options, new_source, hosts); };
   // A port must be opened before other threads start, and OpenSource() is what applies --threads.
   if (old_source.inputs.empty() || new_source.inputs.empty() || options.source.threads) {
     read_old();
@@ -108,6 +101,7 @@ Examples:
     if (option->get_group() == fabric_group) option->group("Both fabrics");
   }
   AddSlFlag(app, options->sl)->group("Both fabrics");
+  AddHostsFlag(app, options->hosts, "Only the pairs of these hosts")->group("Both fabrics");
   app.add_flag("--all", options->all, "List every change, and cut no list short")
       ->group(kReportFlags);
   app.add_option("--json", options->json, "Write the report as JSON")
@@ -117,9 +111,10 @@ Examples:
       ->needs("--json")
       ->group(kReportFlags);
   return [&app, options]() -> absl::StatusOr<ExitCode> {
-    RETURN_IF_ERROR(SettleSourceFlags(app, options->source,
-                                      {KindOf(SourceOfOperand(*options, options->old_fabric)),
-                                       KindOf(SourceOfOperand(*options, options->new_fabric))}));
+    RETURN_IF_ERROR(
+        SettleSourceFlags(app, options->source,
+                          {KindOf(SourceOfOperand(options->source, options->old_fabric)),
+                           KindOf(SourceOfOperand(options->source, options->new_fabric))}));
     return RunDiff(*options);
   };
 }

@@ -18,6 +18,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/output_guard.h"
+#include "tools/report/job_report.h"
 
 namespace ibaudit::cli {
 namespace {
@@ -45,6 +46,10 @@ constexpr auto kDumpFormats = std::to_array<DumpFormat>({
     {"sl2vl", "SL-to-VL maps, as in opensm-sl2vl.dump", formats::WriteSlToVl, SlToVlGaps},
     {"guids", "each port's GUIDInfo blocks", formats::WriteGuidTables, GuidTableGaps},
     {"plan", "cables as CSV, for ibaudit match", cabling::WriteCsvPlan},
+    {"slurm", "topology.conf, for Slurm's tree plugin",
+     [](const Fabric& fabric, std::ostream& out) {
+       report::WriteSlurmTopology(out, app::BuildSlurmTree(fabric));
+     }},
 });
 
 struct DumpOptions {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "tools/app/ibdiag_conf.h"
@@ -118,6 +119,17 @@ SourceKind KindOf(const app::SourceOptions& options) {
   return options.sim.empty() ? SourceKind::kFabric : SourceKind::kSimulator;
 }
 
+app::SourceOptions SourceOfOperand(app::SourceOptions shared, absl::string_view operand) {
+  shared.inputs.clear();
+  shared.sim.clear();
+  if (absl::string_view spec = operand; absl::ConsumePrefix(&spec, "sim:") && !spec.empty()) {
+    shared.sim = std::string(spec);
+  } else if (operand != "live") {
+    shared.inputs = {std::string(operand)};
+  }
+  return shared;
+}
+
 absl::Status SettleSourceFlags(const CLI::App& app, app::SourceOptions& options,
                                std::set<SourceKind> kinds) {
   if (kinds.empty()) kinds = {KindOf(options)};
@@ -197,6 +209,11 @@ CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl) {
   return app.add_option("--sl", sl, "Take it that all traffic uses SL N")
       ->type_name("N")
       ->check(CLI::Range(0, kServiceLevels - 1).description(""));
+}
+
+CLI::Option* AddHostsFlag(CLI::App& app, std::string& hosts, const std::string& about) {
+  return app.add_option("--hosts", hosts, about + ": a Slurm hostlist, or @FILE")
+      ->type_name("LIST");
 }
 
 CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on) {

@@ -35,6 +35,9 @@ enum class SourceKind : uint8_t { kFiles, kSimulator, kFabric };
 
 SourceKind KindOf(const app::SourceOptions& options);
 
+// `shared` with the fabric that an operand names: a path, "live" or "sim:SPEC".
+app::SourceOptions SourceOfOperand(app::SourceOptions shared, absl::string_view operand);
+
 // For after the parse. Refuses a flag that the chosen source would ignore, and gives a sweep its
 // defaults. A command that has several sources names their `kinds`.
 absl::Status SettleSourceFlags(const CLI::App& app, app::SourceOptions& options,
@@ -59,6 +62,8 @@ std::vector<std::string> PlanArguments(const app::PlanOptions& options);
 inline constexpr char kReportFlags[] = "Reports (a FILE of - replaces the text on standard output)";
 
 CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl);
+// `about` opens its description.
+CLI::Option* AddHostsFlag(CLI::App& app, std::string& hosts, const std::string& about);
 CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on);
 
 // OpenSource() for commands whose operands are not their input. If the live fabric cannot be

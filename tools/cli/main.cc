@@ -153,6 +153,7 @@ absl::StatusOr<ExitCode> Run(int argc, char** argv) {
   add("trace", DeclareTrace);
   add("dump", DeclareDump);
   add("diff", DeclareDiff);
+  add("traffic", DeclareTraffic);
   add("match", DeclareMatch);
   add("bench", DeclareBench);
 

@@ -19,6 +19,7 @@
 #include "tools/app/plan.h"
 #include "tools/app/source.h"
 #include "tools/app/trace_address.h"
+#include "tools/app/trace_rails.h"
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -181,6 +182,7 @@ absl::StatusOr<ExitCode> TracePairs(const TraceOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<TracePair> pairs, PairsToTrace(options));
   ASSIGN_OR_RETURN(const Fabric fabric, ReadForTrace(options, ScopeOfTraces(pairs, options)));
   const routing::SwitchGraph graph(fabric);
+  const Hosts hosts(fabric);
   TraceTally tally;
   RETURN_IF_ERROR(WriteOutput("-", [&](std::ostream& out) {
     const auto show = [&](const TracePair& pair, bool back) {
@@ -194,8 +196,11 @@ absl::StatusOr<ExitCode> TracePairs(const TraceOptions& options) {
       tally.Add(trace->outcome);
       return true;
     };
-    for (const TracePair& pair : pairs) {
-      if (show(pair, /*back=*/false) && options.both) show(pair, /*back=*/true);
+    for (const TracePair& typed : pairs) {
+      for (const auto& [from, to] : app::TracesByRail(fabric, hosts, typed.from, typed.to)) {
+        const TracePair pair{from, to, typed.where};
+        if (show(pair, /*back=*/false) && options.both) show(pair, /*back=*/true);
+      }
     }
     if (options.ports_file.empty()) return;
     out << pairs.size() << " lid/guid pairs processed from " << Printable(options.ports_file)

@@ -10,6 +10,8 @@ _ibaudit() {
     words=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-[^ ]*\).*/\1/p' | tr , ' ')
   elif [[ $previous == --fail-on ]]; then
     words="error warning"
+  elif [[ $previous == --pattern ]]; then
+    words="ring all-to-all"
   elif [[ $previous == dump ]]; then
     words=$("$program" dump --help 2>/dev/null | sed -n '/^WHAT is/,/^$/s/^  \([^ ]\+\) .*/\1/p')
   fi

@@ -8,6 +8,7 @@
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
+#include "tools/report/job_report.h"
 
 namespace ibaudit::report {
 namespace {
@@ -303,7 +304,7 @@ std::string DiffHeadline(const app::Diff& diff) {
   if (warnings > 0) absl::StrAppend(&text, "; ", CountOf(warnings, "new warning"));
   text += LostPairsText(diff.changes);
   return absl::StrCat(text, "; ", FormatCount(pairs.moved), " of ",
-                      CountOf(pairs.compared, "host pair"), " moved");
+                      CountOf(pairs.compared, "host pair"), " moved", JobHeadline(diff.after));
 }
 
 void WriteDiffText(std::ostream& out, const app::Diff& diff, const TextStyle& style) {

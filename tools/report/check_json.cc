@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
+#include "tools/report/job_report.h"
 #include "tools/report/match_report.h"
 
 namespace ibaudit::report {
@@ -55,6 +56,7 @@ Json CheckJson(const app::CheckReport& report, bool every_link) {
                    {"collect_s", report.stats.collect_seconds},
                    {"audit_s", report.audit_seconds}};
   AddStatusJson(report, json);
+  AddJobJson(report, json);
   if (report.audit.balance)
     json["balance"] = BalanceJson(report.fabric, *report.audit.balance, every_link);
   return json;

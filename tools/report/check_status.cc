@@ -5,6 +5,7 @@
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
+#include "tools/report/job_report.h"
 
 namespace ibaudit::report {
 namespace {
@@ -165,6 +166,7 @@ std::vector<Detail> StatusRows(const CheckReport& report, const TextStyle& style
   const auto add = [&](const std::vector<Detail>& more) {
     rows.insert(rows.end(), more.begin(), more.end());
   };
+  add(JobRows(report, style));
   add(WhatIfRows(report, style));
   if (report.tracking) {
     add(FindingRows("Fixed", report.tracking->findings.fixed, style));

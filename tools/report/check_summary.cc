@@ -9,6 +9,7 @@
 #include "audit/core/kinds.h"
 #include "fabric/names.h"
 #include "tools/report/check_report.h"
+#include "tools/report/job_report.h"
 #include "tools/report/match_report.h"
 
 namespace ibaudit::report {
@@ -170,7 +171,7 @@ std::string AuditHeadline(const CheckReport& report) {
 }  // namespace
 
 std::string Headline(const CheckReport& report) {
-  return AuditHeadline(report) + StatusHeadline(report);
+  return AuditHeadline(report) + JobHeadline(report) + StatusHeadline(report);
 }
 
 std::vector<audit::Detail> SummaryRows(const CheckReport& report,

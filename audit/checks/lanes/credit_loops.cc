@@ -223,7 +223,9 @@ class CreditLoopCheck {
 }  // namespace
 
 void CheckCreditLoops(const CheckInput& input, AuditResult& result) {
-  const auto& [fabric, routing, trees, survey, options] = input;
+  const routing::Routing& routing = input.routing.whole();
+  const MulticastTrees& trees = input.trees;
+  const AuditOptions& options = input.options;
   result.coverage.Seek({kinds::kCreditLoop});
   if (!options.sl) result.coverage.Seek({kinds::kNeedsPathSls});
   const routing::SwitchGraph& graph = routing.graph();

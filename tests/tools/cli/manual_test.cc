@@ -59,6 +59,8 @@ TEST(Manual, NamesEveryJsonField) {
       json check --sim chain:3 --without sw1
       json diff sim:fat-tree:4 sim:$faulty
       json match plan --sim $faulty
+      json check --sim $faulty --hosts h0-0-0,h1-0-0,nobody --drain /dev/null
+      json traffic --sim fat-tree:4 --hosts h0-0-0,h1-0-0,h0-0-1,h2-0-0 --against sim:$faulty
       json bench --sim ring:3 --window 1
       cat nights/latest/state.json; echo ])",
                                         IbauditPath()},

@@ -24,7 +24,7 @@ std::string AskedOfApt(const TempDir& dir, const std::string& installed) {
       env() { "${@:2}"; }
       dpkg-query() { [[ $4 != $installed ]] || echo installed; }
       apt-get() { echo "$*" >>"$root/asked"; }
-      dpkg-deb() { mkdir -p "$3"/usr/{bin,sbin}; touch "$3"/usr/{bin/promtool,sbin/opensm}; }
+      dpkg-deb() { mkdir -p "$3"/usr/{bin,sbin,lib}; touch "$3"/usr/{bin/promtool,sbin/opensm,lib/topology_tree.so}; }
       export -f sudo env dpkg-query apt-get dpkg-deb
       bash tools/packages.sh build test
       bash tools/packages.sh build test)sh",
@@ -38,10 +38,12 @@ TEST(PackagesScript, InstallsNoService) {
   const TempDir dir;
   const std::string asked = AskedOfApt(dir, "nothing");
   EXPECT_THAT(asked, HasSubstr(" ibsim-utils "));
-  EXPECT_THAT(asked, testing::Not(testing::ContainsRegex("install[^\n]* (opensm|prometheus)")));
+  EXPECT_THAT(
+      asked, testing::Not(testing::ContainsRegex("install[^\n]* (opensm|prometheus|slurm|munge)")));
   EXPECT_EQ(asked.find("download -qq opensm"), asked.rfind("download -qq opensm"));
   EXPECT_TRUE(std::filesystem::exists(dir.Path("build-programs/opensm")));
   EXPECT_TRUE(std::filesystem::exists(dir.Path("build-programs/promtool")));
+  EXPECT_TRUE(std::filesystem::exists(dir.Path("build-programs/topology_tree.so")));
 }
 
 TEST(PackagesScript, LeavesAloneWhatTheMachineHas) {

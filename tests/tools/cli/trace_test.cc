@@ -55,7 +55,7 @@ TEST(TraceCommand, RefusesWhatItCannotPlace) {
     EXPECT_EQ(run.out, "");
   }
   Texts texts = SampleSets()[1];
-  formats::Edit(texts["ibnetdiscover.txt"], "# \"h1\"\n", "# \"h0 HCA-2\"\n");
+  formats::Edit(texts["ibnetdiscover.txt"], "# \"h1\"\n", "# \"h0 HCA-1\"\n");
   EXPECT_TRUE(absl::StrContains(TraceIn(texts, {"h0", "h2"}).err, "fits several nodes"));
 }
 

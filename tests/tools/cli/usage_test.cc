@@ -24,7 +24,8 @@ void ExpectUsageError(const std::vector<std::string>& arguments, const std::stri
 TEST(Usage, NoFlagOfAnyCommandTakesAnEmptyValue) {
   const std::regex flag_with_value("\n  (?:-[^ ]*,)?(--[^ ,]+) [^ ]");
   int flags = 0;
-  for (const std::string command : {"check", "trace", "dump", "diff", "match", "bench"}) {
+  for (const std::string command :
+       {"check", "trace", "dump", "diff", "traffic", "match", "bench"}) {
     const std::string help = RunIbaudit({command, "--help"}).out;
     for (std::sregex_iterator found(help.begin(), help.end(), flag_with_value), end; found != end;
          ++found) {

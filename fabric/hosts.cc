@@ -1,0 +1,198 @@
+#include "fabric/hosts.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "fabric/hostlist.h"
+#include "fabric/names.h"
+
+namespace ibaudit {
+namespace {
+
+absl::string_view FirstWord(absl::string_view name) {
+  name = absl::StripLeadingAsciiWhitespace(name);
+  return name.substr(0, name.find(' '));
+}
+
+// An IP address has dots, but no domain.
+absl::string_view WithoutDomain(absl::string_view name) {
+  const absl::string_view first = name.substr(0, name.find('.'));
+  return std::ranges::all_of(first, absl::ascii_isdigit) ? name : first;
+}
+
+std::string DomainOf(absl::string_view name) {
+  name.remove_prefix(WithoutDomain(name).size());
+  return absl::AsciiStrToLower(absl::EndsWith(name, ".") ? name.substr(0, name.size() - 1) : name);
+}
+
+std::optional<NodeId> NodeWithGuid(const Fabric& fabric, absl::string_view name) {
+  Guid guid;
+  if (!absl::StartsWithIgnoreCase(name, "0x") || !absl::SimpleHexAtoi(name, &guid.value)) return {};
+  return fabric.FindNode(guid);
+}
+
+}  // namespace
+
+bool IsFactoryName(absl::string_view name) {
+  return absl::StrContains(name, "Mellanox Technologies") ||
+         absl::StartsWith(name, "QLogic Infiniband HCA") ||
+         absl::StartsWith(name, "Intel Infiniband HCA") ||
+         WithoutDomain(FirstWord(name)) == "localhost";
+}
+
+absl::string_view RailOf(const Node& node) {
+  for (const std::string* text : {&node.label, &node.description}) {
+    const absl::string_view name = absl::StripAsciiWhitespace(*text);
+    const size_t space = name.find(' ');
+    if (space != absl::string_view::npos && !IsFactoryName(name))
+      return absl::StripLeadingAsciiWhitespace(name.substr(space));
+  }
+  return "";
+}
+
+std::string HostKey(absl::string_view name) {
+  return absl::AsciiStrToLower(WithoutDomain(FirstWord(name)));
+}
+
+Hosts::Hosts(const Fabric& fabric, absl::FunctionRef<bool(const Node&)> wanted)
+    : fabric_(fabric), host_of_node_(fabric.nodes().size(), kNone) {
+  absl::flat_hash_map<std::string, size_t> index_of_key;
+  std::vector<std::vector<std::pair<NodeId, std::string>>> namesakes;
+  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
+    const Node& node = fabric.node(id);
+    if (!fabric.IsHost(id) || !wanted(node)) continue;
+    if (std::ranges::none_of(node.ports, [](const Port& port) { return port.peer.has_value(); }))
+      continue;
+    std::string name = HostName(node);
+    const size_t index = index_of_key.try_emplace(HostKey(name), namesakes.size()).first->second;
+    if (index == namesakes.size()) namesakes.emplace_back();
+    namesakes[index].emplace_back(id, std::move(name));
+  }
+  hosts_.reserve(namesakes.size());
+  by_key_.reserve(namesakes.size());
+  for (const auto& named : namesakes) AddMachines(HostKey(named[0].second), named);
+  for (Host& host : hosts_) {
+    std::ranges::sort(host.ports, [](const Host::RailPort& a, const Host::RailPort& b) {
+      return a.rail != b.rail ? NameBefore(a.rail, b.rail) : a.port < b.port;
+    });
+  }
+}
+
+// Adapters that share a name are one machine, unless they give it several domains.
+void Hosts::AddMachines(const std::string& key,
+                        absl::Span<const std::pair<NodeId, std::string>> named) {
+  std::string only_domain;
+  bool several = false;
+  for (const auto& [id, name] : named) {
+    const std::string domain = DomainOf(name);
+    if (only_domain.empty()) only_domain = domain;
+    several |= !domain.empty() && domain != only_domain;
+  }
+  std::vector<Spelling>& spellings = by_key_[key];
+  for (const auto& [id, name] : named) {
+    const Node& node = fabric_.node(id);
+    const std::string domain = several ? DomainOf(name) : only_domain;
+    auto spelling = std::ranges::find(spellings, domain, &Spelling::domain);
+    if (spelling == spellings.end()) {
+      spelling = spellings.insert(spelling, {domain, static_cast<int>(hosts_.size())});
+      Host& host = hosts_.emplace_back(Host{several ? name : std::string(WithoutDomain(name))});
+      host.has_usable_name = IsSlurmName(host.name) && !absl::StartsWith(host.name, "0x");
+    }
+    host_of_node_[id.value] = spelling->host;
+    if (!node.label.empty() && !IsFactoryName(node.description))
+      by_description_.try_emplace(HostKey(node.description), spelling->host);
+    for (int number = 1; number <= node.port_count(); ++number) {
+      if (!node.ports[number].peer) continue;
+      hosts_[spelling->host].ports.push_back({{id, PortNum(number)}, std::string(RailOf(node))});
+    }
+  }
+}
+
+std::vector<int> Hosts::Find(absl::string_view name) const {
+  if (const auto node = NodeWithGuid(fabric_, name); node && IndexOf(*node) != kNone)
+    return {IndexOf(*node)};
+  if (FirstWord(name) != name) return {};
+  const std::string key = HostKey(name);
+  const auto spellings = by_key_.find(key);
+  if (spellings == by_key_.end()) {
+    const auto described = by_description_.find(key);
+    return described == by_description_.end() ? std::vector<int>() : std::vector{described->second};
+  }
+  const std::string domain = DomainOf(name);
+  std::vector<int> found;
+  for (const Spelling& spelling : spellings->second) {
+    if (spelling.domain == domain) return {spelling.host};
+    if (spelling.domain.empty() || domain.empty()) found.push_back(spelling.host);
+  }
+  return found;
+}
+
+std::vector<PortRef> Job::HostPorts(const Fabric& fabric) const {
+  std::vector<PortRef> ports;
+  for (const Host& host : hosts) {
+    for (const Host::RailPort& end : host.ports) {
+      if (std::ranges::binary_search(fabric.host_ports(), end.port)) ports.push_back(end.port);
+    }
+  }
+  std::ranges::sort(ports);
+  return ports;
+}
+
+// A job is a small part of a large fabric, so only the adapters that may be in it are indexed.
+Job FindJob(const Fabric& fabric, absl::Span<const std::string> names) {
+  absl::flat_hash_set<std::string> keys;
+  absl::flat_hash_set<Guid> guids;
+  for (const std::string& name : names) {
+    keys.insert(HostKey(name));
+    if (const std::optional<NodeId> node = NodeWithGuid(fabric, name)) {
+      guids.insert(fabric.node(*node).guid);
+      keys.insert(HostKey(HostName(fabric.node(*node))));
+    }
+  }
+  const Hosts hosts(fabric, [&](const Node& node) {
+    return !node.label.empty() || keys.contains(HostKey(node.description)) ||
+           guids.contains(node.guid);
+  });
+
+  Job job;
+  std::vector<bool> listed(hosts.all().size());
+  for (const std::string& name : names) {
+    const std::vector<int> found = hosts.Find(name);
+    if (found.empty()) job.missing.push_back(name);
+    for (const int host : found) {
+      if (!listed[host]) job.hosts.push_back(hosts.all()[host]);
+      listed[host] = true;
+    }
+  }
+  std::ranges::sort(job.missing, NameBefore);
+  job.missing.erase(std::unique(job.missing.begin(), job.missing.end()), job.missing.end());
+  return job;
+}
+
+std::vector<std::pair<PortRef, PortRef>> PairRails(const Host& a, const Host& b) {
+  std::vector<std::pair<PortRef, PortRef>> pairs;
+  std::vector<PortRef> left_of_a;
+  std::vector<PortRef> left_of_b;
+  auto other = b.ports.begin();
+  for (const Host::RailPort& own : a.ports) {
+    for (; other != b.ports.end() && other->rail != own.rail && NameBefore(other->rail, own.rail);
+         ++other) {
+      left_of_b.push_back(other->port);
+    }
+    if (other != b.ports.end() && other->rail == own.rail) {
+      pairs.emplace_back(own.port, (other++)->port);
+    } else {
+      left_of_a.push_back(own.port);
+    }
+  }
+  for (; other != b.ports.end(); ++other) left_of_b.push_back(other->port);
+  for (size_t i = 0; i < std::min(left_of_a.size(), left_of_b.size()); ++i)
+    pairs.emplace_back(left_of_a[i], left_of_b[i]);
+  return pairs;
+}
+
+}  // namespace ibaudit

@@ -1,0 +1,29 @@
+// The file of `traffic --flows`: a source and a destination on each line.
+//
+//   gpu01 gpu02                  # two machines: one flow on each rail
+//   gpu01 mlx5_0, gpu07 mlx5_3   # two adapters
+//   26 0x0002c90300a1b2c3        # a LID and a GUID
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "audit/routing/flows.h"
+
+namespace ibaudit::app {
+
+struct NamedFlow {
+  std::string source;
+  std::string destination;
+};
+
+absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path);
+
+// The flows between the ports that the names stand for. Adds to `missing` the names that fit none.
+// A port sends nothing to itself.
+std::vector<routing::PortFlow> FindFlows(const Fabric& fabric, absl::Span<const NamedFlow> named,
+                                         std::vector<std::string>& missing);
+
+}  // namespace ibaudit::app
