@@ -230,7 +230,7 @@ absl::Status Unpack(Input& input, FileVisitor visit) {
 
 absl::StatusOr<std::string> UnpackText(Input& input) {
   std::optional<std::string> text;
-  RETURN_IF_ERROR(Unpack(input, [&](Input& file, bool) -> absl::Status {
+  const auto read = [&](Input& file, bool) -> absl::Status {
     if (text) {
       return absl::InvalidArgumentError(
           input.name() + " holds several files: give one, and save a spreadsheet as CSV");
@@ -238,7 +238,8 @@ absl::StatusOr<std::string> UnpackText(Input& input) {
     RETURN_IF_ERROR(RequireText(file));
     ASSIGN_OR_RETURN(text, file.ReadAll());
     return absl::OkStatus();
-  }));
+  };
+  RETURN_IF_ERROR(Unpack(input, read));
   return std::move(text).value_or("");
 }
 

@@ -158,12 +158,13 @@ absl::StatusOr<FoundFiles> SearchFolder(const std::string& folder) {
 
 absl::StatusOr<std::vector<FileContents>> ScanUnpacked(Input& input, bool named) {
   std::vector<FileContents> files;
-  RETURN_IF_ERROR(Unpack(input, [&](Input& inner, bool is_member) -> absl::Status {
+  const auto scan = [&](Input& inner, bool is_member) -> absl::Status {
     if (is_member && !RecogniseHead(inner)) return absl::OkStatus();
     ASSIGN_OR_RETURN(files.emplace_back(), Scan(inner));
     files.back().named = named && !is_member;
     return absl::OkStatus();
-  }));
+  };
+  RETURN_IF_ERROR(Unpack(input, scan));
   if (std::ranges::all_of(files,
                           [](const FileContents& file) { return !file.named && file.empty(); })) {
     files.push_back({.name = input.name(), .named = named});

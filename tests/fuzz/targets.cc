@@ -133,11 +133,12 @@ Fabric RichFabric() {
 // Checksums would stop nearly every mutation, so this edits a snapshot before it is compressed.
 std::string EditedSnapshot(FuzzedDataProvider edits) {
   static const Fabric fabric = RichFabric();
-  const std::vector<snapshot::FramePlan> plans = snapshot::PlanFrames(fabric.data());
+  const std::vector<formats::snapshot::FramePlan> plans =
+      formats::snapshot::PlanFrames(fabric.data());
   std::vector<std::string> frames;
   frames.reserve(plans.size());
   for (size_t i = 0; i < plans.size(); ++i)
-    frames.push_back(snapshot::EncodeFrame(fabric.data(), plans, i));
+    frames.push_back(formats::snapshot::EncodeFrame(fabric.data(), plans, i));
   while (edits.remaining_bytes() > 0) {
     std::string& frame = frames[edits.ConsumeIntegralInRange<size_t>(0, frames.size() - 1)];
     const size_t offset = edits.ConsumeIntegral<uint16_t>() % (frame.size() + 1);
