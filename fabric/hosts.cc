@@ -29,6 +29,14 @@ std::string DomainOf(absl::string_view name) {
   return absl::AsciiStrToLower(absl::EndsWith(name, ".") ? name.substr(0, name.size() - 1) : name);
 }
 
+// A plan's label, such as "gpu1/U2", may name the adapter and not its machine.
+std::string MachineName(const Node& node) {
+  std::string name = HostName(node);
+  const absl::string_view own = FirstWord(node.description);
+  if (node.label.empty() || IsSlurmName(name) || IsFactoryName(node.description)) return name;
+  return IsSlurmName(own) ? std::string(own) : name;
+}
+
 std::optional<NodeId> NodeWithGuid(const Fabric& fabric, absl::string_view name) {
   Guid guid;
   if (!absl::StartsWithIgnoreCase(name, "0x") || !absl::SimpleHexAtoi(name, &guid.value)) return {};
@@ -67,7 +75,7 @@ Hosts::Hosts(const Fabric& fabric, absl::FunctionRef<bool(const Node&)> wanted)
     if (!fabric.IsHost(id) || !wanted(node)) continue;
     if (std::ranges::none_of(node.ports, [](const Port& port) { return port.peer.has_value(); }))
       continue;
-    std::string name = HostName(node);
+    std::string name = MachineName(node);
     const size_t index = index_of_key.try_emplace(HostKey(name), namesakes.size()).first->second;
     if (index == namesakes.size()) namesakes.emplace_back();
     namesakes[index].emplace_back(id, std::move(name));
@@ -103,8 +111,11 @@ void Hosts::AddMachines(const std::string& key,
       host.has_usable_name = IsSlurmName(host.name) && !absl::StartsWith(host.name, "0x");
     }
     host_of_node_[id.value] = spelling->host;
-    if (!node.label.empty() && !IsFactoryName(node.description))
-      by_description_.try_emplace(HostKey(node.description), spelling->host);
+    if (!node.label.empty() && !IsFactoryName(node.description)) {
+      std::vector<int>& described = by_description_[HostKey(node.description)];
+      if (described.empty() || described.back() != spelling->host)
+        described.push_back(spelling->host);
+    }
     for (int number = 1; number <= node.port_count(); ++number) {
       if (!node.ports[number].peer) continue;
       hosts_[spelling->host].ports.push_back({{id, PortNum(number)}, std::string(RailOf(node))});
@@ -120,7 +131,7 @@ std::vector<int> Hosts::Find(absl::string_view name) const {
   const auto spellings = by_key_.find(key);
   if (spellings == by_key_.end()) {
     const auto described = by_description_.find(key);
-    return described == by_description_.end() ? std::vector<int>() : std::vector{described->second};
+    return described == by_description_.end() ? std::vector<int>() : described->second;
   }
   const std::string domain = DomainOf(name);
   std::vector<int> found;
@@ -142,6 +153,20 @@ std::vector<PortRef> Job::HostPorts(const Fabric& fabric) const {
   return ports;
 }
 
+std::string Job::HostsShortOfPorts() const {
+  absl::flat_hash_map<size_t, size_t> hosts_by_ports;
+  size_t usual = 0;
+  for (const Host& host : hosts) {
+    if (2 * ++hosts_by_ports[host.ports.size()] >= hosts.size())
+      usual = std::max(usual, host.ports.size());
+  }
+  std::vector<std::string> names;
+  for (const Host& host : hosts) {
+    if (host.ports.size() < usual) names.push_back(host.name);
+  }
+  return Hostlist(std::move(names));
+}
+
 // A job is a small part of a large fabric, so only the adapters that may be in it are indexed.
 Job FindJob(const Fabric& fabric, absl::Span<const std::string> names) {
   absl::flat_hash_set<std::string> keys;
@@ -150,7 +175,7 @@ Job FindJob(const Fabric& fabric, absl::Span<const std::string> names) {
     keys.insert(HostKey(name));
     if (const std::optional<NodeId> node = NodeWithGuid(fabric, name)) {
       guids.insert(fabric.node(*node).guid);
-      keys.insert(HostKey(HostName(fabric.node(*node))));
+      keys.insert(HostKey(MachineName(fabric.node(*node))));
     }
   }
   const Hosts hosts(fabric, [&](const Node& node) {

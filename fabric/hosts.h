@@ -55,7 +55,7 @@ class Hosts {
   // The position in all() of an adapter's host, or kNone.
   int IndexOf(NodeId adapter) const { return host_of_node_[adapter.value]; }
   // The hosts that go by `name`, in any case and with or without a domain, or whose adapter has
-  // that GUID. Only a name without a domain can give several.
+  // that GUID. There are several where domains or labels tell namesakes apart.
   std::vector<int> Find(absl::string_view name) const;
 
  private:
@@ -71,7 +71,7 @@ class Hosts {
   std::vector<int> host_of_node_;
   absl::flat_hash_map<std::string, std::vector<Spelling>> by_key_;
   // For an adapter whose label hides the name that its machine gave it.
-  absl::flat_hash_map<std::string, int> by_description_;
+  absl::flat_hash_map<std::string, std::vector<int>> by_description_;
 };
 
 // The hosts that a list of names stands for.
@@ -81,6 +81,9 @@ struct Job {
 
   // Those of the hosts' ports that are among Fabric::host_ports(), ascending.
   std::vector<PortRef> HostPorts(const Fabric& fabric) const;
+  // The hostlist of those with fewer ports than most of the job has. An adapter whose link is down
+  // is in no sweep, so nothing else shows it.
+  std::string HostsShortOfPorts() const;
 };
 
 Job FindJob(const Fabric& fabric, absl::Span<const std::string> names);

@@ -343,9 +343,11 @@ Routing Routing::For(const Fabric& other) const {
   if (&other.data() == &fabric().data()) return *this;
   if (whole_)
     return whole_->For(other).Within(SameHostsIn(other, *graph_), {traffic().has_value()});
-  const bool all_hosts = graph_->host_count() == fabric().counts().host_ports;
-  if (!all_hosts || !graph_->Describes(other))
-    return Routing(other, {.traffic = traffic().has_value()});
+  if (!graph_->Describes(other)) {
+    const bool all_hosts = graph_->host_count() == fabric().counts().host_ports;
+    return Routing(all_hosts ? SwitchGraph(other) : SwitchGraph(other, SameHostsIn(other, *graph_)),
+                   {.traffic = traffic().has_value()});
+  }
   Routing routing = *this;
   routing.graph_ = std::make_shared<SwitchGraph>(graph_->Over(other));
   return routing;

@@ -41,7 +41,7 @@ class Routing {
   explicit Routing(SwitchGraph graph, RoutingOptions options = {});
 
   // The routing of `other`, which shares this one's work if they differ only in lanes, groups or
-  // names. The result of Within() keeps its hosts.
+  // names. One that is limited to some hosts stays so.
   Routing For(const Fabric& other) const;
 
   // The routing of a job: only `hosts`, which ascend, send and receive. A few hosts cost next to

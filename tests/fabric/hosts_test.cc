@@ -58,6 +58,13 @@ TEST(Hosts, FactoryDescriptionsGiveNeitherHostNorRail) {
               ElementsAre("0x0000000000003000:1", "?MT4123"));
 }
 
+TEST(Hosts, LabelsHideNoAdapterOfAMachine) {
+  FabricData data = FabricOfAdapters({"a mlx5_0", "a mlx5_1", "b mlx5_0", "b mlx5_1", ""}).data();
+  const std::vector<std::string> labels = {"leaf", "a/U1", "a/U2", "b-0", "b-1", "c mlx5_0"};
+  for (size_t i = 0; i < labels.size(); ++i) data.nodes[i].label = labels[i];
+  EXPECT_THAT(JobOf(Fabric(data), {"a", "b", "c"}), ElementsAre("a:2", "b-0:1", "b-1:1", "c:1"));
+}
+
 TEST(Hosts, RailsPairByNameAndThenInOrder) {
   const Fabric fabric = FabricOfAdapters(
       {"a mlx5_10", "a mlx5_4", "a mlx5_2", "b mlx5_10", "b mlx5_4", "c HCA-2", "c HCA-1"});

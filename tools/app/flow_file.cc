@@ -32,9 +32,26 @@ std::vector<std::string> FlowFields(absl::string_view line) {
   return absl::StrSplit(fields[0], ' ');
 }
 
-bool IsFlowHeading(const NamedFlow& flow) {
-  const std::string words = absl::AsciiStrToLower(flow.source + " " + flow.destination);
-  return words == "source destination" || words == "src dst" || words == "from to";
+// The cells of a table's row, the empty ones too.
+std::vector<std::string> FlowCells(absl::string_view line) {
+  std::vector<std::string> cells = absl::StrSplit(
+      absl::StrReplaceAll(line.substr(0, line.find('#')), {{"\"", ""}}), absl::ByAnyChar(",;|\t"));
+  for (std::string& cell : cells) absl::RemoveExtraAsciiWhitespace(&cell);
+  return cells.size() == 1 ? FlowFields(line) : cells;
+}
+
+// The columns of the source and the destination, if the row is a heading.
+std::optional<std::pair<size_t, size_t>> FlowColumns(const std::vector<std::string>& cells) {
+  const auto column = [&](absl::Span<const absl::string_view> words) -> size_t {
+    return std::ranges::find_if(cells,
+                                [&](const std::string& cell) {
+                                  return std::ranges::count(words, absl::AsciiStrToLower(cell)) > 0;
+                                }) -
+           cells.begin();
+  };
+  const std::pair columns(column({"source", "src", "from"}), column({"destination", "dst", "to"}));
+  return std::max(columns.first, columns.second) < cells.size() ? std::optional(columns)
+                                                                : std::nullopt;
 }
 
 // The ports that one name stands for, as a host that has only those.
@@ -62,18 +79,29 @@ std::optional<Host> FindFlowEnd(const Fabric& fabric, const Hosts& hosts, absl::
 absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, formats::ReadTextFile(path, kMaxFlowFileBytes));
   std::vector<NamedFlow> flows;
+  std::optional<std::pair<size_t, size_t>> columns;
   formats::LineReader lines(path, text);
   while (const std::optional<formats::Line> line = lines.Next()) {
     std::vector<std::string> fields = FlowFields(line->text);
     if (fields.empty()) continue;
+    const std::vector<std::string> cells = FlowCells(line->text);
+    if (const auto heading = FlowColumns(cells)) {
+      columns = heading;
+      continue;
+    }
+    if (columns) {
+      fields.clear();
+      for (const size_t column : {columns->first, columns->second}) {
+        if (column < cells.size() && !cells[column].empty()) fields.push_back(cells[column]);
+      }
+    }
     if (fields.size() != 2) {
       return absl::InvalidArgumentError(
           formats::AtLine(path, line->number,
                           "a line is a source and a destination, as in \"gpu1 gpu2\" or \"gpu1 "
                           "mlx5_0, gpu2 mlx5_0\""));
     }
-    NamedFlow flow{std::move(fields[0]), std::move(fields[1])};
-    if (!IsFlowHeading(flow)) flows.push_back(std::move(flow));
+    flows.push_back({std::move(fields[0]), std::move(fields[1])});
   }
   RETURN_IF_ERROR(lines.status());
   if (flows.empty()) return absl::InvalidArgumentError(Printable(path) + " holds no flows");

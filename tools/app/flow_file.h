@@ -1,4 +1,5 @@
-// The file of `traffic --flows`: a source and a destination on each line.
+// The file of `traffic --flows`: a source and a destination on each line, or in the columns that a
+// heading gives those names.
 //
 //   gpu01 gpu02                  # two machines: one flow on each rail
 //   gpu01 mlx5_0, gpu07 mlx5_3   # two adapters

@@ -230,6 +230,7 @@ absl::StatusOr<JobTraffic> ModelTraffic(const Fabric& fabric, const Workload& wo
     return absl::InvalidArgumentError("there is no flow: traffic takes two hosts or more");
   traffic.pattern = workload.pattern;
   traffic.hosts = job.hosts.size();
+  traffic.short_of_ports = job.HostsShortOfPorts();
   tbb::parallel_invoke([&] { traffic.worst = FindWorstLinks(*graph, flows, traffic.links); },
                        [&] {
                          if (workload.pattern == Pattern::kRing)

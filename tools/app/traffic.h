@@ -61,7 +61,8 @@ struct RingOffer {
 struct JobTraffic {
   Fabric fabric;
   Pattern pattern = Pattern::kRing;
-  size_t hosts = 0;  // 0 for a file of flows
+  size_t hosts = 0;            // 0 for a file of flows
+  std::string short_of_ports;  // Job::HostsShortOfPorts()
   routing::PairCounts flows;
   std::string unreached;  // the hostlist of the broken flows' destinations
 

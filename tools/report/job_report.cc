@@ -57,10 +57,18 @@ std::string JobHeadline(const app::CheckReport& report) {
                     : "";
 }
 
+void AddShortOfPortsRow(const std::string& hosts, const TextStyle& style,
+                        std::vector<audit::Detail>& rows) {
+  if (hosts.empty()) return;
+  rows.push_back({"Rails", "fewer ports are up than on the job's other hosts: " +
+                               ShortenedList(hosts, style)});
+}
+
 std::vector<audit::Detail> JobRows(const app::CheckReport& report, const TextStyle& style) {
   std::vector<audit::Detail> rows;
   if (report.job && !report.job->hosts.empty())
     rows.push_back({"Job", ShortenedList(HostlistOfJob(*report.job), style)});
+  if (report.job) AddShortOfPortsRow(report.job->HostsShortOfPorts(), style, rows);
   if (report.leaves_history_alone)
     rows.push_back({"History", "this run is not stored, since the others cover other hosts"});
   if (report.drain) AddRows("Drain", DrainLines(report, style), rows);

@@ -16,6 +16,9 @@ namespace ibaudit::report {
 // " (among 64 hosts)" for a headline, or "".
 std::string JobHeadline(const app::CheckReport& report);
 std::vector<audit::Detail> JobRows(const app::CheckReport& report, const TextStyle& style);
+// Adds nothing if the hostlist is empty.
+void AddShortOfPortsRow(const std::string& hosts, const TextStyle& style,
+                        std::vector<audit::Detail>& rows);
 // Adds `job` and `drain`, where the report has them.
 void AddJobJson(const app::CheckReport& report, app::Json& json);
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "fabric/names.h"
 #include "tools/report/findings_json.h"
+#include "tools/report/job_report.h"
 
 namespace ibaudit::report {
 namespace {
@@ -87,6 +88,7 @@ std::vector<audit::Detail> TrafficRows(const JobTraffic& traffic, const JobTraff
     rows.push_back({"Broken", absl::StrCat("flows to ", ShortenedList(traffic.unreached, style),
                                            "; ibaudit check tells why")});
   }
+  AddShortOfPortsRow(traffic.short_of_ports, style, rows);
   AddRows("Unread", traffic.gaps, rows);
   rows.push_back({"Busiest", BusiestText(traffic)});
   AddRows("Slowest", SlowestLines(traffic), rows);

@@ -82,7 +82,12 @@ void ExpectJobCountsOfTheNaiveWalker(const Fabric& fabric, const std::vector<Por
   const Routing by_tiles(SwitchGraph(fabric, ports));
   EXPECT_EQ(job.summary().host_switch_pairs, by_tiles.summary().host_switch_pairs);
   EXPECT_THAT(job.faults(), testing::UnorderedElementsAreArray(by_tiles.faults()));
-  EXPECT_EQ(job.For(Fabric(fabric.data())).summary(), job.summary());
+  FabricData changed = fabric.data();
+  changed.node(fabric.switches()[0]).lft = nullptr;
+  for (const Routing& routing : {job, by_tiles}) {
+    EXPECT_EQ(routing.For(Fabric(changed)).summary().host_pairs,
+              Routing(Fabric(changed)).Within(ports).summary().host_pairs);
+  }
 }
 
 TEST(Jobs, CountsAndLoadsEqualTheNaiveWalkers) {

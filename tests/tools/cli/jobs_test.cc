@@ -223,10 +223,23 @@ TEST_F(JobCommands, TrafficTakesFlowsOfTheUsersOwn) {
   const nlohmann::json traffic = Report("traffic now.ibsnap --flows flows")["traffic"];
   EXPECT_EQ(traffic["flows"], 4);
   EXPECT_EQ(traffic["max_flows"], 3);
+  dir_.Write("flows", "Rank,Destination,Note,Source\n0,gpu4,,gpu0\n");
+  EXPECT_THAT(Report("traffic now.ibsnap --flows flows")["traffic"]["links"].back()["from"]["name"],
+              "leaf0-1");
   dir_.Write("flows", "gpu0 gpu4\ngpu0 gpu4 17\n");
   EXPECT_THAT(Run("traffic now.ibsnap --flows flows").err, HasSubstr("flows:2: "));
   dir_.Write("flows", "gpu0 gpu4\ngpu0,gpu4 mlx5_9\n");
   EXPECT_EQ(Run("traffic now.ibsnap --flows flows").exit_code, 1);
+}
+
+TEST_F(JobCommands, AHostThatLacksARailIsNamed) {
+  net_.data.Disconnect(net_.Ref("gpu2 mlx5_1", 1));
+  for (const std::string command : {"check", "traffic"}) {
+    EXPECT_THAT(Run(command + " now.ibsnap --hosts gpu[0-7]").out,
+                HasSubstr("other hosts: gpu2\n"));
+    EXPECT_THAT(Run(command + " now.ibsnap --hosts gpu[3-7]").out,
+                testing::Not(HasSubstr("Rails")));
+  }
 }
 
 TEST_F(JobCommands, TraceFollowsEachRail) {
