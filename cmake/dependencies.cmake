@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive zlib)
 pkg_check_modules(umad REQUIRED IMPORTED_TARGET libibumad)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(absl REQUIRED)

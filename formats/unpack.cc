@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <iconv.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -24,32 +25,41 @@ namespace {
 
 using ArchiveHandle = std::unique_ptr<archive, int (*)(archive*)>;
 
-ArchiveHandle NewArchiveHandle() {
+// Compression and an archive within it are two layers, so that the first is read to its checksum.
+enum class Packing : uint8_t { kNone, kGzip, kCompressed, kArchive };
+
+ArchiveHandle NewArchiveHandle(Packing packing) {
   ArchiveHandle handle(archive_read_new(), archive_read_free);
-  for (const auto support :
-       {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-        archive_read_support_filter_xz, archive_read_support_filter_zstd,
-        archive_read_support_format_tar, archive_read_support_format_zip_streamable,
-        archive_read_support_format_raw, archive_read_support_format_empty}) {
+  if (packing == Packing::kArchive) {
+    archive_read_support_format_tar(handle.get());
+    archive_read_support_format_zip_streamable(handle.get());
+    return handle;
+  }
+  for (const auto support : {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+                             archive_read_support_filter_zstd, archive_read_support_format_raw,
+                             archive_read_support_format_empty}) {
     support(handle.get());
   }
   return handle;
 }
 
-bool HasMembers(archive* handle) {
-  const int family = archive_format(handle) & ARCHIVE_FORMAT_BASE_MASK;
-  return family == ARCHIVE_FORMAT_TAR || family == ARCHIVE_FORMAT_ZIP;
+Packing PackingOf(absl::string_view head) {
+  // libarchive takes zeros for the end of a tar file.
+  if (head.empty() || head.front() == '\0') return Packing::kNone;
+  if (absl::StartsWith(head, "\x1F\x8B")) return Packing::kGzip;
+  const auto opens = [&](const ArchiveHandle& handle) {
+    return archive_read_open_memory(handle.get(), head.data(), head.size()) == ARCHIVE_OK;
+  };
+  // Raw bytes always open, so a failure is that of a filter that knew the start.
+  const ArchiveHandle filters = NewArchiveHandle(Packing::kCompressed);
+  if (!opens(filters) || archive_filter_count(filters.get()) > 1) return Packing::kCompressed;
+  return opens(NewArchiveHandle(Packing::kArchive)) ? Packing::kArchive : Packing::kNone;
 }
 
-// Whether libarchive knows the start of the input. Zeros, which it takes for the end of a tar
-// file, do not count.
-bool IsPacked(absl::string_view head) {
-  if (head.empty() || head.front() == '\0') return false;
-  const ArchiveHandle handle = NewArchiveHandle();
-  if (archive_read_open_memory(handle.get(), head.data(), head.size()) != ARCHIVE_OK) return true;
-  archive_entry* entry = nullptr;
-  archive_read_next_header(handle.get(), &entry);
-  return archive_filter_count(handle.get()) > 1 || HasMembers(handle.get());
+absl::Status CannotUnpack(const Input& input, const char* cause) {
+  return absl::DataLossError(absl::StrCat(
+      "cannot unpack ", input.name(), ": ",
+      Printable(absl::StripAsciiWhitespace(cause != nullptr ? cause : "it is cut or damaged"))));
 }
 
 // Such as the "._name" that macOS puts beside each file.
@@ -77,10 +87,50 @@ absl::StatusOr<std::string> Utf16AsUtf8(Input& input) {
   return text;
 }
 
-// One layer of packing, read from start to end.
+// libarchive does not check gzip's CRC, so one damaged bit would pass for a fault of the fabric.
+// zlib does.
+class GzipStream {
+ public:
+  explicit GzipStream(Input& input) : input_(input) { inflateInit2(&zlib_, 16 + MAX_WBITS); }
+  ~GzipStream() { inflateEnd(&zlib_); }
+  GzipStream(const GzipStream&) = delete;
+  GzipStream& operator=(const GzipStream&) = delete;
+
+  absl::StatusOr<size_t> Read(char* buffer, size_t size) {
+    zlib_.next_out = reinterpret_cast<Bytef*>(buffer);
+    zlib_.avail_out = size;
+    while (zlib_.avail_out > 0) {
+      if (zlib_.avail_in == 0) {
+        ASSIGN_OR_RETURN(zlib_.avail_in, input_.Read(block_.data(), block_.size()));
+        zlib_.next_in = reinterpret_cast<Bytef*>(block_.data());
+        if (zlib_.avail_in == 0 && between_members_) break;
+      }
+      // Files that were joined with cat are several members, and a tape pads the last with zeros.
+      if (between_members_ && *zlib_.next_in == 0) {
+        ++zlib_.next_in;
+        --zlib_.avail_in;
+        continue;
+      }
+      const int result = inflate(&zlib_, Z_NO_FLUSH);
+      if (result != Z_OK && result != Z_STREAM_END) return CannotUnpack(input_, zlib_.msg);
+      between_members_ = result == Z_STREAM_END;
+      if (between_members_) inflateReset(&zlib_);
+    }
+    return size - zlib_.avail_out;
+  }
+
+ private:
+  Input& input_;
+  std::vector<char> block_ = std::vector<char>(64 << 10);
+  z_stream zlib_{};
+  bool between_members_ = false;
+};
+
+// One layer of any other packing, read from start to end.
 class ArchiveStream {
  public:
-  explicit ArchiveStream(Input& input) : input_(input) {}
+  ArchiveStream(Input& input, Packing packing)
+      : input_(input), handle_(NewArchiveHandle(packing)) {}
 
   absl::Status Open() {
     const auto refill = [](archive*, void* self, const void** block) -> la_ssize_t {
@@ -115,21 +165,16 @@ class ArchiveStream {
     return filled;
   }
 
-  bool has_members() const { return HasMembers(handle_.get()); }
-
  private:
   absl::Status Error() const {
     if (!input_status_.ok()) return input_status_;
-    const char* cause = archive_error_string(handle_.get());
-    return absl::DataLossError(absl::StrCat(
-        "cannot unpack ", input_.name(), ": ",
-        Printable(absl::StripAsciiWhitespace(cause != nullptr ? cause : "it is cut or damaged"))));
+    return CannotUnpack(input_, archive_error_string(handle_.get()));
   }
 
   Input& input_;
   std::vector<char> block_ = std::vector<char>(64 << 10);
   absl::Status input_status_;
-  ArchiveHandle handle_ = NewArchiveHandle();
+  ArchiveHandle handle_;
 };
 
 class Unpacker {
@@ -142,25 +187,35 @@ class Unpacker {
       Input converted(input.name(), text, input.written());
       return visit_(converted, is_member);
     }
-    if (!IsPacked(input.head())) return visit_(input, is_member);
+    const Packing packing = PackingOf(input.head());
+    if (packing == Packing::kNone) return visit_(input, is_member);
     if (depth == kDeepestPacking) return Beyond(absl::StrCat(depth, " layers of packing"));
-
-    ArchiveStream stream(input);
-    RETURN_IF_ERROR(stream.Open());
-    ASSIGN_OR_RETURN(archive_entry * entry, stream.Next());
-    if (!stream.has_members()) {
-      const auto read = [&](char* buffer, size_t size) -> absl::StatusOr<size_t> {
-        return entry == nullptr ? 0 : Read(stream, buffer, size, depth);
+    const auto visit_inflated = [&](auto& inflating) -> absl::Status {
+      const auto read = [&](char* buffer, size_t size) {
+        return Read(inflating, buffer, size, depth);
       };
       ASSIGN_OR_RETURN(Input inner, Input::OfStream(input.name(), read, input.written()));
       return Visit(inner, is_member, depth + 1);
+    };
+    if (packing == Packing::kGzip) {
+      GzipStream gzip(input);
+      return visit_inflated(gzip);
+    }
+
+    ArchiveStream stream(input, packing);
+    RETURN_IF_ERROR(stream.Open());
+    ASSIGN_OR_RETURN(archive_entry * entry, stream.Next());
+    if (packing == Packing::kCompressed) {
+      Input empty(input.name(), "");
+      return entry == nullptr ? visit_(empty, is_member) : visit_inflated(stream);
     }
     while (entry != nullptr) {
       if (++members_ > kMostArchiveMembers) return Beyond(CountOf(kMostArchiveMembers, "file"));
       RETURN_IF_ERROR(VisitMember(stream, entry, input.name(), depth));
       ASSIGN_OR_RETURN(entry, stream.Next());
     }
-    return absl::OkStatus();
+    // The checksum of the compression lies beyond the archive's end.
+    return Skip(0, [&](char* buffer, size_t size) { return input.Read(buffer, size); });
   }
 
  private:
@@ -188,8 +243,14 @@ class Unpacker {
                        Input::OfStream(absl::StrCat(archive, "/", path), read, written));
       RETURN_IF_ERROR(Visit(member, /*is_member=*/true, depth + 1));
     }
+    return Skip(size - std::min(size, position), read);
+  }
+
+  // Reads to the end, which is known to be at least `promised` bytes away.
+  absl::Status Skip(uint64_t promised, const Input::Source& read) {
+    const uint64_t least = skipped_ + promised;
     for (size_t got = 1; got > 0; skipped_ += got) {
-      if (skipped_ + (size - std::min(size, position)) > kMostSkippedBytes) {
+      if (std::max(skipped_, least) > kMostSkippedBytes) {
         return Beyond(absl::StrCat(kMostSkippedBytes >> 30, " GiB in files of no known format"));
       }
       ASSIGN_OR_RETURN(got, read(scratch_.data(), scratch_.size()));
@@ -198,7 +259,7 @@ class Unpacker {
   }
 
   // Bytes count once for each layer that they pass, so each layer has a sum of its own.
-  absl::StatusOr<size_t> Read(ArchiveStream& stream, char* buffer, size_t size, int depth) {
+  absl::StatusOr<size_t> Read(auto& stream, char* buffer, size_t size, int depth) {
     ASSIGN_OR_RETURN(const size_t got, stream.Read(buffer, size));
     unpacked_[depth] += got;
     if (unpacked_[depth] > outermost_.max_bytes()) return TooLarge();

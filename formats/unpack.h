@@ -17,7 +17,7 @@ namespace ibaudit::formats {
 
 // These limits stop an input that inflates without end. Its own limit holds for the sum of what it
 // unpacks to.
-inline constexpr int kDeepestPacking = 4;
+inline constexpr int kDeepestPacking = 6;
 inline constexpr int kMostArchiveMembers = 100'000;
 inline constexpr uint64_t kMostSkippedBytes = uint64_t{8} << 30;
 inline constexpr uint64_t kMaxUtf16Bytes = uint64_t{1} << 30;

@@ -14,7 +14,7 @@ for purpose in "$@"; do
   case $purpose in
     build)
       packages+=(g++ cmake ninja-build pkg-config libabsl-dev libcli11-dev libhwy-dev libibumad-dev
-        dpkg-dev file libarchive-dev libmimalloc-dev libtbb-dev libzstd-dev nlohmann-json3-dev)
+        dpkg-dev file libarchive-dev libmimalloc-dev libtbb-dev libzstd-dev nlohmann-json3-dev zlib1g-dev)
       ;;
     test)
       packages+=(libbenchmark-dev libgmock-dev libgtest-dev

@@ -68,7 +68,8 @@ class LabelNumberer {
     std::vector<PlanPort>& renumbered = plan_.node(id).ports;
     std::vector<std::pair<PlanEnd*, int>> moves;
     int spare = most_ports_;
-    for (int old = 1; old < std::ssize(ports); ++old) {
+    // Labels stand from the top down in the order of the plan, whose first bad line is to be named.
+    for (int old = static_cast<int>(ports.size()) - 1; old > 0; --old) {
       PlanPort& port = ports[old];
       if (!port.cable && !port.unknown) continue;
       const auto refuse = [&](absl::string_view why) {

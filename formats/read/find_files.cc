@@ -164,10 +164,13 @@ absl::StatusOr<std::vector<FileContents>> ScanUnpacked(Input& input, bool named)
     files.back().named = named && !is_member;
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(Unpack(input, scan));
+  // A log that is being rotated may be half compressed, and nothing rests on it.
+  const bool is_extra = HasNameOfOpenSmExtra(input.name());
+  absl::Status status = Unpack(input, scan);
+  if (!status.ok() && !(is_extra && files.empty())) return status;
   if (std::ranges::all_of(files,
                           [](const FileContents& file) { return !file.named && file.empty(); })) {
-    files.push_back({.name = input.name(), .named = named});
+    files.push_back({.name = input.name(), .named = named, .is_opensm_extra = is_extra});
   }
   if (std::ranges::any_of(files,
                           [](const FileContents& file) { return !file.topologies.empty(); })) {

@@ -29,8 +29,8 @@ namespace {
 constexpr size_t kPieceBytes = 256 << 10;
 constexpr int kMostPiecesInFlight = 16;
 // Room for the largest of OpenSM's other dumps, which `cat` may bring along.
-constexpr int64_t kMostUnknownLines = 10'000'000;
-constexpr uint64_t kMostUnknownBytes = 1 << 30;
+constexpr int64_t kMostUnknownLines = 4'000'000;
+constexpr uint64_t kMostUnknownBytes = 512 << 20;
 static_assert(kPieceBytes > 2 * kMaxLineBytes);
 
 // Hands each line to the reader whose format it is.

@@ -209,8 +209,7 @@ TEST(RefuseFiles, ThatHoldNoFabric) {
   EXPECT_THAT(LoadError({{"prose", "Dear support,\n"}}), HasSubstr("in prose"));
   EXPECT_THAT(LoadError(Samples({"opensm.fdbs"})), HasSubstr("no topology goes with opensm.fdbs"));
   EXPECT_THAT(LoadError({{"wide", std::string("\xFF\xFE\0\xDC\n\0", 6)}}), HasSubstr("not UTF-16"));
-  EXPECT_THAT(LoadError({{"a.gz", std::string("\x1F\x8B\x08\0", 4)}}),
-              HasSubstr("is not UTF-8 text"));
+  EXPECT_THAT(LoadError({{"a.gz", std::string("\x1F\x8B\x08\0", 4)}}), HasSubstr("cannot unpack"));
   const TempDir empty;
   EXPECT_EQ(RunIbaudit({"check", empty.path()}).exit_code, 2);
   EXPECT_EQ(RunIbaudit({"check", "-"}).exit_code, 2);

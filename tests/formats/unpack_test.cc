@@ -84,6 +84,27 @@ TEST(Unpack, CutAtEveryByteAnArchiveIsRefusedOrRight) {
   }
 }
 
+TEST(Unpack, NoDamagedBitPassesForAFaultOfTheFabric) {
+  const Checked plain(SampleSets()[0]);
+  const Packed packed(
+      "tar czf tgz d; cmake -E tar cf zip --format=zip d; cmake -E tar cJf txz d; cat d/* | gzip "
+      ">gz");
+  for (const char* name : {"tgz", "zip", "txz", "gz"}) {
+    const std::string bytes = ReadFile(packed.Path(name));
+    for (size_t at = 0; at < bytes.size(); at += 3 * kThinning) {
+      std::string damaged = bytes;
+      damaged[at] ^= 4;
+      const absl::StatusOr<Fabric> fabric = TryLoad({{name, damaged}});
+      if (!fabric.ok()) continue;
+      const Checked part(*fabric);
+      ASSERT_NE(part.verdict, audit::Verdict::kFail) << name << " at " << at;
+      ASSERT_TRUE(part.verdict != audit::Verdict::kPass ||
+                  part.audit.unicast == plain.audit.unicast)
+          << name << " at " << at;
+    }
+  }
+}
+
 TEST(Unpack, ADamagedFileInAFolderIsUnread) {
   const Packed packed("gzip <d/opensm.mcfdbs | head -c 40 >d/x.gz; rm d/opensm.mcfdbs");
   EXPECT_TRUE(Checked(packed.Load("d").value()).BlamesTheFile("cannot unpack"));
@@ -91,14 +112,15 @@ TEST(Unpack, ADamagedFileInAFolderIsUnread) {
 
 TEST(Unpack, LimitsCountUnpackedBytes) {
   const Packed packed(
-      "yes '0x1 \"a\"' | head -c 2000000 | gzip >map; for i in 1 2 3 4 5; do tar cf t d; rm -r d; "
+      "yes '0x1 \"a\"' | head -c 2000000 | gzip >map; for i in 1 2 3 4 5 6 7; do tar cf t d; rm -r "
+      "d; "
       "mv t d; done;"
-      "yes '' | head -c 11000000 | gzip >blank; truncate -s 9G big; tar c big | head -c 99999 "
+      "yes '' | head -c 4400000 | gzip >blank; truncate -s 9G big; tar c big | head -c 99999 "
       ">bomb");
   EXPECT_THAT(ReadTextFile(packed.Path("map"), 1 << 20).status().ToString(),
               HasSubstr("unpacks to more than the limit of 1 MiB"));
   EXPECT_EQ(ReadTextFile(packed.Path("map"), 2 << 20)->size(), 2'000'000);
-  EXPECT_THAT(packed.Error("d"), HasSubstr("4 layers"));
+  EXPECT_THAT(packed.Error("d"), HasSubstr("6 layers"));
   EXPECT_THAT(packed.Error("blank"), HasSubstr("blank:1: from here on, more than the limit"));
   EXPECT_THAT(packed.Error("bomb"), HasSubstr("8 GiB in files of no known format"));
 }
