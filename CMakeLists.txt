@@ -34,10 +34,11 @@ ibaudit_layer(audit/core USES ibaudit_fabric)
 ibaudit_layer(audit/routing USES ibaudit_fabric hwy::hwy)
 ibaudit_layer(audit/checks USES ibaudit_core ibaudit_routing)
 ibaudit_layer(audit/change USES ibaudit_core ibaudit_routing)
+ibaudit_layer(audit/causes USES ibaudit_change)
 ibaudit_layer(audit/trace USES ibaudit_core ibaudit_routing)
 ibaudit_layer(cabling USES ibaudit_formats ibaudit_core)
 ibaudit_layer(tools/sim USES ibaudit_mad ibaudit_formats)
-ibaudit_layer(tools/app USES ibaudit_scheduler ibaudit_checks ibaudit_change ibaudit_trace
+ibaudit_layer(tools/app USES ibaudit_scheduler ibaudit_checks ibaudit_causes ibaudit_trace
   ibaudit_cabling ibaudit_sim nlohmann_json::nlohmann_json)
 ibaudit_layer(tools/report USES ibaudit_app)
 ibaudit_layer(tools/cli USES ibaudit_report CLI11::CLI11)

@@ -41,6 +41,7 @@ class BlindSpots {
   }
 
   bool Hide(const Finding& finding) const {
+    if (HaveLinksReturned(finding)) return false;
     kinds::Needs needs = kinds::NeedsOf(finding.kind) | finding.more_needs;
     if (finding.scope == Scope::kMulticast) needs |= kinds::kMft;
     if (kinds::Includes(needs, kinds::kBaseline)) {
@@ -60,6 +61,20 @@ class BlindSpots {
   }
 
  private:
+  // A finding about links that carried nothing is fixed once they work, whatever else is unread.
+  bool HaveLinksReturned(const Finding& finding) const {
+    const auto has_returned = [&](const Place& place) {
+      const std::optional<PortRef> was = FindPlace(earlier_, place);
+      const std::optional<PortRef> is = FindPlace(fabric_, place);
+      return place.port > PortNum(0) && was && is && !routing::LinkFault(fabric_, *is) &&
+             routing::LinkFault(earlier_, *was) == routing::Reason::kLinkNotActive;
+    };
+    const bool is_of_tables =
+        kinds::Has(finding.kind, kinds::kLft) || kinds::Has(finding.kind, kinds::kMft);
+    return is_of_tables && finding.cycle.empty() && !finding.places.empty() &&
+           std::ranges::all_of(finding.places, has_returned);
+  }
+
   // A run that reads only a sample of the SL-to-VL maps can still see that they were corrected.
   bool WereMapsRewritten(const Finding& finding) const {
     bool rewritten = false;
@@ -177,6 +192,26 @@ std::string GrowthSince(const Finding& earlier, const Finding& finding, bool pai
 void FindingChanges::TellGrowth(Finding& finding) const {
   const auto growth = grown.find(finding.id);
   if (growth != grown.end()) finding.details.push_back({"grown", growth->second});
+}
+
+void KeepLoopIds(absl::Span<const Finding> earlier, std::vector<Finding>& findings) {
+  absl::flat_hash_set<std::string> ids;
+  for (const Finding& finding : findings) ids.insert(finding.id);
+  absl::flat_hash_set<absl::string_view> earlier_ids;
+  for (const Finding& finding : earlier) earlier_ids.insert(finding.id);
+  for (Finding& loop : findings) {
+    if (!loop.scope || earlier_ids.contains(loop.id)) continue;
+    const auto is_on_loop = [&](const CycleStep& step) {
+      return std::ranges::count(loop.places, step.at.guid, &Place::guid) > 0;
+    };
+    const auto same = std::ranges::find_if(earlier, [&](const Finding& old) {
+      return old.scope == loop.scope && old.kind == loop.kind && !ids.contains(old.id) &&
+             (loop.scope != Scope::kHosts || std::ranges::any_of(old.cycle, is_on_loop));
+    });
+    if (same == earlier.end()) continue;
+    ids.insert(same->id);
+    loop.other_ids.push_back(std::exchange(loop.id, same->id));
+  }
 }
 
 FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observation& now) {

@@ -44,6 +44,10 @@ struct FindingChanges {
   void TellGrowth(Finding& finding) const;
 };
 
+// Gives a credit loop the id of an earlier one that is no longer found and that it continues: one
+// of the same traffic which, for that of hosts, went through one of its switches.
+void KeepLoopIds(absl::Span<const Finding> earlier, std::vector<Finding>& findings);
+
 // The findings of both runs have their extents.
 FindingChanges CompareFindings(absl::Span<const Finding> earlier, const Observation& now);
 

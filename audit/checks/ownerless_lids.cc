@@ -2,7 +2,6 @@
 // virtual port are harmless, but they are also all that is left of a switch that died.
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
@@ -11,6 +10,7 @@
 #include "audit/core/kinds.h"
 #include "audit/core/places.h"
 #include "audit/routing/blame.h"
+#include "audit/routing/outages.h"
 #include "fabric/names.h"
 
 namespace ibaudit::audit::checks {
@@ -50,30 +50,15 @@ Finding CutOffFinding(const routing::SwitchGraph& graph,
   return finding;
 }
 
-// Gives one finding for each set of down ports that shared LIDs join, and returns their LIDs.
+// Gives one finding for each switch that is gone, and returns their LIDs.
 absl::btree_set<Lid> FindCutOffParts(const routing::SwitchGraph& graph,
                                      const routing::OwnerlessRoutes& routes,
                                      std::vector<Finding>& findings) {
   if (routes.cut_off.empty()) return {};
-  std::vector<Channel> parent(graph.channel_count());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](Channel port) {
-    while (parent[port] != port) port = parent[port] = parent[parent[port]];
-    return port;
-  };
-  for (const auto& [lid, ports] : routes.cut_off) {
-    for (const Channel port : ports) parent[root(port)] = root(ports[0]);
-  }
-  absl::btree_map<Channel, std::pair<absl::btree_map<Channel, Lid>, std::vector<Lid>>> parts;
   absl::btree_set<Lid> cut_off;
-  for (const auto& [lid, ports] : routes.cut_off) {
-    auto& [part_ports, part_lids] = parts[root(ports[0])];
-    for (const Channel port : ports) part_ports.try_emplace(port, lid);
-    part_lids.push_back(lid);
-    cut_off.insert(lid);
-  }
-  for (auto& [first, part] : parts) {
-    findings.push_back(CutOffFinding(graph, part.first, std::move(part.second)));
+  for (const routing::GoneSwitch& gone : routing::FindOutages(graph, routes).switches) {
+    cut_off.insert(gone.lids.begin(), gone.lids.end());
+    findings.push_back(CutOffFinding(graph, gone.ports, gone.lids));
   }
   return cut_off;
 }

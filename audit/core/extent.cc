@@ -90,8 +90,8 @@ Extent ExtentOf(const Finding& finding, NamelessDestinations& nameless) {
     // The LIDs of a note hurt nobody, and come and go with virtual machines.
     extent.lids = finding.lids.size() - groups;
   }
-  // Places that make up the id cannot change under it.
-  if (!finding.places.empty() &&
+  // Places that make up the id cannot change under it, and a longer cycle is no worse a loop.
+  if (!finding.places.empty() && !finding.scope &&
       NewFinding(finding.kind, finding.severity, finding.places).id != finding.id) {
     extent.places = finding.places.size();
   }

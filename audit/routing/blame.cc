@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "audit/routing/distances.h"
 #include "tbb/blocked_range.h"
@@ -91,6 +92,17 @@ void JudgeEntry(const SwitchGraph& graph, const Distances& distances, size_t hom
   for (const SwitchGraph::Link& link : graph.links(entry.at)) {
     if (!entry.shortest_path_port && detour(link.to) < 0) entry.shortest_path_port = link.port;
   }
+}
+
+// Whether a LID that `ways` switches send to a switch whose links are stuck may have been its own
+// or its hosts'. Nearly all neighbours send those there, and fewer send a LID that is passing
+// through.
+bool MayHaveOwned(const Fabric& fabric, NodeId stuck, size_t ways) {
+  std::set<NodeId> neighbours;
+  for (const Port& port : fabric.node(stuck).ports) {
+    if (port.peer && fabric.node(port.peer->node).is_switch()) neighbours.insert(port.peer->node);
+  }
+  return 2 * ways > neighbours.size();
 }
 
 // Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
@@ -203,6 +215,7 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
     const Destination nobody{.lid = lid};
     tree.Walk(nobody);
     std::vector<Channel> down_ports;
+    std::map<NodeId, size_t> stuck_ways;
     bool may_have_owner = false;
     for (const RouteEnd& end : tree.ends()) {
       if (end.reason == Reason::kLoop) routes.loops[FaultOf(graph, tree, end)].push_back(lid);
@@ -210,6 +223,11 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
                         end.reason == Reason::kWrongSwitch;
       if (end.reason != Reason::kLinkNotActive) continue;
       const Port& port = graph.node(end.at).port(end.port);
+      if (port.peer && graph.index(port.peer->node) != kNoSwitch) {
+        may_have_owner |=
+            MayHaveOwned(graph.fabric(), port.peer->node, ++stuck_ways[port.peer->node]);
+        continue;
+      }
       may_have_owner |= port.peer || port.state != PortState::kDown;
       down_ports.push_back(graph.channel(end.at, end.port));
     }

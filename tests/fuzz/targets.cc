@@ -54,6 +54,9 @@ std::string SnapshotOf(const Fabric& fabric) {
 
 void AuditAndReport(const Fabric& fabric) {
   app::CheckReport report{.fabric = fabric, .audit = Audit(fabric, {.check_lanes = true})};
+  report.routing.emplace(fabric);
+  report.Join();
+  report.List();
   report.verdict = audit::Judge(report.audit.findings, report.audit.coverage);
   std::ostringstream text;
   report::WriteCheckText(text, report, {.all = true});

@@ -57,20 +57,34 @@ absl::StatusOr<CheckReport> ReportOnWhatIf(const Audited& audited, const CheckOp
                 [](const Finding& finding) { return finding.kind == audit::kinds::kCutOff; });
   for (Finding& finding : audit.findings) audit::change::ExplainFromBefore(whole, rest, finding);
   audit::AddFindings(what_if.findings, audit.findings, audit.coverage);
-  return CheckReport{.fabric = rest.fabric(),
+  CheckReport report{.fabric = rest.fabric(),
                      .audit = std::move(audit),
                      .routing = rest,
                      .what_if = std::move(what_if),
                      .what_if_pairs = audit::change::PairsLostWithout(whole, rest),
                      .job = std::move(job)};
+  const audit::change::Losses losses = audit::change::FindLosses(whole.fabric(), {}, rest.fabric());
+  report.Join({&losses, report.what_if->parts});
+  return report;
 }
 
 }  // namespace
 
+void CheckReport::Join(const audit::causes::Hindsight& hindsight) {
+  events = audit::causes::JoinFindings(*routing, hindsight, audit.findings);
+  // What is fixed or out of sight is told as it was last seen.
+  if (tracking) events.insert(tracking->last_events.begin(), tracking->last_events.end());
+}
+
+const std::vector<Finding>& CheckReport::FindingsOf(const ListedCause& cause) const {
+  if (cause.is_open()) return audit.findings;
+  if (cause.standing == Standing::kWaived) return waiving.waived;
+  return cause.standing == Standing::kFixed ? tracking->findings.fixed
+                                            : tracking->findings.unconfirmed;
+}
+
 bool CheckReport::HasNews() const {
-  return waiving.HasUnbounded() || std::ranges::any_of(audit.findings, [&](const Finding& finding) {
-           return !tracking || tracking->IsNews(finding);
-         });
+  return waiving.HasUnbounded() || std::ranges::any_of(causes, &ListedCause::is_news);
 }
 
 absl::StatusOr<CheckRun> CheckRun::Prepare(const CheckOptions& options) {
@@ -127,9 +141,11 @@ absl::StatusOr<CheckReport> CheckRun::Check() const {
     report.leaves_history_alone = report.job && last_ && last_->state.hosts != ScopeOf(hosts_);
     if (report.leaves_history_alone) ConfirmNoFix(report.tracking->findings);
     open.push_back(&report.tracking->findings.unconfirmed);
+    report.Join({&report.tracking->losses});
     limits = LimitWaivers(last_, *report.tracking, waivers_, report.audit);
   } else {
     audit::MeasureExtents(report.fabric, report.audit.findings);
+    if (!report.what_if) report.Join();
   }
   if (report.job) KeepToJob(*report.job, *report.routing, report.audit);
   report.waiving =
@@ -140,12 +156,14 @@ absl::StatusOr<CheckReport> CheckRun::Check() const {
       report.waiving.HasUnbounded() ||
       std::ranges::any_of(report.waiving.waived, &Finding::undecided);
   report.verdict = audit::Judge(report.audit.findings, report.audit.coverage, options_.fail_on);
+  report.List();
   return report;
 }
 
 absl::Status CheckRun::Record(const CheckReport& report, const RunReports& reports) const {
   if (!history_ || report.leaves_history_alone) return absl::OkStatus();
-  StoredRun run{report.fabric, NextState(*report.tracking, report.audit, report.waiving)};
+  StoredRun run{report.fabric,
+                NextState(*report.tracking, report.audit, report.events, report.waiving)};
   run.state.hosts = ScopeOf(hosts_);
   RETURN_IF_ERROR(history_->Add(run, reports));
   return history_->Prune(options_.keep);

@@ -17,6 +17,7 @@
 #include "tools/app/audit_loop.h"
 #include "tools/app/history_folder.h"
 #include "tools/app/job.h"
+#include "tools/app/listed_causes.h"
 #include "tools/app/tracking.h"
 #include "tools/app/waivers.h"
 
@@ -57,6 +58,14 @@ struct CheckReport {
   // The history is that of other hosts than the job's. Storing the run would make its fabric the
   // baseline, and hide from the next night what has changed elsewhere.
   bool leaves_history_alone = false;
+  audit::causes::Events events;
+  std::vector<ListedCause> causes;
+
+  // Gives the findings their causes. Call it before waivers are applied, and List() after.
+  void Join(const audit::causes::Hindsight& hindsight = {});
+  void List() { causes = ListCauses(audit.findings, events, tracking, waiving); }
+  // The findings among which the cause's positions count.
+  const std::vector<audit::Finding>& FindingsOf(const ListedCause& cause) const;
 
   // Whether there is anything to tell someone who has read the last report.
   bool HasNews() const;

@@ -11,12 +11,24 @@
 namespace ibaudit::app {
 namespace {
 
-CheckReport ReportOnSide(Audited side) {
+CheckReport ReportOnSide(Audited side, audit::causes::Events events) {
   const audit::Verdict verdict = audit::Judge(side.audit.findings, side.audit.coverage);
-  return {.fabric = side.fabric(),
-          .audit = std::move(side.audit),
-          .verdict = verdict,
-          .job = std::move(side.job)};
+  CheckReport report{.fabric = side.fabric(),
+                     .audit = std::move(side.audit),
+                     .verdict = verdict,
+                     .job = std::move(side.job),
+                     .events = std::move(events)};
+  report.List();
+  return report;
+}
+
+// The causes of `gone`, findings of the earlier fabric, but for those that the later still has.
+std::vector<audit::causes::Cause> CausesThatWent(const std::vector<audit::Finding>& gone,
+                                                 const Diff& diff) {
+  std::vector<audit::causes::Cause> causes = audit::causes::GatherCauses(gone, diff.before.events);
+  std::erase_if(causes,
+                [&](const auto& cause) { return diff.after.events.contains(cause.summary.id); });
+  return causes;
 }
 
 }  // namespace
@@ -34,6 +46,11 @@ Diff DiffFabrics(Audited before, Audited after) {
     AddMissingHosts(after.fabric(), after.job->missing, audit.findings, audit.coverage);
   audit::MeasureExtents(before.fabric(), before.audit.findings);
   audit::MeasureExtents(after.fabric(), audit.findings);
+  audit::change::KeepLoopIds(before.audit.findings, audit.findings);
+  audit::causes::Events old_events =
+      audit::causes::JoinFindings(before.routing, {}, before.audit.findings);
+  audit::causes::Events events =
+      audit::causes::JoinFindings(after.routing, {&losses}, audit.findings);
   audit::change::FindingChanges findings = audit::change::CompareFindings(
       before.audit.findings, {before.routing, after.routing, audit.findings, audit.coverage, losses,
                               changes.pairs.broken > 0});
@@ -56,12 +73,16 @@ Diff DiffFabrics(Audited before, Audited after) {
   if (changes.pairs.broken > 0 || (changes.pairs.gone > 0 && verdict == audit::Verdict::kPass)) {
     verdict = audit::Verdict::kFail;
   }
-  return {ReportOnSide(std::move(before)),
-          ReportOnSide(std::move(after)),
-          std::move(changes),
-          std::move(findings),
-          std::move(new_findings),
-          verdict};
+  Diff diff{.before = ReportOnSide(std::move(before), std::move(old_events)),
+            .after = ReportOnSide(std::move(after), std::move(events)),
+            .changes = std::move(changes),
+            .findings = std::move(findings),
+            .new_findings = std::move(new_findings),
+            .verdict = verdict};
+  diff.new_causes = audit::causes::GatherCauses(diff.new_findings, diff.after.events);
+  diff.fixed_causes = CausesThatWent(diff.findings.fixed, diff);
+  diff.unconfirmed_causes = CausesThatWent(diff.findings.unconfirmed, diff);
+  return diff;
 }
 
 }  // namespace ibaudit::app

@@ -19,6 +19,10 @@ struct Diff {
   audit::change::FabricChanges changes;
   audit::change::FindingChanges findings;
   std::vector<audit::Finding> new_findings;  // those that have grown included
+  // The causes of the new findings, and of those that are fixed or unconfirmed.
+  std::vector<audit::causes::Cause> new_causes;
+  std::vector<audit::causes::Cause> fixed_causes;
+  std::vector<audit::causes::Cause> unconfirmed_causes;
   // As for a check in which only the new findings count, and never a pass if a pair was lost.
   audit::Verdict verdict = audit::Verdict::kIncomplete;
 };

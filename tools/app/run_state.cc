@@ -37,6 +37,7 @@ Json StoredFinding(const OpenFinding& open) {
   for (const audit::Detail& detail : finding.details) {
     if (detail.label == audit::change::kBeforeLabel) json["before"].push_back(detail.text);
   }
+  json["cause"] = audit::causes::CauseId(finding);
   json["more_needs"] = finding.more_needs;
   if (finding.scope) json["scope"] = std::string(Name(*finding.scope));
   return json;
@@ -96,6 +97,7 @@ OpenFinding RestoreFinding(const nlohmann::json& json) {
   for (const auto& text : json.at("before")) {
     finding.details.push_back({std::string(audit::change::kBeforeLabel), StoredText(text)});
   }
+  finding.cause = StoredText(json.value("cause", json.at("id")));
   // The states of release 0.1.0 tell an alias from a port's own GUID only in the message.
   const bool of_alias = absl::StartsWith(finding.message, "alias GUID");
   finding.more_needs = json.value<audit::kinds::Needs>(
@@ -154,6 +156,13 @@ std::string FormatRunState(const RunState& state) {
                                      {"extent", audit::FormatExtent(limit.extent)}});
   }
   if (!state.hosts.empty()) json["hosts"] = state.hosts;
+  for (const auto& [id, event] : state.events) {
+    json["causes"].push_back({{"id", id},
+                              {"kind", event.kind},
+                              {"message", event.message},
+                              {"fix", event.fix},
+                              {"places", PlacesJson(event.places)}});
+  }
   return JsonText(json) + "\n";
 }
 
@@ -177,6 +186,13 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
       state.waiver_limits[StoredText(limit.at("id"))] = {limit.at("terms"), extent};
     }
     state.hosts = json.value("hosts", "");
+    for (const auto& cause : json.value("causes", nlohmann::json::array())) {
+      audit::causes::Event& event = state.events[StoredText(cause.at("id"))];
+      event = {.kind = StoredText(cause.at("kind")),
+               .message = StoredText(cause.at("message")),
+               .fix = StoredText(cause.at("fix"))};
+      for (const auto& place : cause.at("places")) event.places.push_back(RestorePlace(place));
+    }
     return state;
   } catch (const std::exception& error) {
     return absl::DataLossError(absl::StrCat("it is damaged: ", Printable(error.what())));

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "audit/causes/causes.h"
 #include "audit/change/baseline.h"
 #include "audit/core/finding.h"
 #include "tools/app/waivers.h"
@@ -27,6 +28,8 @@ struct RunState {
   audit::change::Losses losses;
   WaiverLimits waiver_limits;
   std::string hosts;  // the hostlist that the run was limited to, or ""
+  // Those of the findings, without their details.
+  audit::causes::Events events;
 };
 
 std::string FormatRunState(const RunState& state);

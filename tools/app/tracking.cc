@@ -1,6 +1,7 @@
 #include "tools/app/tracking.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -33,6 +34,15 @@ audit::Extent RecoverExtent(const Fabric& fabric, Finding finding) {
   audit::MeasureExtents(fabric, measured);
   measured[0].extent.host_switch_pairs.reset();
   return measured[0].extent;
+}
+
+// A state holds a finding's hosts in its extent alone.
+void RecoverHosts(Finding& finding) {
+  const auto hostlist = [](const std::string& word) {
+    return word.empty() ? word : Hostlist(ExpandHostlist(word));
+  };
+  finding.sources = hostlist(finding.extent.sources);
+  finding.destinations = hostlist(finding.extent.destinations);
 }
 
 }  // namespace
@@ -73,6 +83,7 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
         "of its own");
   }
   tracking.last_time = last->state.time;
+  tracking.last_events = last->state.events;
   std::vector<Finding> earlier;
   for (const OpenFinding& open : last->state.findings) {
     Finding& finding = (tracking.last_findings[open.finding.id] = open).finding;
@@ -84,9 +95,12 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
   tracking.losses = audit::change::FindLosses(last->fabric, last->state.losses, fabric);
   audit::AddFindings(audit::change::LossFindings(tracking.losses), audit.findings, audit.coverage);
   audit::MeasureExtents(fabric, audit.findings);
+  audit::change::KeepLoopIds(earlier, audit.findings);
   tracking.findings = audit::change::CompareFindings(
       earlier, {before, routing, audit.findings, audit.coverage, tracking.losses,
                 tracking.changes->pairs.broken > 0});
+  std::ranges::for_each(tracking.findings.fixed, RecoverHosts);
+  std::ranges::for_each(tracking.findings.unconfirmed, RecoverHosts);
   for (Finding& finding : audit.findings) {
     tracking.findings.TellGrowth(finding);
     const auto known = tracking.last_findings.find(finding.id);
@@ -107,26 +121,33 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
 WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Tracking& tracking,
                           const Waivers& waivers, const audit::checks::AuditResult& audit) {
   WaiverLimits limits = last ? last->state.waiver_limits : WaiverLimits();
-  const auto limit_to = [&](const Finding& finding) {
-    const auto waiver = waivers.find(finding.id);
+  const auto limit_to = [&](const std::string& id, const audit::Extent& extent) {
+    const auto waiver = waivers.find(id);
     if (waiver == waivers.end() || waiver->second.extent) return;
     const std::string terms = absl::StrCat(waiver->second.expiry(), " ", waiver->second.reason);
-    WaiverLimit& limit = limits[finding.id];
+    WaiverLimit& limit = limits[id];
     if (limit.terms != terms) limit = {terms};
-    if (audit::Growth(limit.extent, finding.extent).empty())
-      audit::CompleteExtent(finding.extent, limit.extent);
+    if (audit::Growth(limit.extent, extent).empty()) audit::CompleteExtent(extent, limit.extent);
   };
-  for (const auto& [id, open] : tracking.last_findings) limit_to(open.finding);
-  for (const Finding& finding : audit.findings) limit_to(finding);
+  std::array<std::vector<const Finding*>, 2> runs;
+  for (const auto& [id, open] : tracking.last_findings) runs[0].push_back(&open.finding);
+  for (const Finding& finding : audit.findings) runs[1].push_back(&finding);
+  for (const std::vector<const Finding*>& run : runs) {
+    for (const Finding* finding : run) {
+      limit_to(finding->id, finding->extent);
+      for (const std::string& id : finding->other_ids) limit_to(id, finding->extent);
+    }
+    for (const auto& [id, extent] : audit::causes::MeasureCauses(run)) limit_to(id, extent);
+  }
   return limits;
 }
 
 RunState NextState(const Tracking& tracking, const audit::checks::AuditResult& audit,
-                   const Waiving& waiving) {
+                   const audit::causes::Events& events, const Waiving& waiving) {
   std::set<std::string> retired;
   for (const Finding& finding : waiving.waived) {
     if (audit::kinds::Has(finding.kind, audit::kinds::kBaseline) &&
-        !waiving.Holding(finding.id)->until)
+        !waiving.Of(finding)->waiver.until)
       retired.insert(finding.id);
   }
   const bool partly_unread = std::ranges::any_of(audit.findings, &Finding::undecided) ||
@@ -148,6 +169,8 @@ RunState NextState(const Tracking& tracking, const audit::checks::AuditResult& a
         }
       }
       state.findings.push_back(std::move(open));
+      const auto event = events.find(finding.cause);
+      if (event != events.end() && !event->second.kind.empty()) state.events.insert(*event);
     }
   }
   return state;

@@ -35,6 +35,7 @@ struct Tracking {
 
   audit::change::FindingChanges findings;
   std::map<std::string, OpenFinding> last_findings;  // by id
+  audit::causes::Events last_events;
   audit::change::Losses losses;
 
   absl::Time FirstSeen(const audit::Finding& finding) const;
@@ -61,6 +62,6 @@ WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Tracking& 
 
 // A loss that is waived for ever is forgotten.
 RunState NextState(const Tracking& tracking, const audit::checks::AuditResult& audit,
-                   const Waiving& waiving);
+                   const audit::causes::Events& events, const Waiving& waiving);
 
 }  // namespace ibaudit::app

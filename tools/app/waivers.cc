@@ -4,10 +4,17 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "audit/causes/causes.h"
 #include "audit/core/extent.h"
+#include "audit/core/kinds.h"
+#include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/input.h"
@@ -38,6 +45,115 @@ bool LooksLikeFindingId(absl::string_view text) {
   const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
   return absl::StrContains(text, '-') && absl::ascii_isalpha(text[0]) &&
          std::ranges::all_of(text, allowed);
+}
+
+bool IsKind(absl::string_view text) {
+  return std::ranges::count(audit::kinds::AllThatNeed(audit::kinds::kNode), text) > 0;
+}
+
+bool StartsWithExpiry(absl::string_view text) {
+  const std::string field = TakeField(text);
+  return field == "never" || (field.find('-') == 4 && absl::ascii_isdigit(field[0]));
+}
+
+// Takes the fields up to the expiry date. A comma between brackets parts no fields.
+absl::StatusOr<std::string> TakeHostlist(absl::string_view& rest) {
+  std::vector<absl::string_view> terms;
+  while (!rest.empty() && !StartsWithExpiry(rest)) {
+    size_t end = 0;
+    int depth = 0;
+    for (; end < rest.size() && (depth > 0 || !absl::StrContains(kFieldSeparators, rest[end]));
+         ++end) {
+      depth += (rest[end] == '[') - (rest[end] == ']');
+    }
+    if (depth != 0) return absl::InvalidArgumentError("the brackets of the hostlist do not match");
+    if (!terms.empty() || rest.substr(0, end) != "for") terms.push_back(rest.substr(0, end));
+    rest = WithoutSeparators(rest.substr(end));
+  }
+  if (rest.empty() || terms.empty()) {
+    return absl::InvalidArgumentError(
+        "after a kind come a hostlist, the expiry date as YYYY-MM-DD or \"never\", and a reason");
+  }
+  return Printable(
+      absl::AsciiStrToLower(absl::StrReplaceAll(absl::StrJoin(terms, ","), {{" ", ""}})));
+}
+
+// A report breaks a long extent at a space or after a comma.
+std::string WithWholeExtent(absl::string_view first_line, formats::LineReader& lines) {
+  std::string text(first_line);
+  const size_t brace = text.find('{');
+  if (brace == std::string::npos || !audit::StartsWithExtent(text.substr(brace))) return text;
+  for (bool closed = absl::StrContains(text.substr(brace), '}'); !closed;) {
+    const std::optional<formats::Line> next = lines.Next();
+    if (!next) break;
+    absl::StripTrailingAsciiWhitespace(&text);
+    absl::StrAppend(&text, text.back() == ',' ? "" : " ", absl::StripAsciiWhitespace(next->text));
+    closed = absl::StrContains(next->text, '}');
+  }
+  return text;
+}
+
+// A waiver for a kind of finding on some hosts or switches.
+class KindWaiver {
+ public:
+  explicit KindWaiver(const std::string& key) : key_(key), kind_(key.substr(0, key.find(' '))) {
+    for (std::string& name : ExpandHostlist(key.substr(kind_.size() + 1)))
+      names_.insert(std::move(name));
+  }
+
+  const std::string& key() const { return key_; }
+
+  // It must list all the hosts that the finding is about, so that it hides no other. For a cable
+  // between switches, either end will do.
+  bool Covers(const Finding& finding) const {
+    if (finding.kind != kind_) return false;
+    if (names_.contains("*")) return true;
+    const auto is_listed = [&](const audit::Place& place) {
+      return Has(place.name) || Has(FormatGuid(place.guid)) ||
+             (!place.is_switch &&
+              Has(HostName(Node{.guid = place.guid, .description = place.name})));
+    };
+    const std::vector<audit::Place>& places = finding.places;
+    if (places.size() >= static_cast<size_t>(audit::kMaxFindingsOfAKind)) return false;
+    std::vector<audit::Place> hosts = places;
+    std::erase_if(hosts, [](const audit::Place& place) { return place.is_switch; });
+    if (!hosts.empty()) return std::ranges::all_of(hosts, is_listed);
+    if (places.size() > 2 ? std::ranges::all_of(places, is_listed)
+                          : std::ranges::any_of(places, is_listed)) {
+      return true;
+    }
+    const std::string& destinations = finding.extent.destinations;
+    return !destinations.empty() &&
+           std::ranges::all_of(ExpandHostlist(destinations),
+                               [&](const std::string& name) { return Has(name); });
+  }
+
+ private:
+  bool Has(absl::string_view name) const { return names_.contains(absl::AsciiStrToLower(name)); }
+
+  std::string key_;
+  std::string kind_;
+  absl::flat_hash_set<std::string> names_;
+};
+
+WaiverUse UseOf(const Waiving& waiving, const std::string& key, const Finding& finding) {
+  WaiverUse use{key, waiving.waivers.at(key)};
+  use.expired = !use.waiver.HoldsOn(waiving.today);
+  if (use.expired) return use;
+  const auto of_cause = waiving.cause_extents.find(key);
+  const bool is_of_cause = of_cause != waiving.cause_extents.end();
+  const audit::Extent& extent = is_of_cause ? of_cause->second : finding.extent;
+  const auto limit = waiving.limits.find(key);
+  if (use.waiver.extent) {
+    use.growth = audit::Growth(*use.waiver.extent, extent);
+  } else if (limit != waiving.limits.end()) {
+    use.growth = audit::Growth(limit->second.extent, extent);
+  } else {
+    // A hostlist is a bound, and so is the one cable, switch or machine of an event.
+    use.unbounded =
+        finding.severity == audit::Severity::kError && !is_of_cause && !absl::StrContains(key, ' ');
+  }
+  return use;
 }
 
 // `expiry` is the second field, and `rest` what follows it.
@@ -76,7 +192,16 @@ absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view t
     };
     absl::string_view rest = WithoutSeparators(line->text);
     if (rest.empty() || rest[0] == '#') continue;
-    const std::string id = TakeField(rest);
+    const std::string whole = WithWholeExtent(rest, lines);
+    rest = whole;
+    std::string id = TakeField(rest);
+    // A kind alone names nothing, and is listed as unused.
+    const bool of_a_kind = IsKind(id) && !StartsWithExpiry(rest);
+    if (of_a_kind) {
+      const absl::StatusOr<std::string> hostlist = TakeHostlist(rest);
+      if (!hostlist.ok()) return refuse(hostlist.status().message());
+      absl::StrAppend(&id, " ", *hostlist);
+    }
     const std::string second = TakeField(rest);
     if (id == "id") continue;  // a heading
     if (id == "version") {
@@ -84,10 +209,10 @@ absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view t
       return refuse(
           absl::StrCat("this ibaudit reads waiver files of version ", kWaiverFormatVersion));
     }
-    if (!LooksLikeFindingId(id)) {
-      return refuse(
-          absl::StrCat("\"", Printable(id),
-                       "\" is no finding's id; a line is: ID YYYY-MM-DD REASON, or a # comment"));
+    if (!of_a_kind && !LooksLikeFindingId(id)) {
+      return refuse(absl::StrCat("\"", Printable(id),
+                                 "\" is no id; a line is ID YYYY-MM-DD REASON, KIND HOSTLIST "
+                                 "YYYY-MM-DD REASON, or a # comment"));
     }
     const absl::StatusOr<Waiver> waiver = ParseWaiver(second, rest);
     if (!waiver.ok()) return refuse(waiver.status().message());
@@ -110,43 +235,52 @@ std::string WaiverLine(const Finding& finding, absl::CivilDay today) {
                       audit::FormatExtent(finding.extent), " REASON");
 }
 
-const Waiver* Waiving::Holding(const std::string& id) const {
-  const auto found = waivers.find(id);
-  return found != waivers.end() && found->second.HoldsOn(today) ? &found->second : nullptr;
-}
-
-std::string Waiving::Outgrown(const Finding& finding) const {
-  const Waiver* waiver = Holding(finding.id);
-  if (waiver == nullptr) return "";
-  if (waiver->extent) return audit::Growth(*waiver->extent, finding.extent);
-  const auto limit = limits.find(finding.id);
-  return limit == limits.end() ? "" : audit::Growth(limit->second.extent, finding.extent);
-}
-
-bool Waiving::IsUnbounded(const Finding& finding) const {
-  const Waiver* waiver = Holding(finding.id);
-  return finding.severity == audit::Severity::kError && waiver != nullptr && !waiver->extent &&
-         !limits.contains(finding.id);
+const WaiverUse* Waiving::Of(const Finding& finding) const {
+  const auto use = uses.find(finding.id);
+  return use == uses.end() ? nullptr : &use->second;
 }
 
 bool Waiving::HasUnbounded() const {
-  return std::ranges::any_of(waived, [&](const Finding& finding) { return IsUnbounded(finding); });
+  return std::ranges::any_of(waived,
+                             [&](const Finding& finding) { return Of(finding)->unbounded; });
 }
 
 Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
                      const std::vector<std::vector<Finding>*>& lists, WaiverLimits limits) {
   Waiving waiving{.waivers = std::move(waivers), .today = today, .limits = std::move(limits)};
-  std::set<std::string> ids;
-  for (std::vector<Finding>* findings : lists) {
-    for (Finding& finding : std::exchange(*findings, {})) {
-      ids.insert(finding.id);
-      const bool muted =
-          waiving.Holding(finding.id) != nullptr && waiving.Outgrown(finding).empty();
-      (muted ? waiving.waived : *findings).push_back(std::move(finding));
+  std::vector<const Finding*> all;
+  for (const std::vector<Finding>* findings : lists) {
+    for (const Finding& finding : *findings) all.push_back(&finding);
+  }
+  waiving.cause_extents = audit::causes::MeasureCauses(all);
+  std::vector<KindWaiver> of_kinds;
+  for (const auto& [key, waiver] : waiving.waivers) {
+    if (absl::StrContains(key, ' ')) of_kinds.emplace_back(key);
+  }
+
+  std::set<std::string> used;
+  for (const Finding* finding : all) {
+    std::vector<std::string> keys = {finding->id, finding->cause};
+    keys.insert(keys.end(), finding->other_ids.begin(), finding->other_ids.end());
+    for (const KindWaiver& waiver : of_kinds) {
+      if (waiver.Covers(*finding)) keys.push_back(waiver.key());
+    }
+    for (const std::string& key : keys) {
+      if (!waiving.waivers.contains(key)) continue;
+      used.insert(key);
+      const WaiverUse use = UseOf(waiving, key, *finding);
+      WaiverUse& kept = waiving.uses.try_emplace(finding->id, use).first->second;
+      if (use.mutes() && (!kept.mutes() || kept.unbounded)) kept = use;
     }
   }
-  for (const auto& [id, waiver] : waiving.waivers) {
-    if (!ids.contains(id)) waiving.unused.push_back(id);
+  for (std::vector<Finding>* findings : lists) {
+    for (Finding& finding : std::exchange(*findings, {})) {
+      const WaiverUse* use = waiving.Of(finding);
+      (use != nullptr && use->mutes() ? waiving.waived : *findings).push_back(std::move(finding));
+    }
+  }
+  for (const auto& [key, waiver] : waiving.waivers) {
+    if (!used.contains(key)) waiving.unused.push_back(key);
   }
   return waiving;
 }

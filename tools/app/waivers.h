@@ -1,8 +1,9 @@
-// A waiver mutes one finding, by its id, until a date. People type the file:
+// A waiver mutes a cause, a finding, or a kind of finding on some hosts, until a date. People type
+// the file:
 //
-//   # id                     until       extent, as reports print it   reason
+//   # what                   until       extent, as reports print it   reason
 //   slow-link-5d1c0a9be3f2   2027-03-31  {severity=warning size=150}   cable on order, ticket 4711
-//   host-lost-0b7e61c2aa90   never                                     retired
+//   host-lost gpu[01-04]     never                                     retired
 //
 // docs/nightly.md has the format.
 
@@ -32,13 +33,14 @@ struct Waiver {
   friend bool operator==(const Waiver&, const Waiver&) = default;
 };
 
-// By finding id.
+// By the id of a cause or a finding, or by a kind, a space and a hostlist.
 using Waivers = std::map<std::string, Waiver>;
 
 absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view text);
 absl::StatusOr<Waivers> LoadWaivers(const std::string& path);
 
-// The line that waives `finding` as it is now for a month, with a placeholder for the reason.
+// The line that waives `finding`, or the cause that it sums up, as it is now for a month, with a
+// placeholder for the reason.
 std::string WaiverLine(const audit::Finding& finding, absl::CivilDay today);
 
 // What a history remembers for a bare id: the extent that its finding had when it was waived.
@@ -47,24 +49,35 @@ struct WaiverLimit {
   audit::Extent extent;
 };
 
-// By finding id.
+// By id.
 using WaiverLimits = std::map<std::string, WaiverLimit>;
+
+// The waiver that names a finding, and what it does to it today.
+struct WaiverUse {
+  std::string key;
+  Waiver waiver;
+  bool expired = false;
+  // How the finding or its cause has outgrown a waiver that has not expired, or "".
+  std::string growth;
+  // It mutes an error, and nothing says how much of it was meant.
+  bool unbounded = false;
+
+  bool mutes() const { return !expired && growth.empty(); }
+};
 
 // What a set of waivers did to one run.
 struct Waiving {
   Waivers waivers;
   absl::CivilDay today;
   WaiverLimits limits;
+  std::map<std::string, audit::Extent> cause_extents;  // of the causes with an id of their own
+  std::map<std::string, WaiverUse> uses;               // by finding id
   std::vector<audit::Finding> waived;
-  // Ids that match no finding: the fault is gone, or the id is mistyped.
+  // The keys that match no finding: the fault is gone, or the line is mistyped.
   std::vector<std::string> unused;
 
-  // Null unless the finding has a waiver that holds today.
-  const Waiver* Holding(const std::string& id) const;
-  // How the finding has outgrown a waiver that would hold today, or "".
-  std::string Outgrown(const audit::Finding& finding) const;
-  // Whether a waived finding is an error of which nothing says how much was meant.
-  bool IsUnbounded(const audit::Finding& finding) const;
+  // Null unless a waiver names the finding. Of several, one that mutes it.
+  const WaiverUse* Of(const audit::Finding& finding) const;
   bool HasUnbounded() const;
 };
 

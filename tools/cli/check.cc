@@ -36,6 +36,7 @@ struct CheckFlags : app::CheckOptions {
   std::string csv;
   bool all_pairs = false;
   std::string prometheus;
+  std::string subnet_label;
   std::string html;
   std::string drain_file;
 };
@@ -49,7 +50,12 @@ void AddFurtherFlags(CLI::App& app, CheckFlags& options) {
   app.add_flag("--all-pairs", options.all_pairs, "Write every host pair to --csv")
       ->needs(csv)
       ->group(kReportFlags);
-  add_file("--prometheus", options.prometheus, "Write metrics for a textfile collector");
+  CLI::Option* metrics =
+      add_file("--prometheus", options.prometheus, "Write metrics for a textfile collector");
+  app.add_option("--subnet-label", options.subnet_label, "Give every metric the label subnet=NAME")
+      ->type_name("NAME")
+      ->needs(metrics)
+      ->group(kReportFlags);
 
   add_file("--drain", options.drain_file, "Write a hostlist without which no pair is broken");
   AddHostsFlag(app, options.hosts, "Only the pairs of these hosts")->group("Checks");
@@ -74,9 +80,9 @@ void AddFurtherFlags(CLI::App& app, CheckFlags& options) {
       ->check(CLI::Range(1, 1'000'000).description(""))
       ->needs(history)
       ->group(nightly);
-  add_file("--waivers", options.waivers, "Mute findings: paste the waive lines that --all prints")
+  add_file("--waivers", options.waivers, "Mute causes: paste the waive lines that --all prints")
       ->group(nightly);
-  app.add_flag("--quiet", options.quiet, "Print nothing unless a finding is new or has grown")
+  app.add_flag("--quiet", options.quiet, "Print only what is new, or one line on why the run fails")
       ->group(nightly);
 }
 
@@ -144,7 +150,9 @@ absl::StatusOr<ExitCode> RunCheck(CheckFlags options) {
        /*is_snapshot=*/true},
       {options.json, stored.json},
       {options.prometheus,
-       [&](std::ostream& out) { report::WritePrometheus(out, *report, absl::Now()); }},
+       [&](std::ostream& out) {
+         report::WritePrometheus(out, *report, absl::Now(), options.subnet_label);
+       }},
       {options.html, stored.html},
       {options.drain_file, [&](std::ostream& out) { report::WriteDrainList(out, *report->drain); }},
       {options.csv,
@@ -162,11 +170,10 @@ absl::StatusOr<ExitCode> RunCheck(CheckFlags options) {
   ASSIGN_OR_RETURN(const app::CheckRun run, app::CheckRun::Prepare(options));
   ASSIGN_OR_RETURN(report, run.Check());
   absl::Status written = WriteOutputs(files, [&](std::ostream& out) {
-    if (options.quiet && !report->HasNews()) return;
     report::TextStyle on_screen = style;
     on_screen.colour = UseColour();
     on_screen.all = options.all;
-    report::WriteCheckText(out, *report, on_screen);
+    (options.quiet ? report::WriteQuietText : report::WriteCheckText)(out, *report, on_screen);
   });
   written.Update(run.Record(*report, stored));
   RETURN_IF_ERROR(written);

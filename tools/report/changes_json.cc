@@ -100,15 +100,18 @@ Json BalanceJson(const Fabric& fabric, const audit::checks::Balance& balance, bo
 }
 
 Json DiffJson(const app::Diff& diff, bool every_link) {
-  return {{"schema", kJsonSchema},
-          {"verdict", std::string(Name(diff.verdict))},
-          {"summary", DiffHeadline(diff)},
-          {"changes", ChangesJson(diff.changes)},
-          {"findings", ToJson(diff.new_findings)},
-          {"fixed", ToJson(diff.findings.fixed)},
-          {"unconfirmed", ToJson(diff.findings.unconfirmed)},
-          {"before", DiffSideJson(diff.before, every_link)},
-          {"after", DiffSideJson(diff.after, every_link)}};
+  return {
+      {"schema", kJsonSchema},
+      {"verdict", std::string(Name(diff.verdict))},
+      {"summary", DiffHeadline(diff)},
+      {"changes", ChangesJson(diff.changes)},
+      {"causes", JsonArray(diff.new_causes,
+                           [&](const auto& cause) { return ToJson(cause, diff.new_findings); })},
+      {"findings", ToJson(diff.new_findings)},
+      {"fixed", ToJson(diff.findings.fixed)},
+      {"unconfirmed", ToJson(diff.findings.unconfirmed)},
+      {"before", DiffSideJson(diff.before, every_link)},
+      {"after", DiffSideJson(diff.after, every_link)}};
 }
 
 }  // namespace ibaudit::report

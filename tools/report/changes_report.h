@@ -20,10 +20,10 @@ app::Json ChangesJson(const audit::change::FabricChanges& changes);
 // "; 184 host pairs no longer delivered" for a headline, or "".
 std::string LostPairsText(const audit::change::FabricChanges& changes);
 
-// One line for each finding, under `label`.
-std::vector<audit::Detail> FindingRows(absl::string_view label,
-                                       absl::Span<const audit::Finding> findings,
-                                       const TextStyle& style);
+// One line for each cause, under `label`.
+std::vector<audit::Detail> CauseRows(absl::string_view label,
+                                     absl::Span<const audit::causes::Cause> causes,
+                                     const TextStyle& style);
 
 // "120 pairs, 4 LIDs".
 std::string LoadText(const routing::LinkLoad& load);

@@ -19,7 +19,7 @@ using audit::checks::Balance;
 
 // Without --all.
 constexpr size_t kItemsInARow = 3;
-constexpr size_t kFindingRowsShown = 5;
+constexpr size_t kCauseRowsShown = 5;
 
 // Starts a row, or continues the last if it has the same label.
 class LabelledRows {
@@ -118,10 +118,14 @@ std::string LongRoutesText(const Balance& balance) {
   return (balance.partial ? "at least " : "") + CountOf(balance.long_route_pairs, "pair");
 }
 
-// The errors of NEW that OLD had too.
+// The causes of errors in NEW that OLD had too, and that have not grown.
 size_t CountOldErrors(const app::Diff& diff) {
-  return std::ranges::count_if(diff.after.audit.findings, [&](const Finding& finding) {
-    return finding.severity == audit::Severity::kError && !diff.findings.IsNew(finding);
+  return std::ranges::count_if(diff.after.causes, [&](const app::ListedCause& cause) {
+    return cause.summary.severity == audit::Severity::kError &&
+           std::ranges::none_of(cause.findings, [&](size_t i) {
+             const Finding& finding = diff.after.audit.findings[i];
+             return finding.severity == audit::Severity::kError && diff.findings.IsNew(finding);
+           });
   });
 }
 
@@ -130,7 +134,10 @@ std::vector<Detail> DiffColumn(const app::CheckReport& side) {
   const Balance& balance = *side.audit.balance;
   const FabricCounts& counts = side.fabric.counts();
   const routing::PairCounts& pairs = side.audit.unicast.host_pairs;
-  const std::string findings = CountBySeverity(side.audit.findings);
+  std::vector<Finding> summaries;
+  for (const app::ListedCause& cause : side.causes)
+    summaries.push_back({.severity = cause.summary.severity});
+  const std::string findings = CountBySeverity(summaries);
   std::string delivered = absl::StrCat(FormatCount(pairs[routing::Outcome::kDelivered]), " of ",
                                        FormatCount(pairs.total()));
   if (pairs[routing::Outcome::kUnknown] > 0) {
@@ -219,16 +226,18 @@ std::string LostPairsText(const audit::change::FabricChanges& changes) {
   return text;
 }
 
-std::vector<Detail> FindingRows(absl::string_view label, absl::Span<const Finding> findings,
-                                const TextStyle& style) {
+std::vector<Detail> CauseRows(absl::string_view label,
+                              absl::Span<const audit::causes::Cause> causes,
+                              const TextStyle& style) {
   LabelledRows rows(style);
-  const size_t shown = style.all ? findings.size() : std::min(findings.size(), kFindingRowsShown);
-  for (const Finding& finding : findings.first(shown)) {
-    rows.Add(std::string(label), absl::StrCat(Name(finding.severity), ": ", finding.message));
+  const size_t shown = style.all ? causes.size() : std::min(causes.size(), kCauseRowsShown);
+  for (const audit::causes::Cause& cause : causes.first(shown)) {
+    rows.Add(std::string(label),
+             absl::StrCat(Name(cause.summary.severity), ": ", cause.summary.message));
   }
-  if (shown < findings.size()) {
-    rows.Add(std::string(label), absl::StrCat("and ", FormatCount(findings.size() - shown),
-                                              " more (--all shows them)"));
+  if (shown < causes.size()) {
+    rows.Add(std::string(label),
+             absl::StrCat("and ", FormatCount(causes.size() - shown), " more (--all shows them)"));
   }
   return rows.rows;
 }
@@ -288,9 +297,11 @@ std::vector<Detail> WasteRows(const Fabric& fabric, const Balance& balance,
 std::string DiffHeadline(const app::Diff& diff) {
   size_t fresh = 0;
   size_t grown = 0;
-  for (const Finding& finding : diff.new_findings) {
-    if (finding.severity == audit::Severity::kError)
-      ++(diff.findings.grown.contains(finding.id) ? grown : fresh);
+  size_t warnings = 0;
+  for (const audit::causes::Cause& cause : diff.new_causes) {
+    warnings += cause.summary.severity == audit::Severity::kWarning;
+    if (cause.summary.severity != audit::Severity::kError) continue;
+    ++(diff.findings.grown.contains(diff.new_findings[cause.findings[0]].id) ? grown : fresh);
   }
   const audit::change::PairChanges& pairs = diff.changes.pairs;
   std::string text = fresh == 0 ? "no new error" : CountOf(fresh, "new error");
@@ -299,8 +310,6 @@ std::string DiffHeadline(const app::Diff& diff) {
   if (const size_t old = CountOldErrors(diff); old > 0) {
     absl::StrAppend(&text, "; ", CountOf(old, "error remains", "errors remain"), " from before");
   }
-  const auto warnings =
-      std::ranges::count(diff.new_findings, audit::Severity::kWarning, &Finding::severity);
   if (warnings > 0) absl::StrAppend(&text, "; ", CountOf(warnings, "new warning"));
   text += LostPairsText(diff.changes);
   return absl::StrCat(text, "; ", FormatCount(pairs.moved), " of ",
@@ -314,17 +323,18 @@ void WriteDiffText(std::ostream& out, const app::Diff& diff, const TextStyle& st
     WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);
   }
   // Notes get a row each, so that a change without a fault fits one screen.
-  const absl::Span<const Finding> fresh = diff.new_findings;
-  const size_t serious =
-      std::ranges::find(fresh, audit::Severity::kNote, &Finding::severity) - fresh.begin();
-  WriteFindings(out, fresh.first(serious), style);
+  const absl::Span<const audit::causes::Cause> fresh = diff.new_causes;
+  const size_t serious = std::ranges::count_if(fresh, [](const audit::causes::Cause& cause) {
+    return cause.summary.severity != audit::Severity::kNote;
+  });
+  WriteCauses(out, fresh.first(serious), diff.new_findings, style);
 
   std::vector<Detail> changes = ChangeRows(diff.changes, style);
   if (changes.empty()) changes = {{"Changes", "none to nodes, cables, LIDs, entries or trees"}};
   for (const std::vector<Detail>& more :
-       {FindingRows("New", fresh.subspan(serious), style),
-        FindingRows("Fixed", diff.findings.fixed, style),
-        FindingRows("Unconfirmed", diff.findings.unconfirmed, style)}) {
+       {CauseRows("New", fresh.subspan(serious), style),
+        CauseRows("Fixed", diff.fixed_causes, style),
+        CauseRows("Unconfirmed", diff.unconfirmed_causes, style)}) {
     changes.insert(changes.end(), more.begin(), more.end());
   }
   AddRows("Not checked", diff.after.audit.coverage.not_checked, changes);

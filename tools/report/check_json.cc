@@ -48,6 +48,7 @@ Json CheckJson(const app::CheckReport& report, bool every_link) {
   json["unicast"] = UnicastJson(report.audit.unicast);
   json["multicast"] = MulticastJson(report.audit.multicast);
   if (report.cabling) json["cabling"] = ToJson(*report.cabling);
+  json["causes"] = Json::array();  // filled with their standings, below
   json["findings"] = ToJson(report.audit.findings);
   json["not_checked"] = report.audit.coverage.not_checked;
   json["stats"] = {{"smps", report.stats.smps},

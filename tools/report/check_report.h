@@ -6,12 +6,20 @@
 #include <vector>
 
 #include "tools/app/check.h"
+#include "tools/report/clear_names.h"
 #include "tools/report/findings_json.h"
 #include "tools/report/findings_text.h"
 
 namespace ibaudit::report {
 
 void WriteCheckText(std::ostream& out, const app::CheckReport& report, const TextStyle& style);
+// Nothing for a pass without news, one line for any other verdict without news, and else the
+// headline and the causes that are news.
+void WriteQuietText(std::ostream& out, const app::CheckReport& report, const TextStyle& style);
+
+// The `ibaudit trace` command that shows a flow. It is safe to paste into a shell.
+std::string TraceCommand(const TextStyle& style, audit::Flow flow, ClearNames& names);
+
 // With `every_link`, the balance lists the load of each link.
 app::Json CheckJson(const app::CheckReport& report, bool every_link = false);
 
@@ -34,13 +42,20 @@ audit::Detail WaiveDetail(const app::CheckReport& report, const audit::Finding& 
 std::vector<audit::Detail> StatusDetails(const app::CheckReport& report,
                                          const audit::Finding& finding);
 
+// The same for a cause.
+std::vector<audit::Detail> StatusDetails(const app::CheckReport& report,
+                                         const app::ListedCause& cause);
+
+// The lines to write in place of bare ids that set no limit.
+std::vector<audit::Detail> UnboundedWaiverRows(const app::Waiving& waiving);
+
 std::vector<audit::Detail> WhatIfRows(const app::CheckReport& report, const TextStyle& style);
 // What has changed in the fabric.
 std::vector<audit::Detail> LastRunRows(const app::Tracking& tracking, const TextStyle& style);
-// Those two, the findings that are fixed, unconfirmed or waived, and the balance.
+// Those two, the causes that are fixed, unconfirmed or waived, and the balance.
 std::vector<audit::Detail> StatusRows(const app::CheckReport& report, const TextStyle& style);
 
-// `json` already has `findings`, in the same order.
+// Adds the causes and all standings. `json` already has `findings`, in the same order.
 void AddStatusJson(const app::CheckReport& report, app::Json& json);
 
 }  // namespace ibaudit::report

@@ -27,28 +27,67 @@ std::string StatusText(const app::Tracking& tracking, const Finding& finding) {
   return text;
 }
 
-std::vector<Detail> WaiverRows(const app::Waiving& waiving, const TextStyle& style) {
-  std::vector<Finding> waived = waiving.waived;
-  for (Finding& finding : waived) {
-    const app::Waiver& waiver = waiving.waivers.at(finding.id);
-    absl::StrAppend(&finding.message, " (expires ", waiver.expiry(), ": ", waiver.reason, ")");
+std::vector<Detail> WaiverDetails(const app::WaiverUse* use) {
+  if (use == nullptr) return {};
+  std::vector<Detail> details = {
+      {"waiver", absl::StrCat(use->expired ? "expired " : "expires ", use->waiver.expiry(), ": ",
+                              use->waiver.reason)}};
+  if (!use->growth.empty()) {
+    details.push_back({"", "suspended, as it has grown: " + ShortenedList(use->growth, {})});
   }
-  std::vector<Detail> rows = FindingRows("Waived", waived, style);
-  std::vector<std::string> lines;
-  for (const Finding& finding : waiving.waived) {
-    if (!waiving.IsUnbounded(finding)) continue;
-    if (lines.empty()) {
-      lines = {"without --history a bare id covers an error of any size; to pass, write instead:"};
+  return details;
+}
+
+// The waiver of the first of the cause's findings that has one.
+const app::WaiverUse* WaiverOfCause(const CheckReport& report, const app::ListedCause& cause) {
+  for (const size_t i : cause.findings) {
+    if (const app::WaiverUse* use = report.waiving.Of(report.FindingsOf(cause)[i])) return use;
+  }
+  return nullptr;
+}
+
+std::vector<Detail> StandingRows(const CheckReport& report, app::Standing standing,
+                                 absl::string_view label, const TextStyle& style) {
+  std::vector<audit::causes::Cause> causes;
+  for (const app::ListedCause& cause : report.causes) {
+    if (cause.standing != standing) continue;
+    std::string& message = causes.emplace_back(cause).summary.message;
+    if (standing == app::Standing::kUnconfirmed) message += " (as last seen; not read tonight)";
+    if (standing != app::Standing::kWaived) continue;
+    const app::Waiver& waiver = WaiverOfCause(report, cause)->waiver;
+    absl::StrAppend(&message, " (expires ", waiver.expiry(), ": ", waiver.reason, ")");
+  }
+  return CauseRows(label, causes, style);
+}
+
+Json WaiverJson(const app::WaiverUse& use) {
+  return {{"expires", use.waiver.expiry()},
+          {"expired", use.expired},
+          {"suspended", !use.growth.empty()},
+          {"unbounded", use.unbounded},
+          {"reason", use.waiver.reason}};
+}
+
+Json ListedCausesJson(const CheckReport& report, auto is_wanted) {
+  Json list = Json::array();
+  for (const app::ListedCause& cause : report.causes) {
+    if (!is_wanted(cause)) continue;
+    Json json = ToJson(cause, report.FindingsOf(cause));
+    if (cause.standing != app::Standing::kUntracked)
+      json["status"] = std::string(Name(cause.standing));
+    if (cause.first_seen) json["first_seen"] = app::FormatUtc(*cause.first_seen);
+    if (cause.is_open() && report.waiving.today != absl::CivilDay()) {
+      json["waiver_line"] = app::WaiverLine(cause.summary, report.waiving.today);
     }
-    const app::Waiver& waiver = waiving.waivers.at(finding.id);
-    lines.push_back(absl::StrCat(finding.id, " ", waiver.expiry(), " ",
-                                 audit::FormatExtent(finding.extent), " ", waiver.reason));
+    if (const app::WaiverUse* use = WaiverOfCause(report, cause)) json["waiver"] = WaiverJson(*use);
+    list.push_back(std::move(json));
   }
-  AddRows("No extent", lines, rows);
-  if (!waiving.unused.empty()) {
-    rows.push_back({"Unused waivers", ShortenedList(absl::StrJoin(waiving.unused, ", "), style)});
-  }
-  return rows;
+  return list;
+}
+
+Json CausesJson(const CheckReport& report, app::Standing standing) {
+  return ListedCausesJson(
+      report, [&](const app::ListedCause& cause) { return cause.standing == standing; });
 }
 
 // Adds each finding's standing to its JSON. A null `status` is worked out for each.
@@ -64,13 +103,13 @@ void AddStandings(const CheckReport& report, absl::Span<const Finding> findings,
     if (status == nullptr && report.waiving.today != absl::CivilDay()) {
       list[i]["waiver_line"] = app::WaiverLine(findings[i], report.waiving.today);
     }
-    const auto waiver = report.waiving.waivers.find(findings[i].id);
-    if (waiver == report.waiving.waivers.end()) continue;
-    list[i]["waiver"] = {{"expires", waiver->second.expiry()},
-                         {"expired", !waiver->second.HoldsOn(report.waiving.today)},
-                         {"suspended", !report.waiving.Outgrown(findings[i]).empty()},
-                         {"unbounded", report.waiving.IsUnbounded(findings[i])},
-                         {"reason", waiver->second.reason}};
+    if (const app::WaiverUse* use = report.waiving.Of(findings[i])) {
+      list[i]["waiver"] = WaiverJson(*use);
+    } else if (const auto idle = report.waiving.waivers.find(findings[i].id);
+               idle != report.waiving.waivers.end()) {
+      list[i]["waiver"] =
+          WaiverJson({idle->first, idle->second, !idle->second.HoldsOn(report.waiving.today)});
+    }
   }
 }
 
@@ -84,19 +123,15 @@ Json StandingsJson(const CheckReport& report, absl::Span<const Finding> findings
 }  // namespace
 
 std::string StatusHeadline(const CheckReport& report) {
-  const std::vector<Finding>& findings = report.audit.findings;
+  using enum app::Standing;
   std::vector<std::string> parts;
-  const auto add = [&](size_t count, const char* what) {
-    if (count > 0) parts.push_back(FormatCount(count) + what);
-  };
-  if (report.tracking && report.tracking->last_time) {
-    const app::StatusCounts counts = report.tracking->CountByStatus(findings);
-    add(counts.fresh, " new");
-    add(counts.ongoing, " ongoing");
-    add(counts.fixed, " fixed");
+  const bool has_last_run = report.tracking && report.tracking->last_time;
+  for (const app::Standing standing : {kNew, kOngoing, kUnconfirmed, kFixed, kWaived}) {
+    const auto count = std::ranges::count(report.causes, standing, &app::ListedCause::standing);
+    if (count == 0 || (!has_last_run && standing != kWaived)) continue;
+    parts.push_back(absl::StrCat(FormatCount(count), " ", Name(standing)));
   }
-  add(report.waiving.waived.size(), " waived");
-  std::string text = parts.empty() ? "" : "; findings: " + absl::StrJoin(parts, ", ");
+  std::string text = parts.empty() ? "" : "; causes: " + absl::StrJoin(parts, ", ");
   if (report.waiving.HasUnbounded()) text += ", by a bare id that sets no limit";
   if (report.tracking && report.tracking->changes) text += LostPairsText(*report.tracking->changes);
   if (report.what_if) {
@@ -117,17 +152,41 @@ Detail WaiveDetail(const CheckReport& report, const Finding& finding, const Text
 std::vector<Detail> StatusDetails(const CheckReport& report, const Finding& finding) {
   std::vector<Detail> details;
   if (report.tracking) details.push_back({"status", StatusText(*report.tracking, finding)});
-  if (const auto found = report.waiving.waivers.find(finding.id);
-      found != report.waiving.waivers.end()) {
-    const app::Waiver& waiver = found->second;
-    details.push_back(
-        {"waiver", absl::StrCat(waiver.HoldsOn(report.waiving.today) ? "expires " : "expired ",
-                                waiver.expiry(), ": ", waiver.reason)});
-    if (const std::string growth = report.waiving.Outgrown(finding); !growth.empty()) {
-      details.push_back({"", "suspended, as the finding has grown: " + ShortenedList(growth, {})});
-    }
-  }
+  std::ranges::move(WaiverDetails(report.waiving.Of(finding)), std::back_inserter(details));
   return details;
+}
+
+std::vector<Detail> StatusDetails(const CheckReport& report, const app::ListedCause& cause) {
+  if (cause.standing == app::Standing::kFixed) return {};
+  const std::vector<Finding>& findings = report.FindingsOf(cause);
+  const Finding& first = findings[cause.findings[0]];
+  if (first.id == cause.summary.id) return StatusDetails(report, first);
+  std::vector<Detail> details;
+  if (cause.first_seen) {
+    const bool known = *cause.first_seen < report.tracking->time;
+    const std::string since = "since " + MinuteText(*cause.first_seen);
+    details.push_back({"status", cause.standing == app::Standing::kNew
+                                     ? (known ? "grown; open " + since : "new")
+                                     : "ongoing " + since});
+  }
+  std::ranges::move(WaiverDetails(WaiverOfCause(report, cause)), std::back_inserter(details));
+  return details;
+}
+
+std::vector<Detail> UnboundedWaiverRows(const app::Waiving& waiving) {
+  std::vector<std::string> lines;
+  for (const Finding& finding : waiving.waived) {
+    const app::WaiverUse& use = *waiving.Of(finding);
+    if (!use.unbounded) continue;
+    if (lines.empty()) {
+      lines = {"without --history a bare id covers an error of any size; to pass, write instead:"};
+    }
+    lines.push_back(absl::StrCat(finding.id, " ", use.waiver.expiry(), " ",
+                                 audit::FormatExtent(finding.extent), " ", use.waiver.reason));
+  }
+  std::vector<Detail> rows;
+  AddRows("No extent", lines, rows);
+  return rows;
 }
 
 std::vector<Detail> WhatIfRows(const CheckReport& report, const TextStyle& style) {
@@ -168,11 +227,14 @@ std::vector<Detail> StatusRows(const CheckReport& report, const TextStyle& style
   };
   add(JobRows(report, style));
   add(WhatIfRows(report, style));
-  if (report.tracking) {
-    add(FindingRows("Fixed", report.tracking->findings.fixed, style));
-    add(FindingRows("Unconfirmed", report.tracking->findings.unconfirmed, style));
+  add(StandingRows(report, app::Standing::kFixed, "Fixed", style));
+  add(StandingRows(report, app::Standing::kUnconfirmed, "Unconfirmed", style));
+  add(StandingRows(report, app::Standing::kWaived, "Waived", style));
+  add(UnboundedWaiverRows(report.waiving));
+  if (!report.waiving.unused.empty()) {
+    rows.push_back(
+        {"Unused waivers", ShortenedList(absl::StrJoin(report.waiving.unused, ", "), style)});
   }
-  add(WaiverRows(report.waiving, style));
   if (report.tracking) add(LastRunRows(*report.tracking, style));
   if (report.audit.balance) add(BalanceRows(report.fabric, *report.audit.balance, style));
   return rows;
@@ -181,6 +243,9 @@ std::vector<Detail> StatusRows(const CheckReport& report, const TextStyle& style
 void AddStatusJson(const CheckReport& report, Json& json) {
   AddStandings(report, report.audit.findings, nullptr, json["findings"]);
   json["waived"] = StandingsJson(report, report.waiving.waived, nullptr);
+  json["causes"] =
+      ListedCausesJson(report, [](const app::ListedCause& cause) { return cause.is_open(); });
+  json["waived_causes"] = CausesJson(report, app::Standing::kWaived);
   json["unused_waivers"] = report.waiving.unused;
   if (const auto& tracking = report.tracking) {
     json["history"] = {
@@ -188,6 +253,8 @@ void AddStatusJson(const CheckReport& report, Json& json) {
         {"last_run", tracking->last_time ? Json(app::FormatUtc(*tracking->last_time)) : Json()},
         {"fixed", StandingsJson(report, tracking->findings.fixed, "fixed")},
         {"unconfirmed", StandingsJson(report, tracking->findings.unconfirmed, "ongoing")},
+        {"fixed_causes", CausesJson(report, app::Standing::kFixed)},
+        {"unconfirmed_causes", CausesJson(report, app::Standing::kUnconfirmed)},
         {"changes", tracking->changes ? ChangesJson(*tracking->changes) : Json()}};
   }
   if (const auto& what_if = report.what_if) {

@@ -19,28 +19,38 @@ using app::CheckReport;
 using audit::Finding;
 using audit::Scope;
 
+size_t CountOpenCauses(const CheckReport& report, audit::Severity severity) {
+  return std::ranges::count_if(report.causes, [&](const app::ListedCause& cause) {
+    return cause.is_open() && cause.summary.severity == severity;
+  });
+}
+
 std::string PairsHeadline(const CheckReport& report) {
   const routing::PairCounts& pairs = report.audit.unicast.host_pairs;
   const std::string all = CountOf(pairs.total(), "host pair");
   const uint64_t unknown = pairs[routing::Outcome::kUnknown];
   if (pairs.total() == 0) return "no host pairs to check";
   if (pairs.broken() > 0) {
-    const auto is_cause = [](const Finding& finding) {
-      return finding.severity == audit::Severity::kError && finding.pairs > 0;
-    };
-    const auto waived = std::ranges::count_if(report.waiving.waived, is_cause);
-    const auto causes = std::ranges::count_if(report.audit.findings, is_cause) + waived;
+    size_t causes = 0;
+    size_t waived = 0;
+    for (const app::ListedCause& cause : report.causes) {
+      if (cause.summary.severity != audit::Severity::kError || cause.summary.pairs == 0) continue;
+      waived += cause.standing == app::Standing::kWaived;
+      causes += cause.standing == app::Standing::kWaived || cause.is_open();
+    }
+    const size_t others = CountOpenCauses(report, audit::Severity::kError) - (causes - waived);
     std::string waived_note;
     if (waived > 0) {
       waived_note =
           absl::StrCat(" (", waived == causes ? "all" : CountOf(waived, "cause"), " waived)");
     }
     return absl::StrCat(FormatCount(pairs.broken()), " of ", all, " broken by ",
-                        causes > audit::kMaxFindingsOfAKind
+                        causes > size_t{audit::kMaxFindingsOfAKind}
                             ? absl::StrCat("over ", CountOf(audit::kMaxFindingsOfAKind, "cause"))
                             : CountOf(causes, "cause"),
                         waived_note,
-                        unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "");
+                        unknown > 0 ? absl::StrCat(", ", FormatCount(unknown), " unknown") : "",
+                        others > 0 ? "; " + CountOf(others, "other error") : "");
   }
   if (unknown == 0) return absl::StrCat("all ", all, " delivered");
   if (unknown == pairs.total()) return absl::StrCat("all ", all, " unknown");
@@ -144,7 +154,6 @@ std::string EffortRow(const CheckReport& report) {
 }
 
 std::string AuditHeadline(const CheckReport& report) {
-  const std::vector<Finding>& findings = report.audit.findings;
   std::string pairs = PairsHeadline(report);
   if (const Finding* unconfigured = FindWaivedOrNot(report, audit::kinds::kUnconfiguredSubnet)) {
     return unconfigured->message;
@@ -152,10 +161,11 @@ std::string AuditHeadline(const CheckReport& report) {
   if (report.audit.unicast.host_pairs.broken() > 0) return pairs;
 
   // No pair explains the verdict, so name what does.
-  if (report.verdict == audit::Verdict::kFail && !findings.empty()) {
-    const auto peers = std::ranges::count(findings, findings[0].severity, &Finding::severity);
-    return absl::StrCat(CountOf(peers, Name(findings[0].severity)), " (", findings[0].kind,
-                        peers > 1 ? ", ...); " : "); ", pairs);
+  if (report.verdict == audit::Verdict::kFail && !report.causes.empty()) {
+    const Finding& worst = report.causes[0].summary;
+    const size_t peers = CountOpenCauses(report, worst.severity);
+    return absl::StrCat(CountOf(peers, "cause"), " (", worst.kind, peers > 1 ? ", ...); " : "); ",
+                        pairs);
   }
   if (report.verdict == audit::Verdict::kIncomplete) {
     const routing::PairCounts& counts = report.audit.unicast.host_pairs;
@@ -164,7 +174,7 @@ std::string AuditHeadline(const CheckReport& report) {
     return absl::StrCat(unread ? "not everything could be read" : "not everything could be decided",
                         "; ", CountOf(counts.total(), "host pair"), " delivered");
   }
-  const auto warnings = std::ranges::count(findings, audit::Severity::kWarning, &Finding::severity);
+  const size_t warnings = CountOpenCauses(report, audit::Severity::kWarning);
   return warnings == 0 ? pairs : absl::StrCat(pairs, "; ", CountOf(warnings, "warning"));
 }
 

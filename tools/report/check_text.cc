@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -7,9 +9,7 @@
 #include "tools/report/clear_names.h"
 
 namespace ibaudit::report {
-namespace {
 
-// Safe to paste into a shell, whatever the nodes call themselves.
 std::string TraceCommand(const TextStyle& style, audit::Flow flow, ClearNames& names) {
   std::string command = "ibaudit trace";
   for (Lid lid : {flow.source, flow.destination}) {
@@ -25,20 +25,29 @@ std::string TraceCommand(const TextStyle& style, audit::Flow flow, ClearNames& n
   return command;
 }
 
-}  // namespace
-
 void WriteCheckText(std::ostream& out, const app::CheckReport& report, const TextStyle& style) {
   WriteVerdictLine(out, report.verdict, Headline(report), style);
   ClearNames names(report.fabric);
-  std::vector<audit::Finding> findings = report.audit.findings;
+  std::vector<audit::causes::Cause> causes;
+  std::map<std::string, const app::ListedCause*> by_id;
+  for (const app::ListedCause& cause : report.causes) {
+    if (!cause.is_open()) continue;
+    names.Clarify(causes.emplace_back(cause).summary);
+    by_id[cause.summary.id] = &cause;
+  }
+  std::vector<audit::Finding> findings;
+  if (style.all) findings = report.audit.findings;
   for (audit::Finding& finding : findings) names.Clarify(finding);
-  WriteFindings(out, findings, style, [&](const audit::Finding& finding) {
+  WriteCauses(out, causes, findings, style, [&](const audit::Finding& finding) {
     std::vector<audit::Detail> lines = FlowLines(finding, names);
     // A trace would follow the real fabric, and not that of a what-if.
     if (finding.example && !report.what_if) {
       lines.push_back({"see", TraceCommand(style, *finding.example, names)});
     }
-    for (audit::Detail& line : StatusDetails(report, finding)) lines.push_back(std::move(line));
+    const auto cause = by_id.find(finding.id);
+    std::ranges::move(cause == by_id.end() ? StatusDetails(report, finding)
+                                           : StatusDetails(report, *cause->second),
+                      std::back_inserter(lines));
     if (style.all || report.tracking || !report.waiving.waivers.empty()) {
       lines.push_back({"id", finding.id});
       lines.push_back(WaiveDetail(report, finding, style));

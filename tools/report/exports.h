@@ -14,8 +14,10 @@ namespace ibaudit::report {
 // One row for each host pair, streamed. It stops early if `out` fails.
 void WritePairsCsv(std::ostream& out, const routing::Routing& routing, routing::PairFilter filter);
 
-// Prometheus's text format, for the node exporter's textfile collector.
-void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now);
+// Prometheus's text format, for the node exporter's textfile collector. Unless `subnet` is empty,
+// it labels every sample.
+void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now,
+                     absl::string_view subnet = "");
 
 // One page that needs nothing else, and stays under 5 MB whatever the fabric. The report has
 // its balance and its reachability.

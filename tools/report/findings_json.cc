@@ -42,7 +42,8 @@ Json ToJson(const audit::Finding& finding) {
                {"kind", finding.kind},
                {"severity", std::string(Name(finding.severity))},
                {"undecided", finding.undecided},
-               {"message", finding.message}};
+               {"message", finding.message},
+               {"cause", audit::causes::CauseId(finding)}};
   if (!finding.places.empty()) {
     const audit::Place& blamed = finding.places[0];
     json[blamed.is_switch ? "switch" : "node"] = FormatGuid(blamed.guid);
@@ -73,6 +74,25 @@ Json ToJson(const audit::Finding& finding) {
 
 Json ToJson(absl::Span<const audit::Finding> findings) {
   return app::JsonArray(findings, [](const audit::Finding& finding) { return ToJson(finding); });
+}
+
+Json ToJson(const audit::causes::Cause& cause, absl::Span<const audit::Finding> findings) {
+  const audit::Finding& summary = cause.summary;
+  Json json = {
+      {"id", summary.id},
+      {"kind", summary.kind},
+      {"severity", std::string(Name(summary.severity))},
+      {"message", summary.message},
+      {"fix", cause.fix},
+      {"pairs", summary.pairs},
+      {"places", app::PlacesJson(summary.places)},
+      {"findings", app::JsonArray(cause.findings, [&](size_t i) { return findings[i].id; })}};
+  if (!summary.sources.empty()) json["sources"] = summary.sources;
+  if (!summary.destinations.empty()) json["destinations"] = summary.destinations;
+  for (const audit::Detail& detail : summary.details) {
+    json["details"].push_back({{"label", detail.label}, {"text", detail.text}});
+  }
+  return json;
 }
 
 Json ToJson(const FabricCounts& counts) {

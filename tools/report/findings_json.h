@@ -8,6 +8,7 @@
 
 #include "absl/time/time.h"
 #include "absl/types/span.h"
+#include "audit/causes/causes.h"
 #include "audit/core/finding.h"
 #include "tools/app/json.h"
 
@@ -18,6 +19,8 @@ inline constexpr int kJsonSchema = 1;
 
 app::Json ToJson(const audit::Finding& finding);
 app::Json ToJson(absl::Span<const audit::Finding> findings);
+// `findings` are those that the cause was gathered from.
+app::Json ToJson(const audit::causes::Cause& cause, absl::Span<const audit::Finding> findings);
 app::Json ToJson(const FabricCounts& counts);
 app::Json ToJson(const Origin& origin);
 

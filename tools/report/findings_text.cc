@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "fabric/names.h"
+#include "tools/report/wrap.h"
 
 namespace ibaudit::report {
 namespace {
@@ -25,7 +26,7 @@ constexpr int kScreenColumns = 80;
 // What a report shows without --all.
 constexpr size_t kFindingsShownOfAKind = 10;
 constexpr size_t kLinesShownOfALabel = 6;
-constexpr size_t kCharactersShownOfAList = 200;
+constexpr size_t kCharactersShownOfAList = 130;
 
 std::string Painted(absl::string_view text, absl::string_view ansi_code, const TextStyle& style) {
   return style.colour ? absl::StrCat("\x1b[", ansi_code, "m", text, "\x1b[0m") : std::string(text);
@@ -73,30 +74,68 @@ std::vector<Detail> WithShortRuns(const std::vector<Detail>& details, const Text
   return kept;
 }
 
-void WriteHeading(std::ostream& out, audit::Severity severity, const std::string& message,
-                  uint64_t pairs, const TextStyle& style) {
-  const absl::string_view colour = std::array{"1;31", "1;33", "36"}[static_cast<int>(severity)];
-  out << "\n"
-      << Painted(Name(severity), colour, style)
-      << std::string(kSeverityColumns - Name(severity).size(), ' ') << Printable(message);
+void WriteMessage(std::ostream& out, const std::string& message, uint64_t pairs) {
+  const std::string count = pairs > 0 ? CountOf(pairs, "pair") : "";
+  const std::string text = Wrapped(Printable(message), kSeverityColumns,
+                                   kTextColumns - (pairs > 0 ? count.size() + 2 : 0));
+  out << text;
   if (pairs > 0) {
-    const int room = kScreenColumns - kSeverityColumns - 2 - static_cast<int>(message.size());
-    out << absl::StreamFormat("  %*s", std::max(room, 0), CountOf(pairs, "pair"));
+    const size_t last_break = text.rfind('\n');
+    const size_t column = last_break == std::string::npos ? kSeverityColumns + text.size()
+                                                          : text.size() - last_break - 1;
+    out << absl::StreamFormat("  %*s", std::max(kScreenColumns - 2 - static_cast<int>(column), 0),
+                              count);
   }
   out << "\n";
 }
 
-void WriteFinding(std::ostream& out, const Finding& finding, const TextStyle& style,
-                  const MoreDetails& more) {
-  WriteHeading(out, finding.severity, finding.message, finding.pairs, style);
+void WriteBody(std::ostream& out, const Finding& finding, const TextStyle& style,
+               const MoreDetails& more) {
   std::vector<Detail> details = DetailsOf(finding, style);
   if (more) std::ranges::move(WithShortRuns(more(finding), style), std::back_inserter(details));
-  size_t width = 7;
-  for (const Detail& detail : details) width = std::max(width, detail.label.size());
-  for (const Detail& detail : details) {
-    out << std::string(kSeverityColumns, ' ');
-    if (!detail.label.empty()) out << absl::StreamFormat("%-*s  ", width, detail.label);
-    out << Printable(detail.text) << "\n";
+  WriteDetails(out, details);
+}
+
+// Calls `after` with the position of each finding that it has written.
+void WriteBounded(std::ostream& out, absl::Span<const Finding> findings, absl::string_view noun,
+                  const TextStyle& style, const MoreDetails& more, auto after) {
+  struct Tally {
+    size_t count = 0;
+    uint64_t hidden_pairs = 0;
+  };
+  absl::btree_map<absl::string_view, Tally> by_kind;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    Tally& tally = by_kind[finding.kind];
+    // A run of notes that say no more than the same fix has it once, and no empty lines.
+    const auto shares_its_fix = [&](size_t at) {
+      return !style.all && at + 1 < findings.size() &&
+             findings[at].severity == audit::Severity::kNote &&
+             findings[at].kind == findings[at + 1].kind && findings[at].details.size() == 1 &&
+             findings[at].details[0].label == "fix" &&
+             findings[at].details == findings[at + 1].details;
+    };
+    if (++tally.count <= kFindingsShownOfAKind || style.all) {
+      WriteHeading(out << (i > 0 && shares_its_fix(i - 1) ? "" : "\n"), finding, style);
+      if (!shares_its_fix(i) || tally.count == kFindingsShownOfAKind)
+        WriteBody(out, finding, style, more);
+      after(i);
+    } else {
+      tally.hidden_pairs += finding.pairs;
+    }
+    if (style.all || (i + 1 < findings.size() && findings[i + 1].severity == finding.severity)) {
+      continue;
+    }
+    for (const auto& [kind, of_kind] : std::exchange(by_kind, {})) {
+      if (of_kind.count <= kFindingsShownOfAKind) continue;
+      const std::string rest =
+          CountOf(of_kind.count - kFindingsShownOfAKind, absl::StrCat("more ", kind, " ", noun));
+      WriteHeading(out << "\n",
+                   {.severity = finding.severity,
+                    .message = rest + " (--all shows them)",
+                    .pairs = of_kind.hidden_pairs},
+                   style);
+    }
   }
 }
 
@@ -117,47 +156,67 @@ std::string PlaceText(const audit::Place& place) {
 void WriteVerdictLine(std::ostream& out, audit::Verdict verdict, absl::string_view summary,
                       const TextStyle& style) {
   const absl::string_view colour = std::array{"1;32", "1;31", "1;33"}[static_cast<int>(verdict)];
-  out << Painted(absl::AsciiStrToUpper(Name(verdict)), colour, style) << "  " << summary << "\n";
+  out << Painted(absl::AsciiStrToUpper(Name(verdict)), colour, style) << "  "
+      << Wrapped(summary, Name(verdict).size() + 2) << "\n";
 }
 
 void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_view summary,
                       const TextStyle& style) {
-  out << Painted(word, "1;33", style) << "  " << summary << "\n";
+  out << Painted(word, "1;33", style) << "  " << Wrapped(summary, word.size() + 2) << "\n";
+}
+
+void WriteHeading(std::ostream& out, const Finding& finding, const TextStyle& style) {
+  const absl::string_view word = Name(finding.severity);
+  const absl::string_view colour =
+      std::array{"1;31", "1;33", "36"}[static_cast<int>(finding.severity)];
+  out << Painted(word, colour, style) << std::string(kSeverityColumns - word.size(), ' ');
+  WriteMessage(out, finding.message, finding.pairs);
+}
+
+void WriteDetails(std::ostream& out, absl::Span<const Detail> details) {
+  size_t width = 7;
+  for (const Detail& detail : details) width = std::max(width, detail.label.size());
+  for (const Detail& detail : details) {
+    std::string lead(kSeverityColumns, ' ');
+    if (!detail.label.empty()) absl::StrAppendFormat(&lead, "%-*s  ", width, detail.label);
+    out << lead << Wrapped(Printable(detail.text), lead.size()) << "\n";
+  }
 }
 
 void WriteFindings(std::ostream& out, absl::Span<const Finding> findings, const TextStyle& style,
                    const MoreDetails& more) {
-  struct Tally {
-    size_t count = 0;
-    uint64_t hidden_pairs = 0;
-  };
-  absl::btree_map<absl::string_view, Tally> by_kind;
-  for (size_t i = 0; i < findings.size(); ++i) {
-    const Finding& finding = findings[i];
-    Tally& tally = by_kind[finding.kind];
-    if (++tally.count <= kFindingsShownOfAKind || style.all) {
-      WriteFinding(out, finding, style, more);
-    } else {
-      tally.hidden_pairs += finding.pairs;
+  WriteBounded(out, findings, "finding", style, more, [](size_t) {});
+}
+
+Finding Shown(const audit::causes::Cause& cause) {
+  Finding shown = cause.summary;
+  shown.details.insert(shown.details.begin(), {"fix", cause.fix});
+  return shown;
+}
+
+void WriteCauses(std::ostream& out, absl::Span<const audit::causes::Cause> causes,
+                 absl::Span<const Finding> findings, const TextStyle& style,
+                 const MoreDetails& more) {
+  std::vector<Finding> shown;
+  shown.reserve(causes.size());
+  for (const audit::causes::Cause& cause : causes) shown.push_back(Shown(cause));
+  WriteBounded(out, shown, "cause", style, more, [&](size_t cause) {
+    for (const size_t i : causes[cause].findings) {
+      if (!style.all || findings[i].id == shown[cause].id) return;
+      out << "  part   ";
+      WriteMessage(out, absl::StrCat(Name(findings[i].severity), ": ", findings[i].message),
+                   findings[i].pairs);
+      WriteBody(out, findings[i], style, more);
     }
-    if (style.all || (i + 1 < findings.size() && findings[i + 1].severity == finding.severity)) {
-      continue;
-    }
-    for (const auto& [kind, of_kind] : std::exchange(by_kind, {})) {
-      if (of_kind.count <= kFindingsShownOfAKind) continue;
-      const std::string rest =
-          CountOf(of_kind.count - kFindingsShownOfAKind, absl::StrCat("more ", kind, " finding"));
-      WriteHeading(out, finding.severity, rest + " (--all shows them)", of_kind.hidden_pairs,
-                   style);
-    }
-  }
+  });
 }
 
 void WriteSummaryRows(std::ostream& out, absl::Span<const Detail> rows) {
   size_t width = 0;
   for (const Detail& row : rows) width = std::max(width, row.label.size());
   for (const Detail& row : rows) {
-    out << absl::StreamFormat("%-*s  %s\n", width, row.label, Printable(row.text));
+    out << absl::StreamFormat("%-*s  %s\n", width, row.label,
+                              Wrapped(Printable(row.text), width + 2));
   }
 }
 
@@ -179,11 +238,21 @@ std::string CountBySeverity(absl::Span<const Finding> findings) {
 std::vector<Detail> DetailsOf(const Finding& finding, const TextStyle& style) {
   std::vector<Detail> details;
   if (!finding.cycle.empty()) details.push_back({"", CycleText(finding.cycle, style)});
+  for (const Detail& detail : finding.details) {
+    if (detail.label == "fix") details.push_back(detail);
+  }
   for (const audit::Suspect& suspect : finding.suspects) {
     details.push_back({"suspect", SuspectText(suspect)});
   }
   for (const Detail& detail : finding.details) {
-    details.push_back({detail.label, ShortenedList(detail.text, style)});
+    if (detail.label != "fix") details.push_back({detail.label, ShortenedList(detail.text, style)});
+  }
+  // Without an example no switch sees the packets: they are lost on their sender's own link.
+  if (finding.kind == audit::kinds::kBlackHole && !finding.example && !finding.sources.empty() &&
+      finding.sources == finding.destinations) {
+    details.push_back(
+        {"hurts", "all that " + ShortenedList(finding.sources, style) + " sends over it"});
+    return WithShortRuns(details, style);
   }
   if (!finding.sources.empty()) details.push_back({"hurts", ShortenedList(finding.sources, style)});
   const bool message_names_them = absl::StrContains(finding.message, finding.destinations + " (");

@@ -1,7 +1,8 @@
-// Findings as a person reads them, for any command's report.
+// Causes and findings as a person reads them, for any command's report.
 //
 //   error    forwarding loop for h3-1-1 (LID 134)                       124 pairs
 //            agg3-1 port 5 -> core1-0 port 4 -> agg3-1
+//            fix      make the SM sweep (kill -HUP for OpenSM); ...
 //            suspect  agg3-1 entry 134 holds port 5, which leads no nearer; ...
 //            hurts    h[0-2,4-7]-[0-3]-[0-3], h3-[0,2-3]-[0-3]
 
@@ -14,6 +15,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "audit/causes/causes.h"
 #include "audit/core/finding.h"
 
 namespace ibaudit::report {
@@ -46,6 +48,19 @@ void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_vi
 // `findings` are in report order. Each is preceded by an empty line.
 void WriteFindings(std::ostream& out, absl::Span<const audit::Finding> findings,
                    const TextStyle& style, const MoreDetails& more = nullptr);
+
+// The same for causes. With `style.all`, each is followed by its findings among `findings`, for
+// which `more` is called too.
+void WriteCauses(std::ostream& out, absl::Span<const audit::causes::Cause> causes,
+                 absl::Span<const audit::Finding> findings, const TextStyle& style,
+                 const MoreDetails& more = nullptr);
+
+// A cause's summary, with its fix as the first detail.
+audit::Finding Shown(const audit::causes::Cause& cause);
+
+// The severity, the message and the pairs; and the lines below them.
+void WriteHeading(std::ostream& out, const audit::Finding& finding, const TextStyle& style);
+void WriteDetails(std::ostream& out, absl::Span<const audit::Detail> details);
 
 // The table that closes a report: labels, with their texts in one column. An empty label continues
 // the row before.

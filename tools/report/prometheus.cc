@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -21,7 +22,8 @@ class Gauges {
  public:
   using Label = std::pair<absl::string_view, absl::string_view>;
 
-  explicit Gauges(std::ostream& out) : out_(out) {}
+  // Each sample gets the label `subnet`, unless that is empty.
+  Gauges(std::ostream& out, absl::string_view subnet) : out_(out), subnet_(subnet) {}
 
   Gauges& Declare(absl::string_view name, absl::string_view help) {
     name_ = absl::StrCat("ibaudit_", name);
@@ -31,7 +33,8 @@ class Gauges {
 
   // Of the gauge last declared.
   template <typename Number>
-  void Sample(Number value, std::initializer_list<Label> labels = {}) {
+  void Sample(Number value, std::vector<Label> labels = {}) {
+    if (!subnet_.empty()) labels.emplace_back("subnet", subnet_);
     const std::string text =
         absl::StrJoin(labels, ",", [](std::string* joined, const Label& label) {
           absl::StrAppend(
@@ -44,8 +47,40 @@ class Gauges {
 
  private:
   std::ostream& out_;
+  absl::string_view subnet_;
   std::string name_;
 };
+
+void WriteCauseGauges(const app::CheckReport& report, Gauges& gauges) {
+  using enum app::Standing;
+  gauges.Declare("causes", "Causes that are not waived.");
+  for (audit::Severity severity :
+       {audit::Severity::kError, audit::Severity::kWarning, audit::Severity::kNote}) {
+    const auto is_such = [&](const app::ListedCause& cause) {
+      return cause.is_open() && cause.summary.severity == severity;
+    };
+    gauges.Sample(std::ranges::count_if(report.causes, is_such), {{"severity", Name(severity)}});
+  }
+  gauges.Declare("cause_host_pairs", "Host pairs of each of the first 100 causes.");
+  for (const app::ListedCause& cause :
+       absl::MakeSpan(report.causes).subspan(0, kFindingsAsSeries)) {
+    if (!cause.is_open()) break;
+    const audit::Finding& summary = cause.summary;
+    gauges.Sample(summary.pairs, {{"id", summary.id},
+                                  {"kind", summary.kind},
+                                  {"severity", Name(summary.severity)},
+                                  {"node", summary.places.empty() ? "" : summary.places[0].name}});
+  }
+  const auto count = [&](app::Standing standing) {
+    return std::ranges::count(report.causes, standing, &app::ListedCause::standing);
+  };
+  gauges.Declare("waived_causes", "Causes that a waiver mutes.").Sample(count(kWaived));
+  if (!report.tracking) return;
+  gauges.Declare("causes_by_status", "Causes against the last run.");
+  for (const app::Standing standing : {kNew, kOngoing, kUnconfirmed, kFixed}) {
+    gauges.Sample(count(standing), {{"status", Name(standing)}});
+  }
+}
 
 void WriteFindingGauges(const app::CheckReport& report, Gauges& gauges) {
   const absl::Span<const audit::Finding> findings = report.audit.findings;
@@ -80,8 +115,9 @@ void WriteFindingGauges(const app::CheckReport& report, Gauges& gauges) {
 
 }  // namespace
 
-void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now) {
-  Gauges gauges(out);
+void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now,
+                     absl::string_view subnet) {
+  Gauges gauges(out, subnet);
   gauges.Declare("verdict", "1 for the verdict of the last check, 0 for the others.");
   for (audit::Verdict verdict :
        {audit::Verdict::kPass, audit::Verdict::kFail, audit::Verdict::kIncomplete}) {
@@ -104,6 +140,7 @@ void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Ti
   for (const auto& [hops, pairs] : report.audit.unicast.hop_histogram) {
     gauges.Sample(pairs, {{"hops", absl::StrCat(hops)}});
   }
+  WriteCauseGauges(report, gauges);
   WriteFindingGauges(report, gauges);
 
   if (const auto& balance = report.audit.balance; balance && !balance->partial) {

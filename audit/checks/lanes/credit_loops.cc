@@ -176,6 +176,11 @@ class CreditLoopCheck {
     const bool is_error = scope == Scope::kHosts && lanes_known;
     Finding& finding = result_.findings.emplace_back(NewFinding(
         kinds::kCreditLoop, is_error ? Severity::kError : Severity::kWarning, places, Name(scope)));
+    if (scope != Scope::kHosts) {
+      // The engine closes such a loop, and the cycle that shows it changes with any cable.
+      finding.other_ids = {std::exchange(
+          finding.id, NewFinding(kinds::kCreditLoop, finding.severity, {}, Name(scope)).id)};
+    }
     constexpr std::array kTraffic = {"traffic between hosts", "multicast traffic",
                                      "traffic to or from switches"};
     finding.scope = scope;

@@ -1,5 +1,6 @@
 // The shipped binary, night after night.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -14,6 +15,7 @@
 #include "tests/support/naive_diff.h"
 #include "tests/support/run.h"
 #include "tests/support/test_fabric.h"
+#include "tools/app/waivers.h"
 
 namespace ibaudit::app {
 namespace {
@@ -100,14 +102,14 @@ TEST_F(Nights, HealthyBrokenStillBrokenUnreadRepaired) {
   run = Night(broken.Entry("spine0", "h2-0", 255).Build());
   EXPECT_EQ(run.exit_code, 1);
   EXPECT_EQ(StatusOf("black-hole"), "new");
-  EXPECT_TRUE(absl::StrContains(run.out, "findings: 1 new") &&
+  EXPECT_TRUE(absl::StrContains(run.out, "causes: 1 new") &&
               absl::StrContains(run.out, " was port 3"))
       << run;
   const nlohmann::json first = Report()["findings"][0];
 
   run = Night(broken.Build());
   EXPECT_EQ(run.exit_code, 1);
-  EXPECT_EQ(run.out, "");
+  EXPECT_THAT(run.out, testing::MatchesRegex("FAIL  since [0-9-]+: spine0 has no entry [^\n]*\n"));
   EXPECT_EQ(StatusOf("black-hole"), "ongoing");
   for (const char* field : {"id", "first_seen", "details"})
     EXPECT_EQ(Report()["findings"][0][field], first[field]);
@@ -117,7 +119,7 @@ TEST_F(Nights, HealthyBrokenStillBrokenUnreadRepaired) {
   EXPECT_EQ(run.exit_code, 3);
   EXPECT_EQ(StatusOf("black-hole"), "ongoing, unconfirmed");
   EXPECT_EQ(StatusOf("unread"), "new");
-  EXPECT_TRUE(absl::StrContains(run.out, "Unconfirmed") && !absl::StrContains(run.out, "Fixed"))
+  EXPECT_TRUE(absl::StrContains(run.out, "1 unconfirmed") && !absl::StrContains(run.out, "fixed"))
       << run;
 
   run = Night(healthy.Build());
@@ -149,6 +151,47 @@ TEST_F(Nights, AHostIsLostUntilItReturnsOrIsWaived) {
   EXPECT_EQ(Night(without).exit_code, 0);
 }
 
+TEST_F(Nights, AMachineIsWaivedByKindAndHostlistOrByItsCause) {
+  for (const int leaf : {0, 1, 2}) {
+    for (const int host : {0, 1}) {
+      healthy.NodeOf(absl::StrCat("h", leaf, "-", host)).description =
+          absl::StrCat("gpu0", host + 1, " mlx5_", leaf);
+    }
+  }
+  const auto without = [&](std::initializer_list<const char*> hosts) {
+    std::vector<audit::change::Part> parts;
+    for (const char* host : hosts) parts.push_back({healthy.Id(host)});
+    return RemoveParts(healthy.Build(), parts).fabric;
+  };
+  const Fabric one_off = without({"h0-0", "h1-0", "h2-0"});
+  const Fabric more_off = without({"h0-0", "h1-0", "h2-0", "h2-1"});
+  Night(healthy.Build());
+  EXPECT_THAT(Night(one_off).out, testing::HasSubstr("gpu01 has lost 3 adapter ports"));
+  const std::string of_cause = Report()["causes"][0]["waiver_line"];
+  const std::string bare = Report()["causes"][0]["id"].get<std::string>() + " 2999-01-01 repair";
+  for (const std::string& line :
+       {of_cause, bare, std::string("host-lost gpu[01,03-04] 2999-01-01 repair")}) {
+    EXPECT_EQ(Night(one_off, Waive(line)).exit_code, 0) << line;
+    EXPECT_EQ(Report()["waived_causes"].size(), 1);
+    EXPECT_EQ(Night(more_off, Waive(line)).exit_code, 1) << line;
+  }
+  EXPECT_EQ(Night(one_off, Waive("switch-lost gpu01 never x\nhost-lost gpu1 never x")).exit_code,
+            1);
+  EXPECT_EQ(Report()["unused_waivers"].size(), 2);
+  Night(healthy.Build());
+  EXPECT_EQ(Report()["history"]["fixed_causes"][0]["message"], "gpu01 has lost 3 adapter ports");
+}
+
+TEST_F(Nights, ACableThatCameBackIsFixedWhateverElseIsUnread) {
+  TestFabric pulled = healthy;
+  pulled.data.Disconnect(pulled.Ref("leaf0", 3));
+  Night(pulled.Build());
+  healthy.EditLft("leaf2").MarkUnread(Lid(0), Lid(63), Unread::kNoReply);
+  Night(healthy.Build());
+  EXPECT_EQ(Report()["history"]["fixed_causes"][0]["kind"], "cable-down");
+  EXPECT_EQ(StatusOf("black-hole"), "fixedfixed");
+}
+
 TEST_F(Nights, AWaiverDecidesNothing) {
   TestFabric twins = healthy;
   twins.PortOf("h0-0", 1).lid = twins.LidOf("h1-0");
@@ -159,7 +202,7 @@ TEST_F(Nights, AWaiverDecidesNothing) {
     for (const auto& finding : findings) lines += finding["id"].get<std::string>() + " never x\n";
     const RunResult run = Night(fabric, {"--waivers", dir.Write("waivers", lines)});
     EXPECT_EQ(run.exit_code, 3) << run;
-    EXPECT_EQ(run.out, "");
+    EXPECT_THAT(run.out, testing::MatchesRegex("INCOMPLETE  [^\n]*\n"));
   }
 }
 
@@ -203,7 +246,10 @@ TEST_F(Nights, ThePastedLineCoversItsExtentAndNoMoreWithoutAHistory) {
   const RunResult shown = Night(WithHoles({"h2-0", "h2-1"}));
   const nlohmann::json hole = FindingOf("black-hole");
   const std::string line = hole["waiver_line"];
-  EXPECT_TRUE(absl::StrContains(shown.out, "waive    " + line + "\n")) << shown;
+  // The text breaks the line, and it reads the same when it is pasted so.
+  const std::string pasted = shown.out.substr(shown.out.find("waive  ") + 5);
+  EXPECT_EQ(std::ranges::count(pasted, '\n'), 2) << shown;
+  EXPECT_EQ(ParseWaivers("w", pasted).value(), ParseWaivers("w", line).value());
   EXPECT_EQ(check(WithHoles({"h2-0", "h2-1"}), line).exit_code, 0);
   EXPECT_EQ(check(WithHoles({"h2-1"}), line).exit_code, 0);
   EXPECT_EQ(check(WithShuffledLids(WithHoles({"h2-0", "h2-1"}), 1), line).exit_code, 0);
@@ -212,7 +258,7 @@ TEST_F(Nights, ThePastedLineCoversItsExtentAndNoMoreWithoutAHistory) {
 
   const RunResult bare = check(WithHoles({"h2-0"}), hole["id"].get<std::string>() + " never known");
   EXPECT_EQ(bare.exit_code, 3);
-  EXPECT_TRUE(absl::StrContains(bare.out, "Waived") &&
+  EXPECT_TRUE(absl::StrContains(bare.out, "1 waived") &&
               absl::StrContains(bare.out, " never {severity=error pairs=4 "))
       << bare;
 }
@@ -237,8 +283,8 @@ TEST_F(Nights, GrowthIsNewsButReadingAllAgainIsNot) {
   partly.data = WithHoles({"h2-0", "h2-1"}).data();
   partly.EditLft("leaf0").MarkUnread(Lid(0), Lid(63), Unread::kNoReply);
   Night(partly.Build());
-  EXPECT_EQ(Night(WithHoles({"h2-0", "h2-1"})).out, "");
-  EXPECT_EQ(Night(WithHoles({"h2-1"})).out, "");
+  EXPECT_THAT(Night(WithHoles({"h2-0", "h2-1"})).out, testing::StartsWith("FAIL  since"));
+  EXPECT_THAT(Night(WithHoles({"h2-1"})).out, testing::StartsWith("FAIL  since"));
 }
 
 TEST_F(Nights, AStateWithoutExtentsKeepsItsFindingsAndLimits) {
@@ -295,9 +341,9 @@ TEST_F(Nights, ALossStaysOpenUntilItIsRepairedOrWaivedForEver) {
     Night(healthy.Build());
     const RunResult first = Night(worse);
     EXPECT_EQ(first.exit_code, exit_code);
-    EXPECT_TRUE(absl::StrContains(first.out, kind)) << first;
+    EXPECT_THAT(first.out, testing::HasSubstr(FindingOf(kind)["cause"].get<std::string>()));
     const std::string id = FindingOf(kind)["id"];
-    EXPECT_EQ(Night(worse).out, "");
+    EXPECT_EQ(std::ranges::count(Night(worse).out, '\n'), exit_code);
     EXPECT_EQ(Night(worse, {"--fail-on", "warning"}).exit_code, 1);
     EXPECT_EQ(StatusOf(kind), "ongoing");
 
@@ -337,7 +383,7 @@ TEST_F(Nights, HostsThatLoseTheirLidsFailEveryNight) {
   Night(healthy.Build());
   const RunResult run = Night(stuck.Build());
   EXPECT_EQ(run.exit_code, 1);
-  EXPECT_TRUE(absl::StrContains(run.out, "10 host pairs no longer delivered")) << run;
+  EXPECT_TRUE(absl::StrContains(run.out, "10 host pairs no longer")) << run;
   EXPECT_EQ(Night(stuck.Build()).exit_code, 1);
 }
 

@@ -37,6 +37,16 @@ TEST(Waivers, CarryAnExtentHoweverItIsTyped) {
   EXPECT_EQ(ParseWaivers("w", "a-1 never {ticket=4} x").value().at("a-1").reason, "{ticket=4} x");
 }
 
+TEST(Waivers, NameAKindAndAHostlistHoweverTheyAreTyped) {
+  const Waivers expected = {{"host-lost gpu[01-04,07],login", {std::nullopt, "retired"}}};
+  for (const char* text : {"host-lost gpu[01-04,07],login never retired",
+                           "Host-Lost for GPU[01-04, 07], login\tnever retired\r\n",
+                           "host-lost,\"gpu[01-04,07],login\",never,retired",
+                           "host-lost:gpu[01-04,07] login;never;retired"}) {
+    EXPECT_EQ(ParseWaivers("w", text).value(), expected) << text;
+  }
+}
+
 TEST(Waivers, ThePrintedLineIsReadBackWhateverHostsCallThemselves) {
   const std::vector<std::string> names = {"r1n08", "r1n09", "r2n08", "r2n10", "a}b", "c,d", "e\"["};
   std::vector<audit::Finding> findings = {
@@ -63,7 +73,7 @@ TEST(Waivers, ABadLineIsNamed) {
        {"slow-link-5d 01/03/2027 why", "slow-link-5d 27-03-01 why", "slow-link-5d 2027-02-30 why",
         "slow-link-5d 2027-03-01", "slow-link-5d why", "2027-03-01 slow-link-5d why", "version 2",
         "a-1 never {pairs=4 why", "a-1 never {pairs=1,024} why", "a-1 never {pairs=4 hosts=a} why",
-        "a-1 never {pairs=4}"}) {
+        "a-1 never {pairs=4}", "host-lost gpu[01-04 never why", "host-lost gpu01 why"}) {
     const absl::Status status = ParseWaivers("w", std::string("\n") + line).status();
     EXPECT_EQ(status.message().substr(0, 5), "w:2: ") << line;
   }

@@ -1,0 +1,111 @@
+// Sums up the findings of each cause.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "audit/causes/advice.h"
+#include "audit/causes/causes.h"
+#include "fabric/hostlist.h"
+
+namespace ibaudit::audit::causes {
+namespace {
+
+using Members = std::vector<const Finding*>;
+
+// The hosts in the lists of all `members`.
+std::string JoinedHostlist(const Members& members, std::string Finding::*list) {
+  std::set<absl::string_view> lists;
+  for (const Finding* finding : members) {
+    if (!(finding->*list).empty()) lists.insert(finding->*list);
+  }
+  if (lists.size() == 1) return std::string(*lists.begin());
+  std::set<std::string> names;
+  for (const absl::string_view text : lists) {
+    // HostLister gave a count in place of this list.
+    if (absl::EndsWith(text, " host ports")) return "at least " + std::string(text);
+    for (std::string& name : ExpandHostlist(absl::StrReplaceAll(text, {{", ", ","}}))) {
+      names.insert(std::move(name));
+    }
+  }
+  return Hostlist({names.begin(), names.end()});
+}
+
+Finding Summarise(const Members& members, const Event& event) {
+  const Finding& worst = **std::ranges::min_element(members, {}, &Finding::severity);
+  if (event.kind.empty()) return worst;
+  Finding summary;
+  if (event.message.empty()) {
+    summary = worst;
+    summary.pairs = summary.host_switch_pairs = 0;
+    for (const Finding* other : members) {
+      if (other != &worst) summary.details.push_back({"also", other->message});
+    }
+  } else {
+    summary = {.severity = worst.severity,
+               .message = event.message,
+               .details = event.details,
+               .places = event.places};
+    Members hurting = members;
+    std::erase_if(hurting, [](const Finding* finding) { return finding->pairs == 0; });
+    if (!event.names_victims) {
+      summary.sources = JoinedHostlist(hurting, &Finding::sources);
+      summary.destinations = JoinedHostlist(hurting, &Finding::destinations);
+    }
+  }
+  summary.id = summary.cause = worst.cause;
+  summary.kind = event.kind;
+  for (const Finding* finding : members) {
+    summary.undecided |= finding->undecided;
+    summary.pairs += finding->pairs;
+    summary.host_switch_pairs += finding->host_switch_pairs;
+    if (!summary.example) summary.example = finding->example;
+  }
+  return summary;
+}
+
+}  // namespace
+
+std::vector<Cause> GatherCauses(absl::Span<const Finding> findings, const Events& events) {
+  std::vector<Cause> causes;
+  absl::flat_hash_map<absl::string_view, size_t> position;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const auto [known, added] = position.try_emplace(CauseId(findings[i]), causes.size());
+    if (added) causes.emplace_back();
+    causes[known->second].findings.push_back(i);
+  }
+  for (Cause& cause : causes) {
+    Members members;
+    for (const size_t i : cause.findings) members.push_back(&findings[i]);
+    const auto known = events.find(CauseId(*members[0]));
+    const Event event = known == events.end() ? Event() : known->second;
+    cause.summary = Summarise(members, event);
+    cause.fix = event.fix.empty() ? FixFor(*members[0]) : event.fix;
+    std::erase_if(cause.summary.details, [](const Detail& line) { return line.label == "fix"; });
+  }
+  std::ranges::stable_sort(causes, [](const Cause& a, const Cause& b) {
+    return std::tie(a.summary.severity, b.summary.pairs) <
+           std::tie(b.summary.severity, a.summary.pairs);
+  });
+  return causes;
+}
+
+std::map<std::string, Extent> MeasureCauses(absl::Span<const Finding* const> findings) {
+  std::map<std::string, Extent> extents;
+  for (const Finding* finding : findings) {
+    if (CauseId(*finding) == finding->id) continue;
+    Extent& extent = extents[finding->cause];
+    extent.severity = std::min(extent.severity.value_or(Severity::kNote), finding->severity);
+    extent.pairs = extent.pairs.value_or(0) + finding->pairs;
+    // Notes come and go with the SM's sweeps, and an engine's loops split and merge with any cable.
+    if (finding->severity == Severity::kNote || finding->scope) continue;
+    extent.magnitude = extent.magnitude.value_or(0) + finding->extent.magnitude.value_or(1);
+  }
+  return extents;
+}
+
+}  // namespace ibaudit::audit::causes
