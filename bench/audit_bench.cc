@@ -76,6 +76,9 @@ BENCHMARK_CAPTURE(AuditFatTree, faults_in_1_percent, ",groups=2,faulty=1%")
 BENCHMARK_CAPTURE(AuditFatTree, random_entries, ",random-entries")
     ->Apply(TimeByPortsAndThreads)
     ->Args({56, 2});
+BENCHMARK_CAPTURE(AuditFatTree, adaptive, ",groups=2,adaptive")
+    ->Apply(TimeByPortsAndThreads)
+    ->Args({36, 2});
 BENCHMARK_CAPTURE(AuditFatTree, groups_256, ",groups=256")
     ->Apply(TimeByPortsAndThreads)
     ->Args({24, 2});

@@ -99,6 +99,7 @@ void AddRouteChanges(const routing::Routing& before, const routing::Routing& aft
                      FabricChanges& changes) {
   const RouteChanges routes = CompareRoutes(before, after);
   changes.pairs = routes.pairs;
+  changes.group_entries = routes.group_entries;
   for (routing::SwitchIndex at = 0; at < before.graph().size(); ++at) {
     if (routes.entries[at] == 0) continue;
     changes.entries += routes.entries[at];

@@ -48,6 +48,7 @@ struct FabricChanges {
   Surplus removed;
   std::vector<LidChange> lids;
   uint64_t entries = 0;
+  uint64_t group_entries = 0;
   std::vector<SwitchEntries> entries_by_switch;  // the most first; none without a change
   PairChanges pairs;
   // Some of the pairs that are gone may only be out of sight.

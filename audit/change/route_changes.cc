@@ -229,6 +229,7 @@ RouteChanges CompareRoutes(const Routing& before, const Routing& after) {
                                          [&](int tile, absl::Span<const LidSet> diverging) {
                                            counters.local().Count(tile, diverging);
                                          })};
+  changes.group_entries = routing::CountChangedGroups(before.graph(), after.graph(), mapping);
   for (const PairCounter& counter : counters) {
     for (auto count : {&PairChanges::compared, &PairChanges::moved, &PairChanges::broken,
                        &PairChanges::fixed, &PairChanges::unknown, &PairChanges::gone}) {

@@ -30,6 +30,7 @@ struct RouteChanges {
   PairChanges pairs;
   // Entries that were read in both and differ, by switch of `before`. Switches' own LIDs count.
   std::vector<uint32_t> entries;
+  uint64_t group_entries = 0;  // whose adaptive groups hold other ports
 };
 
 // Runs on TBB, in switches x LIDs.

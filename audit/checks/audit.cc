@@ -28,6 +28,7 @@ constexpr auto kChecks = std::to_array<CheckRow>({
     {CheckCreditLoops, true},
     {CheckLaneDrops, true},
     {CheckMembers, true},
+    {CheckAdaptiveRouting, true},
     {CheckLids, true},
     {CheckPortStates, true},
     {CheckManagers, true},
@@ -85,6 +86,8 @@ void Merge(AuditResult part, AuditResult& result) {
   result.coverage += part.coverage;
   result.wanted += part.wanted;
   result.lanes_break_cycle |= part.lanes_break_cycle;
+  if (part.adaptive) result.adaptive = part.adaptive;
+  result.static_only |= part.static_only;
   if (part.balance) result.balance = std::move(part.balance);
 }
 

@@ -15,6 +15,7 @@
 #include "audit/checks/balance.h"
 #include "audit/checks/multicast.h"
 #include "audit/core/verdict.h"
+#include "audit/routing/adaptive.h"
 #include "audit/routing/routing.h"
 #include "fabric/fabric.h"
 #include "fabric/read_list.h"
@@ -35,6 +36,9 @@ struct AuditOptions {
 
 struct AuditResult {
   routing::UnicastSummary unicast;
+  // Set if the input has groups. If it has none though its switches may use some, `static_only` is.
+  std::optional<routing::AdaptivePairs> adaptive;
+  bool static_only = false;
   MulticastSummary multicast;
   // Host traffic would have a cycle on a single lane, and the lanes in use break it.
   bool lanes_break_cycle = false;

@@ -22,6 +22,7 @@ using Check = void(const CheckInput& input, AuditResult& result);
 using Findings = std::vector<Finding>;
 
 Check CheckRoutes, CheckOwnerlessLids, CheckBalance;
+Check CheckAdaptiveRouting;
 Check CheckMulticast, CheckMembers;
 Check CheckCreditLoops, CheckLaneDrops;
 Check CheckLids, CheckGuids;

@@ -29,14 +29,6 @@ Finding ManagerFinding(absl::string_view kind, Severity severity, const Fabric& 
   return finding;
 }
 
-bool IsMellanoxSwitch(const Node& node) {
-  constexpr uint32_t kMellanox = 0x0002c9;
-  if (node.vendor_id != 0) return node.vendor_id == kMellanox;
-  // Some listings have no vendor ID.
-  return node.guid.value >> 40 == kMellanox || absl::StartsWith(node.description, "MF0;") ||
-         absl::StrContains(node.description, "Mellanox");
-}
-
 }  // namespace
 
 void CheckManagers(const CheckInput& input, AuditResult& result) {
@@ -99,10 +91,6 @@ void CheckHostCount(const CheckInput& input, AuditResult& result) {
 void CheckInputs(const CheckInput& input, AuditResult& result) {
   const Fabric& fabric = input.fabric;
   std::vector<std::string>& lines = result.coverage.not_checked;
-  if (std::ranges::any_of(fabric.switches(),
-                          [&](NodeId id) { return IsMellanoxSwitch(fabric.node(id)); })) {
-    lines.emplace_back("adaptive routing: only static tables are read");
-  }
   if (!fabric.switches().empty() && !fabric.has_mfts()) {
     lines.emplace_back("multicast: there are no multicast tables");
   }

@@ -111,6 +111,9 @@ struct Finding {
   uint64_t host_switch_pairs = 0;  // pairs with a host at one end and a switch at the other
   // Of a finding about a cable: the delivered host pairs that cross it, either way.
   std::optional<uint64_t> pairs_crossing;
+  // Host pairs whose static route it leaves alone, and that some choice of group ports brings to
+  // it.
+  uint64_t pairs_at_risk = 0;
   std::vector<Suspect> suspects;
   std::vector<CycleStep> cycle;
   std::optional<Scope> scope;

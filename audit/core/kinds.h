@@ -27,6 +27,8 @@ enum Need : uint32_t {
   // Something to compare with.
   kBaseline = 1 << 9,
   kPlan = 1 << 10 | kPort,
+  // Every group of adaptive routing, with every route.
+  kEveryWalk = 1 << 16 | kEveryRoute,
 };
 using Needs = uint32_t;
 
@@ -46,6 +48,12 @@ inline const auto kMisdelivery = Define("misdelivery", kRouteFault);
 inline const auto kCutOff = Define("cut-off", kLft);
 inline const auto kUnroutedSwitchPairs = Define("unrouted-switch-pairs", kPort);
 inline const auto kOwnerlessEntries = Define("ownerless-entries", kPort);
+
+// Adaptive routing.
+inline const auto kAdaptiveBlackHole = Define("adaptive-black-hole", kLft | kEveryWalk);
+inline const auto kAdaptiveLoop = Define("adaptive-loop", kLft | kEveryWalk);
+inline const auto kAdaptiveCreditLoop = Define("adaptive-credit-loop", kLft | kEveryWalk);
+inline const auto kAdaptiveDeadPort = Define("adaptive-dead-port", kLft | kEveryWalk);
 
 // Multicast trees.
 inline const auto kMulticastLoop = Define("multicast-loop", kMft | kEveryTree);

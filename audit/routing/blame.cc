@@ -44,33 +44,19 @@ class VictimCollector {
           .push_back(destination.lid);
     }
     for (const SwitchIndex at : tree.upstream_first()) {
-      if (Victims* victims = by_end_[tree.end_index(at)]) AddSources(at, destination, *victims);
+      if (Victims* victims = by_end_[tree.end_index(at)])
+        victims->AddSources(graph_, at, destination);
     }
   }
 
   void AddTo(std::vector<Victims>& all, std::vector<std::vector<Lid>>& switch_lids) const {
     for (size_t i = 0; i < all.size(); ++i) {
-      const Victims& share = victims_[i];
-      Append(all[i].lids, share.lids);
+      all[i].Merge(victims_[i]);
       Append(switch_lids[i], switch_lids_[i]);
-      Append(all[i].other_sources, share.other_sources);
-      share.source_switches.ForEach([&](SwitchIndex at) { all[i].source_switches.insert(at); });
-      if (share.example)
-        all[i].example = std::min(all[i].example.value_or(*share.example), *share.example);
     }
   }
 
  private:
-  void AddSources(SwitchIndex at, const Destination& destination, Victims& victims) const {
-    for (const PortRef host : graph_.hosts(at)) {
-      if (host == destination.owner) continue;
-      const Victims::HostPair pair{destination.lid, host};
-      victims.example = std::min(victims.example.value_or(pair), pair);
-      if (at != destination.home) return victims.source_switches.insert(at);
-      victims.other_sources.push_back(host);
-    }
-  }
-
   const Routing& routing_;
   const SwitchGraph& graph_;
   const FaultMap<uint32_t>& numbers_;
@@ -134,6 +120,35 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, OwnerlessRoutes& routes) {
 
 }  // namespace
 
+void Victims::AddSources(const SwitchGraph& graph, SwitchIndex at, const Destination& destination) {
+  for (const PortRef host : graph.hosts(at)) {
+    if (host == destination.owner) continue;
+    const HostPair pair{destination.lid, host};
+    example = std::min(example.value_or(pair), pair);
+    if (at != destination.home) return source_switches.insert(at);
+    other_sources.push_back(host);
+  }
+}
+
+void Victims::Merge(const Victims& share) {
+  Append(lids, share.lids);
+  Append(other_sources, share.other_sources);
+  share.source_switches.ForEach([&](SwitchIndex at) { source_switches.insert(at); });
+  if (share.example) example = std::min(example.value_or(*share.example), *share.example);
+}
+
+void Victims::Settle(const SwitchGraph& graph) {
+  std::ranges::sort(lids);
+  std::vector<PortRef>& others = other_sources;
+  std::ranges::sort(others);
+  others.erase(std::unique(others.begin(), others.end()), others.end());
+  std::erase_if(others, [&](PortRef host) {
+    if (LinkFault(graph.fabric(), host)) return false;
+    const SwitchIndex at = graph.index(graph.fabric().port(host).peer->node);
+    return at != kNoSwitch && source_switches.contains(at);
+  });
+}
+
 size_t Victims::CountSources(const SwitchGraph& graph) const {
   size_t count = other_sources.size();
   source_switches.ForEach([&](SwitchIndex at) { count += graph.hosts(at).size(); });
@@ -174,15 +189,7 @@ std::vector<Victims> FindVictims(const Routing& routing, absl::Span<const RouteF
   tbb::parallel_for(size_t{0}, all.size(), [&](size_t i) {
     Victims& victims = all[i];
     if (victims.lids.empty()) victims.lids = std::move(switch_lids[i]);
-    std::ranges::sort(victims.lids);
-    std::vector<PortRef>& others = victims.other_sources;
-    std::ranges::sort(others);
-    others.erase(std::unique(others.begin(), others.end()), others.end());
-    std::erase_if(others, [&](PortRef host) {
-      if (LinkFault(graph.fabric(), host)) return false;
-      const SwitchIndex at = graph.index(graph.fabric().port(host).peer->node);
-      return at != kNoSwitch && victims.source_switches.contains(at);
-    });
+    victims.Settle(graph);
   });
   return all;
 }

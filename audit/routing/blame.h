@@ -29,6 +29,12 @@ struct Victims {
   // The lowest host pair that meets the fault at a switch.
   std::optional<HostPair> example;
 
+  // Adds the hosts at `at` that send to `destination`.
+  void AddSources(const SwitchGraph& graph, SwitchIndex at, const Destination& destination);
+  // Adds another thread's share. Settle() must follow the last.
+  void Merge(const Victims& share);
+  void Settle(const SwitchGraph& graph);
+
   size_t CountSources(const SwitchGraph& graph) const;
   std::vector<NodeId> ListSources(const SwitchGraph& graph) const;
 };

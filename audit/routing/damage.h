@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -58,20 +59,25 @@ struct Damage {
   friend auto operator<=>(const Damage&, const Damage&) = default;
 };
 
-// A value for each fault, which starts as T(). Most faults are a port's, and need no hashing.
+// A value for each fault, which starts as T(). Once there are many, those of ports need no hashing.
 template <typename T>
 class FaultMap {
  public:
   explicit FaultMap(const SwitchGraph& graph) : graph_(&graph) {}
 
   T& operator[](const RouteFault& fault) {
-    if (!IsOfAPort(fault)) return hashed_[fault.reason == Reason::kLoop][fault];
-    if (by_channel_.empty()) by_channel_.resize(graph_->channel_count());
-    return by_channel_[ChannelOf(fault)];
+    if (by_channel_.empty() &&
+        hashed_[0].size() > static_cast<size_t>(graph_->channel_count()) / 256) {
+      by_channel_.resize(graph_->channel_count());
+      for (const auto& [known, value] : std::exchange(hashed_[0], {}))
+        (IsByChannel(known) ? by_channel_[ChannelOf(known)] : hashed_[0][known]) = value;
+    }
+    return IsByChannel(fault) ? by_channel_[ChannelOf(fault)]
+                              : hashed_[fault.reason == Reason::kLoop][fault];
   }
 
   T Find(const RouteFault& fault) const {
-    if (IsOfAPort(fault)) return by_channel_.empty() ? T() : by_channel_[ChannelOf(fault)];
+    if (IsByChannel(fault)) return by_channel_[ChannelOf(fault)];
     const auto& hashed = hashed_[fault.reason == Reason::kLoop];
     const auto found = hashed.find(fault);
     return found == hashed.end() ? T() : found->second;
@@ -99,9 +105,9 @@ class FaultMap {
   }
 
  private:
-  bool IsOfAPort(const RouteFault& fault) const {
-    return fault.reason >= Reason::kLinkNotActive && fault.reason <= Reason::kWrongHost &&
-           graph_->index(fault.exit.node) != kNoSwitch;
+  bool IsByChannel(const RouteFault& fault) const {
+    return !by_channel_.empty() && fault.reason >= Reason::kLinkNotActive &&
+           fault.reason <= Reason::kWrongHost && graph_->index(fault.exit.node) != kNoSwitch;
   }
   Channel ChannelOf(const RouteFault& fault) const {
     return graph_->channel(graph_->index(fault.exit.node), fault.exit.port);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
+#include "audit/routing/choices.h"
 #include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
 
@@ -115,6 +117,29 @@ std::vector<uint32_t> FindDivergence(
     visit(number, tile.reached);
   });
   return changed_entries;
+}
+
+uint64_t CountChangedGroups(const SwitchGraph& before, const SwitchGraph& after,
+                            const RouteMapping& mapping) {
+  if (before.fabric().data().adaptive.empty() || after.fabric().data().adaptive.empty()) return 0;
+  const Choices old_choices(before);
+  const Choices new_choices(after);
+  std::atomic<uint64_t> changed = 0;
+  tbb::parallel_for(0, before.size(), [&](SwitchIndex at) {
+    const SwitchIndex other = mapping.switch_after[at];
+    const AdaptiveTable* was = old_choices.table(at);
+    const AdaptiveTable* is = other == kNoSwitch ? nullptr : new_choices.table(other);
+    if (was == nullptr || is == nullptr) return;
+    changed += std::ranges::count_if(before.destinations(), [&](const Destination& destination) {
+      const Lid lid = mapping.lid_after[destination.lid.value];
+      const uint16_t old_group = was->Lookup(destination.lid);
+      const uint16_t new_group = is->Lookup(lid);
+      return old_group != AdaptiveTable::kUnread && new_group != AdaptiveTable::kUnread &&
+             was->groups[old_group].ports != is->groups[new_group].ports &&
+             before.entry(at, destination.lid) != kNoRoute && after.entry(other, lid) != kNoRoute;
+    });
+  });
+  return changed;
 }
 
 }  // namespace ibaudit::routing

@@ -28,4 +28,8 @@ std::vector<uint32_t> FindDivergence(
     const SwitchGraph& before, const SwitchGraph& after, const RouteMapping& mapping,
     absl::FunctionRef<void(int number, absl::Span<const LidSet> diverging)> visit);
 
+// How many entries of both fabrics have groups that were read in both, and hold other ports.
+uint64_t CountChangedGroups(const SwitchGraph& before, const SwitchGraph& after,
+                            const RouteMapping& mapping);
+
 }  // namespace ibaudit::routing

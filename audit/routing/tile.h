@@ -48,6 +48,13 @@ struct alignas(64) LidSet {
     return count;
   }
 
+  // The lowest offset of a set that is not empty.
+  int first() const {
+    int word = 0;
+    while (words[word] == 0) ++word;
+    return 64 * word + std::countr_zero(words[word]);
+  }
+
   void ForEach(auto visit) const {
     for (int word = 0; word < kWords; ++word) {
       for (uint64_t rest = words[word]; rest != 0; rest &= rest - 1)
@@ -71,6 +78,9 @@ struct alignas(64) LidSet {
 
 // The offsets at which two runs of kTileLids entries differ.
 LidSet DifferingEntries(const uint8_t* a, const uint8_t* b);
+
+// The offsets at which a run of kTileLids adaptive entries holds `group`.
+LidSet EntriesOfGroup(const uint16_t* entries, uint16_t group);
 
 // How many tiles it takes to cover every LID that has an owner or an entry.
 int TileCount(const SwitchGraph& graph);
@@ -102,6 +112,9 @@ struct Tile {
 
   // The owned LIDs that leave a switch by a port that it has.
   LidSet Leaving(SwitchIndex at, PortNum port) const;
+
+  // SortByChannel() leaves in `leaving` those LIDs for every channel.
+  void SortByChannel();
 
   // SpreadDelivery() leaves in `reached` the LIDs that each switch delivers.
   Spread SpreadDelivery();
@@ -137,9 +150,10 @@ struct Tile {
   int hop_bits = 3;
   std::vector<LidSet> hop_planes;
 
-  // Working memory by switch, each part taken when it is first needed.
+  // Working memory, mostly by switch, each part taken when it is first needed.
   std::vector<int> due;  // the last sweep in which the switch may have something to do
   std::vector<LidSet> arriving;
+  std::vector<LidSet> leaving;  // by channel
   std::vector<LidSet> passed;
   struct alignas(64) Senders : std::array<uint16_t, kTileLids> {};
   std::vector<Senders> senders;

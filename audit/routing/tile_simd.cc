@@ -78,9 +78,13 @@ HWY_INLINE bool IsEmpty(const LidSet& set) {
 class ExitSorter {
  public:
   HWY_INLINE void Sort(const Tile& tile, SwitchIndex at, const LidSet& lids) {
-    const LidSet* planes = &tile.planes[at * tile.port_bits];
+    Sort(&tile.planes[at * tile.port_bits], tile.port_bits, lids);
+  }
+
+  // The same for any number that is sliced into `bits` planes.
+  HWY_INLINE void Sort(const LidSet* planes, int bits, const LidSet& lids) {
     Split(lids, planes, kLowBits, low_.data());
-    Split(lids, planes + kLowBits, tile.port_bits - kLowBits, high_.data());
+    Split(lids, planes + kLowBits, bits - kLowBits, high_.data());
   }
 
   HWY_INLINE hn::Vec<Words> Leaving(PortNum port, size_t word) const {
@@ -167,6 +171,27 @@ void SliceTables(Tile& tile) {
   for (int w = 0; w < LidSet::kWords; ++w) {
     tile.routed.words[w] = BytesOtherThan(&all_entries[64 * w], hn::Set(Bytes(), kNoRoute.value));
   }
+}
+
+void SortAllExits(Tile& tile) {
+  tile.leaving.resize(tile.graph.channel_count());
+  ExitSorter sorter;
+  for (SwitchIndex at = 0; at < tile.graph.size(); ++at) {
+    sorter.Sort(tile, at, tile.owned);
+    LidSet* const by_port = &tile.leaving[tile.graph.channel(at, PortNum(0))];
+    for (int port = 0; port <= tile.graph.port_count(at); ++port)
+      by_port[port] = sorter.Leaving(PortNum(port));
+  }
+}
+
+LidSet FindGroup(const uint16_t* entries, uint16_t group) {
+  LidSet found;
+  for (size_t i = 0; i < kTileLids; i += hn::Lanes(Shorts())) {
+    found.words[i / 64] |=
+        BitsOf(Shorts(), hn::Eq(hn::LoadU(Shorts(), entries + i), hn::Set(Shorts(), group)))
+        << (i % 64);
+  }
+  return found;
 }
 
 LidSet FindDifferences(const uint8_t* a, const uint8_t* b) {
@@ -302,23 +327,18 @@ void SpreadReached(Tile& tile) {
   PullUntilSettled<0>(tile, INT_MAX, too_long);
 }
 
-// Adds `sources` pairs for each of `lids` to the count that its planes below `bit` add to `value`.
-void CountByPlanes(const LidSet* planes, int bit, int value, const LidSet& lids, uint64_t sources,
-                   std::array<uint64_t, 64>& pairs) {
-  if (IsEmpty(lids)) return;
-  if (bit-- == 0) {
-    pairs[value] += sources * lids.size();
-    return;
-  }
-  CountByPlanes(planes, bit, value, lids - planes[bit], sources, pairs);
-  CountByPlanes(planes, bit, value + (1 << bit), lids & planes[bit], sources, pairs);
-}
-
 void CountHostPairs(const Tile& tile, std::map<int, uint64_t>& histogram) {
   std::array<uint64_t, 64> pairs{};
+  ExitSorter sorter;
   for (const SwitchIndex leaf : tile.graph.leaves()) {
-    CountByPlanes(&tile.hop_planes[leaf * tile.hop_bits], tile.hop_bits, 0,
-                  tile.reached[leaf] & tile.hosts, tile.graph.hosts(leaf).size(), pairs);
+    const LidSet lids = tile.reached[leaf] & tile.hosts;
+    int left = lids.size();
+    sorter.Sort(&tile.hop_planes[leaf * tile.hop_bits], tile.hop_bits, lids);
+    for (int value = 1; left > 0; ++value) {
+      const int count = sorter.Leaving(PortNum(value)).size();
+      pairs[value] += tile.graph.hosts(leaf).size() * count;
+      left -= count;
+    }
   }
   // A host sends nothing to itself.
   for (const Destination& destination : tile.destinations) {
@@ -498,8 +518,18 @@ void CollectTurnsOfWidth(Tile& tile, TurnSet& host_turns, TurnSet& other_turns) 
 
 void CollectTileTurns(Tile& tile, TurnSet& host_turns, TurnSet& other_turns) {
   if (tile.graph.size() == 0) return;
-  CopyRows(tile);
   SpreadHostTraffic(tile);
+  // With few links a switch, as in a torus, there are fewer turns to try than entries to note.
+  constexpr size_t kFewLinks = 8;
+  if (tile.sorted_links.size() <= kFewLinks * tile.graph.size()) {
+    SortAllExits(tile);
+    for (SwitchIndex at = 0; at < tile.graph.size(); ++at) {
+      host_turns.AddFromSets(tile, at, tile.reached[at] & tile.passed[at]);
+      other_turns.AddFromSets(tile, at, tile.reached[at] - tile.passed[at]);
+    }
+    return;
+  }
+  CopyRows(tile);
   constexpr std::array kByWidth = {CollectTurnsOfWidth<1>, CollectTurnsOfWidth<2>,
                                    CollectTurnsOfWidth<3>, CollectTurnsOfWidth<4>};
   kByWidth[TurnSet::WordsFor(tile.graph) - 1](tile, host_turns, other_turns);
@@ -512,6 +542,8 @@ HWY_AFTER_NAMESPACE();
 namespace ibaudit::routing {
 
 HWY_EXPORT(SliceTables);
+HWY_EXPORT(SortAllExits);
+HWY_EXPORT(FindGroup);
 HWY_EXPORT(FindDifferences);
 HWY_EXPORT(SpreadFromOwners);
 HWY_EXPORT(SpreadReached);
@@ -521,6 +553,10 @@ HWY_EXPORT(CollectTileTurns);
 
 LidSet DifferingEntries(const uint8_t* a, const uint8_t* b) {
   return HWY_DYNAMIC_DISPATCH(FindDifferences)(a, b);
+}
+
+LidSet EntriesOfGroup(const uint16_t* entries, uint16_t group) {
+  return HWY_DYNAMIC_DISPATCH(FindGroup)(entries, group);
 }
 
 int TileCount(const SwitchGraph& graph) {
@@ -579,6 +615,8 @@ LidSet Tile::Leaving(SwitchIndex at, PortNum port) const {
   }
   return lids;
 }
+
+void Tile::SortByChannel() { HWY_DYNAMIC_DISPATCH(SortAllExits)(*this); }
 
 Tile::Spread Tile::SpreadDelivery() { return HWY_DYNAMIC_DISPATCH(SpreadFromOwners)(*this); }
 

@@ -74,6 +74,20 @@ std::optional<Turn> FindUsedTurn(const SwitchGraph& graph, SwitchIndex at) {
 
 }  // namespace
 
+void TurnSet::AddFromSets(const Tile& tile, SwitchIndex at, const LidSet& lids) {
+  const SwitchGraph& graph = tile.graph;
+  for (const SwitchGraph::Link& link : graph.links(at)) {
+    const Channel from = graph.channel(at, link.port);
+    const LidSet crossing = lids & tile.leaving[from];
+    if (crossing.empty()) continue;
+    for (const SwitchGraph::Link& next : graph.links(link.to)) {
+      if (contains(from, next.port)) continue;
+      const bool taken = !(crossing & tile.leaving[graph.channel(link.to, next.port)]).empty();
+      exits(from)[next.port.value / 64] |= uint64_t{taken} << (next.port.value % 64);
+    }
+  }
+}
+
 bool HasValley(const SwitchGraph& graph, const TurnSet& turns) {
   for (SwitchIndex low = 0; turns.has_graph() && low < graph.size(); ++low) {
     const auto climbs = [&](const SwitchGraph::Link& link) {

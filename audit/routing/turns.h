@@ -16,6 +16,8 @@
 namespace ibaudit::routing {
 
 class Routing;
+struct Tile;
+struct LidSet;
 
 class TurnSet {
  public:
@@ -38,6 +40,9 @@ class TurnSet {
   void Add(Channel from, const PortSet& ports) {
     for (size_t word = 0; word < words_; ++word) exits(from)[word] |= ports.words[word];
   }
+  // Adds the turns that `lids` take when they leave `at`, by the tile's sets for each channel.
+  void AddFromSets(const Tile& tile, SwitchIndex at, const LidSet& lids);
+
   TurnSet& operator|=(const TurnSet& other) {
     for (size_t i = 0; i < other.bits_.size(); ++i) bits_[i] |= other.bits_[i];
     return *this;

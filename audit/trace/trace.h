@@ -23,6 +23,8 @@ struct Trace {
   struct Hop {
     PortRef exit;
     PortRef entry;
+    // The other ports that adaptive routing may choose in the place of `exit`.
+    std::vector<PortNum> choices;
   };
 
   PortRef source;
@@ -31,6 +33,8 @@ struct Trace {
   routing::Outcome outcome = routing::Outcome::kDelivered;
   // For people. Empty if delivered.
   std::string cause;
+  // How some other choice of ports fails, though this route is delivered. Empty if none does.
+  std::string risk;
 
   // The port by which the route entered its last node, or the source.
   PortRef last() const { return hops.empty() ? source : hops.back().entry; }

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "audit/routing/choices.h"
 #include "audit/routing/route_tree.h"
 #include "audit/trace/steps.h"
 #include "audit/trace/trace.h"
@@ -76,6 +77,25 @@ Trace FollowTables(const routing::SwitchGraph& graph, PortRef source,
   return EndTrace(trace, routing::Outcome::kMisdelivered, WrongHostText(fabric, trace.last(), lid));
 }
 
+void AddChoices(const routing::SwitchGraph& graph, const routing::Destination& destination,
+                Trace& trace) {
+  const routing::Choices choices(graph);
+  std::vector<routing::SwitchIndex> first;
+  for (Trace::Hop& hop : trace.hops) {
+    const routing::SwitchIndex at = graph.index(hop.exit.node);
+    if (at == routing::kNoSwitch) continue;
+    const auto exits = choices.Exits(at, destination.lid);
+    hop.choices.assign(exits.begin() + 1, exits.end());
+    if (first.empty()) first = {at};
+  }
+  if (trace.outcome != routing::Outcome::kDelivered) return;
+  const std::vector<routing::Choices::Risk> risks =
+      choices.FindRisks(destination, first, graph.all());
+  if (risks.empty()) return;
+  const routing::RouteFault& fault = risks[0].fault;
+  trace.risk = DescribeEnd(graph, {fault.reason, graph.index(fault.exit.node), fault.exit.port});
+}
+
 // The hosts whose packets for `destination` come to `target`.
 std::vector<PortRef> HostsUpstream(const routing::SwitchGraph& graph, routing::SwitchIndex target,
                                    const Destination& destination) {
@@ -95,7 +115,11 @@ Trace TraceTables(const routing::SwitchGraph& graph, PortRef source, Lid lid) {
   const Destination nobody{.lid = lid, .owner = {NodeId(graph.fabric().nodes().size()), kNoRoute}};
   const Destination* destination = graph.FindDestination(lid);
   Trace trace = FollowTables(graph, source, destination != nullptr ? *destination : nobody);
-  if (destination == nullptr || !destination->duplicate) return trace;
+  if (destination == nullptr) return trace;
+  if (!destination->duplicate) {
+    if (!graph.fabric().data().adaptive.empty()) AddChoices(graph, *destination, trace);
+    return trace;
+  }
   const absl::Span<const PortRef> owners = graph.fabric().Owners(lid);
   return EndTrace(
       std::move(trace), routing::Outcome::kUnknown,
@@ -119,7 +143,9 @@ void ForEachFlowLeaving(
       sources = HostsUpstream(graph, at, destination);
     }
     if (sources.empty()) continue;
-    visit(destination, sources, TraceTables(graph, sources.front(), destination.lid).outcome);
+    visit(destination, sources,
+          destination.duplicate ? routing::Outcome::kUnknown
+                                : FollowTables(graph, sources.front(), destination).outcome);
   }
 }
 

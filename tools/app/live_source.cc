@@ -66,7 +66,8 @@ class LiveSource final : public Source {
   explicit LiveSource(LiveConnection connection)
       : transport_(std::move(connection.transport)),
         sweeper_(*transport_, std::move(connection.sweep)),
-        on_read_end_(std::move(connection.on_read_end)) {}
+        on_read_end_(std::move(connection.on_read_end)),
+        adaptive_(std::move(connection.adaptive)) {}
 
   bool live() const override { return true; }
 
@@ -78,7 +79,10 @@ class LiveSource final : public Source {
     absl::StatusOr<Fabric> fabric = sweeper_.Sweep(scope);
     const bool repeated = std::exchange(swept_, true);
     if (repeated && sweeper_.stopped()) return absl::CancelledError("the sweep was cut short");
-    return fabric;
+    if (!fabric.ok() || adaptive_.empty()) return fabric;
+    FabricData data = fabric->data();
+    data.adaptive = adaptive_;
+    return Fabric(std::move(data));
   }
 
   absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& list) override {
@@ -101,6 +105,7 @@ class LiveSource final : public Source {
   std::unique_ptr<mad::Transport> transport_;
   scheduler::Sweeper sweeper_;
   std::function<void()> on_read_end_;
+  decltype(FabricData::adaptive) adaptive_;
   bool swept_ = false;
 };
 
@@ -112,7 +117,9 @@ absl::StatusOr<LiveConnection> Connect(const LiveOptions& options, const std::st
   if (sim.empty()) {
     ASSIGN_OR_RETURN(connection.transport, mad::OpenUmadTransport(options.port));
   } else {
-    ASSIGN_OR_RETURN(connection.transport, sim::OpenSimulator(sim));
+    ASSIGN_OR_RETURN(std::unique_ptr<sim::Simulator> simulator, sim::OpenSimulator(sim));
+    connection.adaptive = simulator->fabric().data().adaptive;
+    connection.transport = std::move(simulator);
     connection.sweep.origin = Origin::Kind::kSimulated;
   }
   return connection;

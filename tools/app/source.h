@@ -82,6 +82,8 @@ struct LiveConnection {
   std::unique_ptr<mad::Transport> transport;
   scheduler::SweepOptions sweep;
   std::function<void()> on_read_end;
+  // The simulator's groups, which stand in for a file's: no SMP reads any.
+  decltype(FabricData::adaptive) adaptive;
 };
 
 // Connects to the simulator that `sim` specifies, or if that is empty, to the real fabric.

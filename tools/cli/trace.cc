@@ -193,7 +193,7 @@ absl::StatusOr<ExitCode> TracePairs(const TraceOptions& options) {
         return false;
       }
       report::WriteTrace(out, fabric, *trace, {options.brief, options.mlid.has_value()});
-      tally.Add(trace->outcome);
+      tally.Add(trace->risk.empty() ? trace->outcome : routing::Outcome::kBlackHole);
       return true;
     };
     for (const TracePair& typed : pairs) {

@@ -47,6 +47,7 @@ Json DiffSideJson(const app::CheckReport& side, bool every_link) {
 Json ChangesJson(const audit::change::FabricChanges& changes) {
   const auto mlid = [](Lid lid) { return lid.value; };
   return {{"entries", changes.entries},
+          {"group_entries", changes.group_entries},
           {"pairs_compared", changes.pairs.compared},
           {"pairs_moved", changes.pairs.moved},
           {"pairs_broken", changes.pairs.broken},

@@ -203,6 +203,8 @@ std::vector<Detail> ChangeRows(const audit::change::FabricChanges& changes,
                changes.entries_by_switch, [](const audit::change::SwitchEntries& changed) {
                  return absl::StrCat(changed.at.name, " (", FormatCount(changed.entries), ")");
                });
+  if (changes.group_entries > 0)
+    rows.Add("Groups", "other ports in " + CountOf(changes.group_entries, "entry", "entries"));
   const audit::change::PairChanges& pairs = changes.pairs;
   if (pairs.moved + pairs.broken + pairs.fixed + pairs.unknown + pairs.gone > 0) {
     rows.Add("Host pairs", PairChangesText(pairs));

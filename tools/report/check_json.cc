@@ -46,6 +46,12 @@ Json CheckJson(const app::CheckReport& report, bool every_link) {
   json["source"] = ToJson(report.fabric.data().origin);
   json["fabric"] = ToJson(report.fabric.counts());
   json["unicast"] = UnicastJson(report.audit.unicast);
+  if (const auto& pairs = report.audit.adaptive) {
+    json["adaptive"]["host_pairs"] = {{"total", pairs->total()},
+                                      {"sound", pairs->sound},
+                                      {"at_risk", pairs->at_risk},
+                                      {"unknown", pairs->unknown}};
+  }
   json["multicast"] = MulticastJson(report.audit.multicast);
   if (report.cabling) json["cabling"] = ToJson(*report.cabling);
   json["causes"] = Json::array();  // filled with their standings, below

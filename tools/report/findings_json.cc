@@ -52,6 +52,7 @@ Json ToJson(const audit::Finding& finding) {
   json["lids"] = app::JsonArray(finding.lids, [](Lid lid) { return lid.value; });
   json["pairs"] = finding.pairs;
   json["host_switch_pairs"] = finding.host_switch_pairs;
+  if (finding.pairs_at_risk > 0) json["pairs_at_risk"] = finding.pairs_at_risk;
   json["places"] = app::PlacesJson(finding.places);
   if (finding.extent != audit::Extent()) json["extent"] = audit::FormatExtent(finding.extent);
   for (const audit::Suspect& suspect : finding.suspects)

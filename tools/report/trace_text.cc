@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "fabric/names.h"
 #include "formats/write/writers.h"
 
@@ -62,6 +63,13 @@ std::string PanelPortsText(const Fabric& fabric, const audit::trace::Trace::Hop&
   return absl::StrCat("  # ", PortName(fabric, hop.exit), " -> ", PortName(fabric, hop.entry));
 }
 
+std::string ChoicesText(const audit::trace::Trace::Hop& hop) {
+  if (hop.choices.empty()) return "";
+  return "  # or " + absl::StrJoin(hop.choices, ", ", [](std::string* out, PortNum port) {
+           absl::StrAppend(out, "[", port.value, "]");
+         });
+}
+
 // Returns how many there are.
 uint64_t WritePairsLeaving(std::ostream& out, const routing::SwitchGraph& graph, PortRef exit,
                            bool brief) {
@@ -92,10 +100,11 @@ void WriteTrace(std::ostream& out, const Fabric& fabric, const audit::trace::Tra
   out << "From " << TraceEndText(fabric, trace.source, style) << "\n";
   for (const audit::trace::Trace::Hop& hop : trace.hops) {
     out << "[" << int{hop.exit.port.value} << "] -> " << TraceHopText(fabric, hop.entry, style)
-        << (style.brief ? "" : PanelPortsText(fabric, hop)) << "\n";
+        << (style.brief ? "" : PanelPortsText(fabric, hop)) << ChoicesText(hop) << "\n";
   }
   if (trace.outcome == routing::Outcome::kDelivered) {
     out << "To " << TraceEndText(fabric, trace.last(), style) << "\n";
+    if (!trace.risk.empty()) out << "At risk with other choices: " << trace.risk << "\n";
   } else {
     out << TraceOutcomeName(trace.outcome) << ": " << trace.cause << "\n";
   }

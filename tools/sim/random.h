@@ -13,7 +13,16 @@ namespace ibaudit::sim {
 class SimRandom {
  public:
   // Each use of a seed has a stream of its own, so that one option does not disturb another.
-  enum class Stream : uint8_t { kLids, kGroups, kFaults, kSilence, kRewrites, kLoss, kReplies };
+  enum class Stream : uint8_t {
+    kLids,
+    kGroups,
+    kFaults,
+    kSilence,
+    kRewrites,
+    kLoss,
+    kReplies,
+    kAdaptive
+  };
 
   SimRandom(uint64_t seed, Stream stream) : state_(seed) {
     state_ = Next() + static_cast<uint64_t>(stream);

@@ -164,7 +164,8 @@ absl::StatusOr<Fabric> BuildSimFabric(const SimSpec& spec) {
   data.origin = {.kind = Origin::Kind::kSimulated,
                  .sources = {spec.text},
                  .local_port = data.origin.local_port};
-  return PlantFaults(Fabric(std::move(data)), spec.faults, spec.seed);
+  ASSIGN_OR_RETURN(const Fabric fabric, WithAdaptiveGroups(Fabric(std::move(data)), spec));
+  return PlantFaults(fabric, spec.faults, spec.seed);
 }
 
 absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec) {

@@ -25,6 +25,8 @@ struct SimFaults {
   bool random_entries = false;
   int multicast_loops = 0;
   int multicast_holes = 0;
+  int adaptive_holes = 0;
+  int adaptive_loops = 0;
   int pulled_cables = 0;
   int slow_links = 0;
   int duplicate_lids = 0;
@@ -76,6 +78,7 @@ struct SimSpec {
   int members = 0;  // of each group; 0 is every host
   int managers = 1;
   bool dateline = false;
+  bool adaptive = false;
   bool sharp = false;
   SimFaults faults;
   SimModel model;
@@ -100,5 +103,8 @@ absl::StatusOr<Fabric> BuildSimFabric(absl::string_view spec);
 // Plants seeded faults. Fails if there is no room for that many: each unicast fault takes a
 // destination of its own, and each multicast fault a group.
 absl::StatusOr<Fabric> PlantFaults(const Fabric& healthy, const SimFaults& faults, uint64_t seed);
+
+// `fabric` with the adaptive routing groups that `spec` asks for, and the faults in those.
+absl::StatusOr<Fabric> WithAdaptiveGroups(const Fabric& fabric, const SimSpec& spec);
 
 }  // namespace ibaudit::sim

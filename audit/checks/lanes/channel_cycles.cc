@@ -1,6 +1,8 @@
 #include "audit/checks/lanes/channel_cycles.h"
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 
 #include "audit/routing/digraph.h"
 
@@ -71,6 +73,47 @@ std::vector<int> ComponentOfEachChannel(const routing::SwitchGraph& graph,
     for (const routing::Channel channel : components[i].channels) component_of[channel] = i;
   }
   return component_of;
+}
+
+std::vector<routing::Channel> CycleBeyond(const routing::SwitchGraph& graph,
+                                          const ChannelComponent& component,
+                                          const routing::TurnSet& turns,
+                                          const routing::TurnSet& known) {
+  // Vertex 0 stands for the channel before that turn, and has no other way out.
+  const std::vector<routing::Channel>& channels = component.channels;
+  const auto for_each_turn = [&](routing::Channel from, auto visit) {
+    for (const routing::SwitchGraph::Link& link : graph.links(graph.next(from))) {
+      const routing::Channel to = graph.channel(graph.next(from), link.port);
+      if (turns.contains(from, link.port) && std::ranges::binary_search(channels, to))
+        visit(to, link.port);
+    }
+  };
+  std::optional<std::pair<routing::Channel, routing::Channel>> first;
+  for (const routing::Channel from : channels) {
+    for_each_turn(from, [&](routing::Channel to, PortNum exit) {
+      if (!first && !known.contains(from, exit)) first = {from, to};
+    });
+  }
+  if (!first) return {};
+  const auto vertex = [&](routing::Channel channel) {
+    return channel == first->first
+               ? 0
+               : 1 + static_cast<int>(std::ranges::lower_bound(channels, channel) -
+                                      channels.begin());
+  };
+  routing::Digraph dependencies;
+  dependencies.AddVertex();
+  dependencies.AddEdge(vertex(first->second));
+  for (const routing::Channel from : channels) {
+    dependencies.AddVertex();
+    for_each_turn(from,
+                  [&](routing::Channel to, PortNum /*exit*/) { dependencies.AddEdge(vertex(to)); });
+  }
+  std::vector<int> all(dependencies.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<routing::Channel> cycle = ShortestCycle(dependencies, all);
+  for (routing::Channel& step : cycle) step = step == 0 ? first->first : channels[step - 1];
+  return cycle;
 }
 
 }  // namespace ibaudit::audit::checks

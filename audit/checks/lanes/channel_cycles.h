@@ -20,6 +20,13 @@ struct ChannelComponent {
 std::vector<ChannelComponent> FindChannelCycles(const routing::SwitchGraph& graph,
                                                 const routing::TurnSet& turns);
 
+// A shortest cycle of `turns` through the component's first turn that `known` lacks, or none if it
+// lacks none.
+std::vector<routing::Channel> CycleBeyond(const routing::SwitchGraph& graph,
+                                          const ChannelComponent& component,
+                                          const routing::TurnSet& turns,
+                                          const routing::TurnSet& known);
+
 inline constexpr int kNoComponent = -1;
 // For each channel, its position in `components`, or kNoComponent.
 std::vector<int> ComponentOfEachChannel(const routing::SwitchGraph& graph,

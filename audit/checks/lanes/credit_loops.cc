@@ -17,6 +17,7 @@
 #include "audit/core/kinds.h"
 #include "audit/core/places.h"
 #include "fabric/names.h"
+#include "tbb/parallel_invoke.h"
 
 namespace ibaudit::audit::checks {
 namespace {
@@ -240,9 +241,11 @@ void CheckCreditLoops(const CheckInput& input, AuditResult& result) {
   turns |= trees.turns;
   routing::TurnSet all_turns = turns;
   all_turns |= unicast.others;
-  const std::vector<ChannelComponent> switches = FindChannelCycles(graph, all_turns);
+  std::vector<ChannelComponent> switches;
+  std::vector<ChannelComponent> multicast;
+  tbb::parallel_invoke([&] { switches = FindChannelCycles(graph, all_turns); },
+                       [&] { multicast = FindChannelCycles(graph, turns); });
   if (switches.empty()) return;
-  const std::vector<ChannelComponent> multicast = FindChannelCycles(graph, turns);
   const bool same = multicast.empty() || trees.groups.empty();
   CreditLoopCheck(routing, trees, options, result)
       .Run(same ? multicast : FindChannelCycles(graph, unicast.between_hosts), multicast, switches);
