@@ -50,7 +50,11 @@ target_precompile_headers(ibaudit REUSE_FROM ibaudit_precompiled)
 target_compile_definitions(ibaudit PRIVATE IBAUDIT_VERSION="${PROJECT_VERSION}")
 ibaudit_use_mimalloc(ibaudit)
 
-include(cmake/install.cmake)
+if(IBAUDIT_SANITIZE AND IBAUDIT_TESTS)
+  set_target_properties(ibaudit ibaudit_cli PROPERTIES EXCLUDE_FROM_ALL ON)
+else()
+  include(cmake/install.cmake)
+endif()
 
 if(IBAUDIT_TESTS)
   enable_testing()

@@ -12,12 +12,12 @@ usage: bench/compare.sh [-b BUILD] [-k PORTS] [-r RUNS] [-s RUNS] [-g GROUPS] [-
   -r  runs of each program, of which the median counts (default: 5)
   -s  runs of ibdmchk, which takes a minute at 3,456 hosts and twelve at 11,664 (default: as -r)
   -g  multicast groups, each of every host; ibsim has room for 1,023 (default: 16)
-  -w  the window for the SMP rate (default: 64)
+  -w  the bare loop's window (default: 64)
 
 Comparisons (default: all but multicast):
   sweep      the whole live check, against dump_fts -n plus dump_fts -n -M
   topology   discovery alone, against ibnetdiscover
-  rate       SMPs a second in a sweep, against a bare libibumad loop
+  rate       SMPs a second at the default window, against a bare libibumad loop
   match      matching a plan with a saved fabric, against ibnetdiscover
   audit      the whole process and the audit stage on OpenSM's dumps, against ibdmchk
   multicast  the same with the groups, against ibdmchk -M
@@ -120,7 +120,7 @@ compare_topology() {
 compare_rate() {
   local smps
   for ((run = 0; run < runs; ++run)); do
-    timed windowed "${live[@]}" "$ibaudit" check --window "$window" --json -
+    timed windowed "${live[@]}" "$ibaudit" check --json -
     expect_all_delivered
     noted our_rate '.stats.smps / .stats.collect_s'
     smps=$(jq .stats.smps out)
@@ -128,7 +128,7 @@ compare_rate() {
     cut -d " " -f 1 out >>bare_rate.series
   done
   awk -v window="$window" -v ours="$(median our_rate)" -v bare="$(median bare_rate)" 'BEGIN {
-    printf "| SMPs a second, window %d | %d | `bare_loop` | %d | %d%% |\n", window, ours, bare, 100 * ours / bare }'
+    printf "| SMPs a second, default window | %d | `bare_loop`, window %d | %d | %d%% |\n", ours, window, bare, 100 * ours / bare }'
 }
 
 compare_match() {

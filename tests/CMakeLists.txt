@@ -25,7 +25,6 @@ file(GENERATE OUTPUT paths.cc INPUT ${CMAKE_CURRENT_BINARY_DIR}/paths.cc.in)
 target_sources(ibaudit_test_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/paths.cc)
 
 # One program for each suite; the last part of its folder is also its CTest label.
-add_custom_target(all_tests)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite FILENAME name)
   add_executable(${name}_tests)
@@ -37,7 +36,9 @@ foreach(suite IN LISTS suites)
     add_executable(slurm_reader slurm/main.cc)
     add_dependencies(cli_tests slurm_reader)
   endif()
-  add_dependencies(all_tests ${name}_tests)
+  if(NOT IBAUDIT_SANITIZE)
+    add_dependencies(${name}_tests ibaudit)
+  endif()
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${name} TIMEOUT 600
       ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_SOURCE_DIR}/build-programs)

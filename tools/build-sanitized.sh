@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the program, the tests and the fuzz targets in build-sanitize/, with ASan and UBSan.
+# Builds the in-process tests and the fuzz targets in build-sanitize/, with ASan and UBSan. Where one
+# of those tests runs the program, it is that of build/.
 # Arguments go to CMake.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -18,7 +18,7 @@ llvm-profdata-16 merge --sparse profiles/*.profraw --output all.profdata
 # The counts of the test programs are in the profile too, under the same function names.
 measured=(ibaudit --instr-profile all.profdata --ignore-filename-regex '^/usr/|/tools/')
 llvm-cov-16 show "${measured[@]}" >lines.txt
-for layer in mad scheduler fabric audit; do
+for layer in mad scheduler fabric formats audit cabling; do
   llvm-cov-16 export --summary-only "${measured[@]}" | jq -r --arg layer "$layer" '
     [.data[0].files[] | select(.filename | test("/\($layer)/")) | .summary.lines]
     | (map(.covered) | add) as $covered | (map(.count) | add) as $all

@@ -170,14 +170,20 @@ void ReportCreditLoops(const routing::Routing& routing, const AdaptiveRoutes& ro
 
 void CheckAdaptiveRouting(const CheckInput& input, AuditResult& result) {
   const Fabric& fabric = input.fabric;
-  if (fabric.data().adaptive.empty()) {
-    result.static_only = std::ranges::any_of(
-        fabric.switches(), [&](NodeId id) { return IsMellanoxSwitch(fabric.node(id)); });
-    if (!result.static_only) return;
+  const bool has_groups = !fabric.data().adaptive.empty();
+  result.static_only = !has_groups && std::ranges::any_of(fabric.switches(), [&](NodeId id) {
+    return IsMellanoxSwitch(fabric.node(id));
+  });
+  if (result.static_only) {
     result.coverage.not_checked.emplace_back(
-        "adaptive routing: give the ibdiagnet2.far of ibdiagnet --routing");
-    return;
+        "adaptive routing: run ibdiagnet --routing, and check its ibdiagnet2.far");
   }
+  if ((has_groups || result.static_only) && input.routing.traffic()) {
+    result.coverage.not_checked.emplace_back(
+        "link loads under adaptive routing: the balance counts static routes");
+  }
+  if (!has_groups) return;
+
   const AdaptiveRoutes routes = DecideWalks(input.routing);
   result.adaptive = routes.pairs;
   result.coverage.Seek(kinds::AllThatNeed(kinds::kEveryWalk));

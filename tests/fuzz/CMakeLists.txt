@@ -1,4 +1,5 @@
 add_executable(ibaudit_fuzz targets.cc)
 ibaudit_expose_headers(ibaudit_fuzz tests)
 target_link_libraries(ibaudit_fuzz PRIVATE ibaudit_report -fsanitize=fuzzer)
+target_precompile_headers(ibaudit_fuzz REUSE_FROM ibaudit_precompiled)
 set_target_properties(ibaudit_fuzz PROPERTIES UNITY_BUILD OFF)

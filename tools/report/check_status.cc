@@ -202,6 +202,7 @@ std::vector<Detail> WhatIfRows(const CheckReport& report, const TextStyle& style
                      CountOf(report.what_if_pairs.gone, "host pair"), " that no rerouting saves)");
   }
   std::string breaks = CountOf(report.what_if_pairs.broken, "host pair") + " until the SM reroutes";
+  if (report.audit.adaptive || report.audit.static_only) breaks += ", counting static routes";
   if (report.what_if_pairs.unknown > 0) {
     absl::StrAppend(&breaks, "; unknown for ", CountOf(report.what_if_pairs.unknown, "other pair"));
   }

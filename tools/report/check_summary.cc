@@ -178,10 +178,23 @@ std::string AuditHeadline(const CheckReport& report) {
   return warnings == 0 ? pairs : absl::StrCat(pairs, "; ", CountOf(warnings, "warning"));
 }
 
+// The pairs before it are counted on static routes, which most packets need not take.
+std::string AdaptiveHeadline(const CheckReport& report) {
+  const std::optional<routing::AdaptivePairs>& pairs = report.audit.adaptive;
+  if (report.audit.unicast.host_pairs.total() == 0) return "";
+  if (!pairs) return report.audit.static_only ? "; static routes only" : "";
+  if (pairs->at_risk > 0)
+    return absl::StrCat("; ", FormatCount(pairs->at_risk), " at risk on adaptive routes");
+  if (pairs->unknown > 0)
+    return absl::StrCat("; ", FormatCount(pairs->unknown), " unknown on adaptive routes");
+  return "; adaptive routes too";
+}
+
 }  // namespace
 
 std::string Headline(const CheckReport& report) {
-  return AuditHeadline(report) + JobHeadline(report) + StatusHeadline(report);
+  return AuditHeadline(report) + AdaptiveHeadline(report) + JobHeadline(report) +
+         StatusHeadline(report);
 }
 
 std::vector<audit::Detail> SummaryRows(const CheckReport& report,
@@ -189,6 +202,10 @@ std::vector<audit::Detail> SummaryRows(const CheckReport& report,
   const audit::checks::AuditResult& audit = report.audit;
   std::vector<audit::Detail> rows = {{"Fabric", FabricRow(report.fabric)}};
   if (!audit.unicast.hop_histogram.empty()) rows.push_back({"Hops", HopsRow(audit.unicast)});
+  if (const auto& pairs = audit.adaptive) {
+    rows.push_back({"Adaptive", absl::StrCat("every walk delivers for ", FormatCount(pairs->sound),
+                                             " of ", CountOf(pairs->total(), "host pair"))});
+  }
   if (report.fabric.has_mfts()) rows.push_back({"Multicast", MulticastRow(audit.multicast)});
   if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(report)});
   if (report.cabling) rows.push_back({"Cabling", CablesMatched(*report.cabling)});

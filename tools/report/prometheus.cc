@@ -136,6 +136,12 @@ void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Ti
   for (routing::Outcome outcome : routing::kOutcomes) {
     gauges.Sample(report.audit.unicast.host_pairs[outcome], {{"outcome", Name(outcome)}});
   }
+  if (const auto& pairs = report.audit.adaptive) {
+    gauges.Declare("adaptive_host_pairs", "Host pairs by what every adaptive route does.");
+    gauges.Sample(pairs->sound, {{"outcome", "sound"}});
+    gauges.Sample(pairs->at_risk, {{"outcome", "at_risk"}});
+    gauges.Sample(pairs->unknown, {{"outcome", "unknown"}});
+  }
   gauges.Declare("host_pairs_by_hops", "Delivered host pairs by cables crossed.");
   for (const auto& [hops, pairs] : report.audit.unicast.hop_histogram) {
     gauges.Sample(pairs, {{"hops", absl::StrCat(hops)}});
