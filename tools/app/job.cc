@@ -58,7 +58,7 @@ class Footprint {
   bool Concerns(const Finding& finding) {
     if (IsNoteOnTheWhole(finding)) return false;
     // These were sought for the job alone.
-    if (finding.pairs + finding.host_switch_pairs > 0 || finding.kind == kinds::kLaneDrop ||
+    if (finding.pairs > 0 || finding.kind == kinds::kLaneDrop ||
         finding.kind == kinds::kHostCutOff) {
       return true;
     }
@@ -71,7 +71,8 @@ class Footprint {
     }
     if (hosts_missing && (finding.kind == kinds::kCutOff || finding.kind == kinds::kSwitchLost))
       return true;
-    if (!finding.destinations.empty()) {
+    // A route between a host and a far switch is none of the job's.
+    if (!finding.destinations.empty() && finding.host_switch_pairs == 0) {
       return NamesAHost(finding.destinations) &&
              (finding.sources.empty() || NamesAHost(finding.sources));
     }

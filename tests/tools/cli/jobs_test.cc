@@ -60,6 +60,7 @@ TEST_F(JobCommands, OnlyTheJobsPairsAndFindingsCount) {
   net_.Entry("leaf0-0", "gpu7 mlx5_0", 255);
   SlowDown("gpu6 mlx5_1", 1);
   SlowDown("leaf0-1", 8);  // to spine1, which no route takes
+  net_.Entry("spine1", "gpu0 mlx5_0", 255);
   nlohmann::json report = Report("check now.ibsnap --hosts gpu[0-2].cluster.org,GPU5");
   EXPECT_EQ(report["verdict"], "pass");
   EXPECT_EQ(report["unicast"]["host_pairs"]["total"], 8 * 7);
@@ -133,7 +134,9 @@ TEST_F(JobCommands, AJobMayHaveAHistoryOfItsOwn) {
   const std::string night = "check now.ibsnap --history nights --hosts gpu[0,7,9]";
   net_.Entry("leaf0-0", "gpu7 mlx5_0", 255).Entry("leaf0-1", "gpu6 mlx5_1", 255);
   Run(night);
-  EXPECT_EQ(Run(night + " --quiet").out, "");
+  const nlohmann::json again = Report(night);
+  ASSERT_EQ(Kinds(again["findings"]), (KindSet{"black-hole", "host-not-found"}));
+  for (const auto& finding : again["findings"]) EXPECT_EQ(finding["status"], "ongoing");
   // To a run over all hosts, one has grown and the other was never told.
   const nlohmann::json whole = Report("check now.ibsnap --history nights");
   ASSERT_EQ(Kinds(whole["findings"]), (KindSet{"black-hole", "black-hole"}));
