@@ -5,7 +5,7 @@ export LC_ALL=C
 
 usage() {
   cat >&2 <<'EOF'
-usage: bench/compare.sh [-b BUILD] [-k PORTS] [-r RUNS] [-s RUNS] [-g GROUPS] [-w WINDOW] [COMPARISON...]
+usage: bench/compare.sh [-b BUILD] [-k PORTS] [-r RUNS] [-s RUNS] [-g GROUPS] [-w WINDOW] [-o IBAUDIT] [COMPARISON...]
 
   -b  the folder with ibaudit and bare_loop, built in release mode (default: build)
   -k  the switches' ports: 24 gives 3,456 hosts and 36 gives 11,664 (default: 24)
@@ -13,22 +13,25 @@ usage: bench/compare.sh [-b BUILD] [-k PORTS] [-r RUNS] [-s RUNS] [-g GROUPS] [-
   -s  runs of ibdmchk, which takes a minute at 3,456 hosts and twelve at 11,664 (default: as -r)
   -g  multicast groups, each of every host; ibsim has room for 1,023 (default: 16)
   -w  the bare loop's window (default: 64)
+  -o  an ibaudit to compare with
 
-Comparisons (default: all but multicast):
+Comparisons (default: the first five):
   sweep      the whole live check, against dump_fts -n plus dump_fts -n -M
   topology   discovery alone, against ibnetdiscover
   rate       SMPs a second at the default window, against a bare libibumad loop
   match      matching a plan with a saved fabric, against ibnetdiscover
   audit      the whole process and the audit stage on OpenSM's dumps, against ibdmchk
   multicast  the same with the groups, against ibdmchk -M
+  partitions the live check, against that of the build given with -o, which reads no P_Key table
+  counters   what --counters adds to the live check, against ibqueryerrors
 EOF
   exit 2
 }
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-build=$root/build ports=24 runs=5 slow_runs='' groups=16 window=64
-while getopts b:k:r:s:g:w: flag; do
-  [[ $flag == b || ${OPTARG:-} =~ ^[1-9][0-9]*$ ]] || usage
+build=$root/build ports=24 runs=5 slow_runs='' groups=16 window=64 older=''
+while getopts b:k:r:s:g:w:o: flag; do
+  [[ $flag == [bo] || ${OPTARG:-} =~ ^[1-9][0-9]*$ ]] || usage
   case $flag in
     b) build=$(realpath "$OPTARG") ;;
     k) ports=$OPTARG ;;
@@ -36,13 +39,14 @@ while getopts b:k:r:s:g:w: flag; do
     s) slow_runs=$OPTARG ;;
     g) groups=$OPTARG ;;
     w) window=$OPTARG ;;
+    o) older=$(realpath "$OPTARG") ;;
     *) usage ;;
   esac
 done
 shift $((OPTIND - 1))
 (($# > 0)) || set -- sweep topology rate match audit
 for comparison; do
-  [[ $comparison =~ ^(sweep|topology|rate|match|audit|multicast)$ ]] || usage
+  [[ $comparison =~ ^(sweep|topology|rate|match|audit|multicast|counters)$ || ($comparison == partitions && -n $older) ]] || usage
 done
 ((groups < 1024)) || usage
 slow_runs=${slow_runs:-$runs}
@@ -107,6 +111,28 @@ compare_sweep() {
     timed dump_fts dump_tables
   done
   row "Live check, whole process" check "dump_fts -n; dump_fts -n -M" dump_fts
+}
+
+compare_partitions() {
+  for ((run = 0; run < runs; ++run)); do
+    timed with_pkeys "${live[@]}" "$ibaudit" check --json -
+    noted with_pkeys_smps '.stats.smps'
+    noted allowed '.partitions.host_pairs.allowed'
+    timed without_pkeys "${live[@]}" "$older" check --json -
+    noted without_pkeys_smps '.stats.smps'
+  done
+  row "Live check, $(median with_pkeys_smps) SMPs against $(median without_pkeys_smps)" with_pkeys "$older" without_pkeys
+}
+
+compare_counters() {
+  for ((run = 0; run < runs; ++run)); do
+    timed counted "${live[@]}" "$ibaudit" check --counters --json -
+    noted ports_read 'select(.counters.ports_unread == 0).counters.ports_read'
+    timed uncounted "${live[@]}" "$ibaudit" check --json -
+    timed ibqueryerrors "${live[@]}" ibqueryerrors
+  done
+  paste counted.series uncounted.series | awk '{ print $1 - $2 }' >added.series
+  row "Added by --counters for $(median ports_read) ports" added ibqueryerrors ibqueryerrors
 }
 
 compare_topology() {

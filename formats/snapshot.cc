@@ -71,9 +71,9 @@ absl::StatusOr<std::vector<CompressedFrame>> SplitFrames(absl::string_view bytes
   return frames;
 }
 
-absl::StatusOr<std::vector<FabricData>> DecodeFrames(const std::vector<CompressedFrame>& frames,
-                                                     snapshot::MemoryBudget& budget) {
-  std::vector<FabricData> parts(frames.size());
+absl::StatusOr<std::vector<snapshot::FrameRecords>> DecodeFrames(
+    const std::vector<CompressedFrame>& frames, snapshot::MemoryBudget& budget) {
+  std::vector<snapshot::FrameRecords> parts(frames.size());
   std::vector<const char*> problems(frames.size());
   tbb::enumerable_thread_specific<std::string> buffers;
   tbb::parallel_for(size_t{0}, frames.size(), [&](size_t i) {
@@ -92,19 +92,27 @@ absl::StatusOr<std::vector<FabricData>> DecodeFrames(const std::vector<Compresse
 }
 
 // The first part is the header's.
-FabricData JoinParts(std::vector<FabricData> parts) {
-  FabricData data = std::move(parts[0]);
-  const absl::Span<FabricData> others = absl::MakeSpan(parts).subspan(1);
+absl::StatusOr<FabricData> JoinParts(std::vector<snapshot::FrameRecords> parts) {
+  FabricData data = std::move(static_cast<FabricData&>(parts[0]));
+  const auto others = absl::MakeSpan(parts).subspan(1);
   size_t nodes = 0;
   for (const FabricData& part : others) nodes += part.nodes.size();
   data.nodes.reserve(nodes);
-  for (FabricData& part : others) {
+  for (snapshot::FrameRecords& part : others) {
     std::ranges::move(part.nodes, std::back_inserter(data.nodes));
     std::ranges::move(part.remarks, std::back_inserter(data.remarks));
     data.groups.merge(part.groups);
     data.path_sls.merge(part.path_sls);
     data.guid_tables.merge(part.guid_tables);
     data.adaptive.merge(part.adaptive);
+    data.counters.merge(part.counters);
+    data.lossy_switches.merge(part.lossy_switches);
+    for (auto& [id, tables] : part.pkeys) {
+      if (id.value >= data.nodes.size() || !data.node(id).has_port(tables->rbegin()->first)) {
+        return DamagedSnapshot("a P_Key table belongs to no port");
+      }
+      data.node(id).pkeys = std::move(tables);
+    }
     part = {};
   }
   data.in_fabric_order = true;
@@ -165,8 +173,8 @@ absl::StatusOr<FabricData> ParseSnapshot(absl::string_view bytes) {
   snapshot::MemoryBudget budget = MemoryAllowedFor(bytes.size());
   ASSIGN_OR_RETURN(const std::vector<CompressedFrame> frames,
                    SplitFrames(bytes.substr(kSnapshotMagic.size() + 1), budget));
-  ASSIGN_OR_RETURN(std::vector<FabricData> parts, DecodeFrames(frames, budget));
-  FabricData data = JoinParts(std::move(parts));
+  ASSIGN_OR_RETURN(std::vector<snapshot::FrameRecords> parts, DecodeFrames(frames, budget));
+  ASSIGN_OR_RETURN(FabricData data, JoinParts(std::move(parts)));
   RETURN_IF_ERROR(CheckPortReferences(data));
   return data;
 }

@@ -70,6 +70,7 @@ NodeInfoAttribute DecodeNodeInfo(MadBytes data) {
   return {.type = data[2],
           .port_count = data[3],
           .local_port = data[36],
+          .pkey_capacity = LoadBig<uint16_t>(&data[28]),
           .device_id = LoadBig<uint16_t>(&data[30]),
           .revision = LoadBig<uint32_t>(&data[32]),
           .vendor_id = LoadBig<uint32_t>(&data[36]) & 0xFFFFFF,
@@ -99,6 +100,7 @@ PortInfoAttribute DecodePortInfo(MadBytes data) {
   info.width = data[31];
   info.widths_enabled = data[29] & data[30];  // 255 is whatever is supported
   info.operational_vls = VlCount(HighNibble(data[43]));
+  info.enforces_partitions = (data[43] & 0x0C) != 0;
   info.speeds_active = HighNibble(data[35]) | HighNibble(data[62]) << 4 | (data[56] >> 5 & 3) << 8;
   info.speeds_enabled = EnabledSpeeds(data);
   return info;
@@ -109,6 +111,7 @@ SwitchInfoAttribute DecodeSwitchInfo(MadBytes data) {
           .mft_capacity = LoadBig<uint16_t>(&data[4]),
           .lft_top = LoadBig<uint16_t>(&data[6]),
           .mft_top = LoadBig<uint16_t>(&data[18]),
+          .pkey_capacity = LoadBig<uint16_t>(&data[14]),
           .port_state_change = (data[11] & 0x04) != 0,
           .enhanced_port0 = (data[16] & 0x08) != 0};
 }
@@ -120,6 +123,8 @@ SmInfoAttribute DecodeSmInfo(MadBytes data) {
 }
 
 std::array<uint16_t, 32> DecodeMftBlock(MadBytes data) { return LoadArray<uint16_t, 32>(data); }
+
+std::array<uint16_t, 32> DecodePkeyBlock(MadBytes data) { return LoadArray<uint16_t, 32>(data); }
 
 std::array<uint64_t, 8> DecodeGuidInfo(MadBytes data) { return LoadArray<uint64_t, 8>(data); }
 

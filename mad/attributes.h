@@ -14,7 +14,8 @@ namespace ibaudit::mad {
 struct NodeInfoAttribute {
   uint8_t type = 0;  // 1 CA, 2 switch, 3 router
   uint8_t port_count = 0;
-  uint8_t local_port = 0;  // the port that this very request came in by
+  uint8_t local_port = 0;      // the port that this very request came in by
+  uint16_t pkey_capacity = 0;  // of each end port
   uint16_t device_id = 0;
   uint32_t revision = 0;
   uint32_t vendor_id = 0;
@@ -54,7 +55,8 @@ struct PortInfoAttribute {
   uint8_t physical_state = 0;
   uint8_t width = 0;
   uint8_t widths_enabled = 0;
-  uint8_t operational_vls = 0;  // a count, or zero for an unknown code
+  uint8_t operational_vls = 0;       // a count, or zero for an unknown code
+  bool enforces_partitions = false;  // inbound or outbound
   // LinkSpeed | LinkSpeedExt << 4 | LinkSpeedExt2 << 8, valid or not: see UsableSpeeds().
   uint16_t speeds_active = 0;
   uint16_t speeds_enabled = 0;
@@ -74,6 +76,7 @@ struct SwitchInfoAttribute {
   uint16_t mft_capacity = 0;
   uint16_t lft_top = 0;
   uint16_t mft_top = 0;
+  uint16_t pkey_capacity = 0;  // of each external port
   bool port_state_change = false;
   bool enhanced_port0 = false;
 
@@ -98,6 +101,7 @@ PortInfoAttribute DecodePortInfo(MadBytes data);
 SwitchInfoAttribute DecodeSwitchInfo(MadBytes data);
 SmInfoAttribute DecodeSmInfo(MadBytes data);
 std::array<uint16_t, 32> DecodeMftBlock(MadBytes data);
+std::array<uint16_t, 32> DecodePkeyBlock(MadBytes data);
 std::array<uint64_t, 8> DecodeGuidInfo(MadBytes data);
 std::array<uint8_t, 16> DecodeSlToVl(MadBytes data);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mad/performance.h"
 #include "mad/sa.h"
 #include "mad/smp.h"
 
@@ -37,10 +38,20 @@ ReplyStatus JudgeSa(MadBytes reply) {
   return reply.size() < kSaHeaderSize ? ReplyStatus::kMalformed : ReplyStatus::kOk;
 }
 
+ReplyStatus JudgePerformance(const Mad& request, MadBytes reply) {
+  const auto status = LoadBig<uint16_t>(&reply[4]);
+  if ((status & kBusyBit) != 0) return ReplyStatus::kBusy;
+  if (status != 0) return ReplyStatus::kRefused;
+  const bool same_port =
+      reply.size() >= kErrorCountersEnd && reply[kPortSelectOffset] == request[kPortSelectOffset];
+  return same_port ? ReplyStatus::kOk : ReplyStatus::kMalformed;
+}
+
 }  // namespace
 
 ReplyStatus JudgeReply(const Mad& request, MadBytes reply) {
   if (reply.size() < kMadHeaderSize || !Answers(request, reply)) return ReplyStatus::kMalformed;
+  if (request[1] == kPerformanceClass) return JudgePerformance(request, reply);
   return request[1] == kSmpClass ? JudgeSmp(request, reply) : JudgeSa(reply);
 }
 

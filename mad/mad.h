@@ -16,8 +16,8 @@ inline constexpr size_t kMadHeaderSize = 24;
 using Mad = std::array<uint8_t, kMadSize>;
 using MadBytes = absl::Span<const uint8_t>;
 
-// Directed-route subnet management (class 0x81), and subnet administration (class 0x03).
-enum class MadClass : uint8_t { kSmp, kSa };
+// Directed-route subnet management (0x81), subnet administration (0x03) and performance (0x04).
+enum class MadClass : uint8_t { kSmp, kSa, kPerformance };
 
 // Fields are big-endian, and not always aligned.
 template <typename T>
@@ -45,7 +45,7 @@ enum class ReplyStatus : uint8_t {
   kMalformed,  // too short, or not an answer to the request
 };
 
-// Judges a reply of either class by its header. An SA's "no records" is kOk.
+// Judges a reply of any class by its header. An SA's "no records" is kOk.
 ReplyStatus JudgeReply(const Mad& request, MadBytes reply);
 
 }  // namespace ibaudit::mad

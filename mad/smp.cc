@@ -16,6 +16,8 @@ const char* Name(SmpAttribute attribute) {
       return "GUIDInfo";
     case SmpAttribute::kPortInfo:
       return "PortInfo";
+    case SmpAttribute::kPkeyTable:
+      return "P_KeyTable";
     case SmpAttribute::kSlToVl:
       return "SL2VL";
     case SmpAttribute::kLft:

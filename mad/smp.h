@@ -57,6 +57,7 @@ enum class SmpAttribute : uint16_t {
   kSwitchInfo = 0x12,
   kGuidInfo = 0x14,
   kPortInfo = 0x15,
+  kPkeyTable = 0x16,
   kSlToVl = 0x17,
   kLft = 0x19,
   kMft = 0x1B,
@@ -74,6 +75,8 @@ struct SmpQuery {
 // In PortInfo's modifier: the asker understands extended speeds. Old agents refuse it.
 inline constexpr uint32_t kExtendedSpeedsModifier = 1U << 31;
 constexpr uint32_t MftModifier(uint32_t block, uint32_t position) { return position << 28 | block; }
+// The port counts only on a switch.
+constexpr uint32_t PkeyModifier(uint32_t port, uint32_t block) { return port << 16 | block; }
 constexpr uint32_t SlToVlModifier(uint32_t in, uint32_t out) { return in << 8 | out; }
 
 // Writes all of `mad`, with a transaction ID of zero.

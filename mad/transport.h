@@ -24,7 +24,7 @@ struct Envelope {
   MadClass mad_class = MadClass::kSmp;
   // The timeout of the one attempt: retries are the caller's. At zero the reply is discarded.
   std::chrono::milliseconds timeout{0};
-  // Where the SA is. SMPs carry their own route.
+  // Where the SA or the performance agent is. SMPs carry their own route.
   uint16_t lid = 0;
   uint8_t sl = 0;
 };

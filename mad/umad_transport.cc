@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "mad/performance.h"
 #include "mad/sa.h"
 #include "mad/smp.h"
 
@@ -47,7 +48,7 @@ absl::Status CannotOpen(const LocalPort& port, int error) {
       ". Check that `modprobe ib_umad` has run and that /dev/infiniband/umad* is there."));
 }
 
-// The SA is in the default partition, of which a port is a full or a limited member.
+// The agents are in the default partition, of which a port is a full or a limited member.
 uint16_t DefaultPkeyIndex(const std::vector<uint16_t>& pkeys) {
   for (const uint16_t wanted : {0xFFFF, 0x7FFF}) {
     const auto found = std::find(pkeys.begin(), pkeys.end(), wanted);
@@ -82,9 +83,12 @@ class UmadChannel {
     errno = 0;
     if (descriptor_ < 0) descriptor_ = library_.OpenPort(port_.device, port_.number);
     if (descriptor_ < 0) return CannotOpen(port_, errno != 0 ? errno : -descriptor_);
-    agent_ = class_ == MadClass::kSmp
-                 ? library_.Register(descriptor_, kSmpClass, 1, /*rmpp_version=*/0)
-                 : library_.Register(descriptor_, kSaClass, kSaClassVersion, /*rmpp_version=*/1);
+    agent_ = class_ == MadClass::kSa
+                 ? library_.Register(descriptor_, kSaClass, kSaClassVersion, /*rmpp_version=*/1)
+                 : library_.Register(descriptor_,
+                                     class_ == MadClass::kSmp ? kSmpClass : kPerformanceClass, 1,
+                                     /*rmpp_version=*/0);
+
     if (agent_ < 0) return UmadFailure("register for management datagrams on", port_, errno);
     header_size_ = library_.HeaderSize();
     outgoing_.resize(header_size_ + kMadSize);
@@ -171,9 +175,10 @@ class UmadTransport final : public Transport {
   UmadTransport(std::shared_ptr<UmadLibrary> library, const PortChoice& choice)
       : library_(std::move(library)),
         smp_(*library_, choice.smp, MadClass::kSmp),
-        sa_(*library_, choice.sa, MadClass::kSa) {}
+        sa_(*library_, choice.sa, MadClass::kSa),
+        performance_(*library_, choice.sa, MadClass::kPerformance) {}
 
-  // The SA's channel opens on first use, since most runs have none.
+  // The other channels open on first use, since most runs need none.
   absl::Status Open() { return smp_.EnsureOpen(); }
 
   std::string name() const override {
@@ -191,11 +196,15 @@ class UmadTransport final : public Transport {
   Nanos Now() override { return std::chrono::steady_clock::now().time_since_epoch(); }
 
  private:
-  UmadChannel& ChannelFor(MadClass mad_class) { return mad_class == MadClass::kSmp ? smp_ : sa_; }
+  UmadChannel& ChannelFor(MadClass mad_class) {
+    if (mad_class == MadClass::kPerformance) return performance_;
+    return mad_class == MadClass::kSmp ? smp_ : sa_;
+  }
 
   std::shared_ptr<UmadLibrary> library_;
   UmadChannel smp_;
   UmadChannel sa_;
+  UmadChannel performance_;
 };
 
 }  // namespace

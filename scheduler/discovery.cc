@@ -1,6 +1,7 @@
 #include "scheduler/discovery.h"
 
 #include <algorithm>
+#include <memory>
 #include <tuple>
 #include <utility>
 
@@ -69,6 +70,11 @@ bool CanJoin(const Node& host, const Node& part, PortNum port) {
 
 void JoinInto(Node& host, Node& part, PortNum port) {
   host.port(port) = part.port(port);
+  if (const PkeyTable* table = part.FindPkeys(port)) {
+    auto tables = std::make_shared<PkeyTables>(host.pkeys ? *host.pkeys : PkeyTables());
+    (*tables)[port] = *table;
+    host.pkeys = std::move(tables);
+  }
   if (host.description_unread == Unread::kNo || part.description_unread == Unread::kNotAsked) {
     return;
   }
@@ -156,6 +162,7 @@ FabricData Discovery::Finish() && {
              std::tie(b.port_guid, b.state, b.priority);
     });
   }
+  data_.lossy_switches = reader_.losses().Blame(data_);
   return JoinHostPorts(std::move(data_));
 }
 
@@ -172,19 +179,17 @@ bool Discovery::OnRead(const Smp& smp, mad::MadBytes attribute) {
       if (smp.kind == SmpKind::kProbe) OnSighting(smp.target, info);
       break;
     }
-    case SmpKind::kSwitchInfo:
-      if (const mad::SwitchInfoAttribute info = mad::DecodeSwitchInfo(attribute);
-          info.lft_capacity > 0) {
-        progress_[id.value].last_lid = info.LastLid();
-      }
+    case SmpKind::kSwitchInfo: {
+      const mad::SwitchInfoAttribute info = mad::DecodeSwitchInfo(attribute);
+      if (info.lft_capacity > 0) progress_[id.value].last_lid = info.LastLid();
+      progress_[id.value].enforcement_capacity = info.pkey_capacity;
       OnBasicsStep(id);
       break;
-    case SmpKind::kPortInfo: {
-      const PortRef ref{id, PortNum(smp.index)};
-      if (EndAt(ref).probed) OnLinkState(ref, mad::DecodePortInfo(attribute).has_link());
-      if (ref == reader_.EndPortOf(ref) && !EndAt(ref).probing_again) OnEndPortRead(ref);
-      break;
     }
+    case SmpKind::kPortInfo:
+      OnPortInfo({id, PortNum(smp.index)}, mad::DecodePortInfo(attribute));
+      break;
+
     case SmpKind::kSmInfo: {
       const mad::SmInfoAttribute info = mad::DecodeSmInfo(attribute);
       if (!info.plausible()) return false;
@@ -266,7 +271,19 @@ NodeId Discovery::AddNode(const NodeInfoAttribute& info, std::optional<PortRef> 
     node.description_unread = Unread::kNoReply;
     reader_.Submit({SmpKind::kDescription, entry});
   }
+  if (scope_.pkeys && !(scope_.route && node.is_switch()))
+    reader_.ReadPkeys(reader_.EndPortOf(entry), info.pkey_capacity);
   return id;
+}
+
+void Discovery::OnPortInfo(PortRef ref, const mad::PortInfoAttribute& info) {
+  if (EndAt(ref).probed) OnLinkState(ref, info.has_link());
+  if (ref == reader_.EndPortOf(ref)) {
+    if (!EndAt(ref).probing_again) OnEndPortRead(ref);
+  } else if (scope_.pkeys && !scope_.route && info.has_link() && info.enforces_partitions &&
+             data_.node(ref.node).FindPkeys(ref.port) == nullptr) {
+    reader_.ReadPkeys(ref, progress_[ref.node.value].enforcement_capacity);
+  }
 }
 
 void Discovery::OnEndPortRead(PortRef ref) {

@@ -57,10 +57,11 @@ class Discovery final : private NodeReader::Listener {
 
   // What discovery keeps about a node, beside the model.
   struct NodeProgress {
-    PortNum entry;                // of a host, the one port that this node stands for
-    uint8_t basics_pending = 0;   // of SwitchInfo and port 0's PortInfo
-    std::optional<int> last_lid;  // unset if no linear table is known of
-    // The node's route has come to lead to another node.
+    PortNum entry;                      // of a host, the one port that this node stands for
+    uint8_t basics_pending = 0;         // of SwitchInfo and port 0's PortInfo
+    std::optional<int> last_lid;        // unset if no linear table is known of
+    uint16_t enforcement_capacity = 0;  // of a switch, the P_Keys of each external port
+                                        // The node's route has come to lead to another node.
     bool displaced = false;
     std::vector<CableEnd> ends;
   };
@@ -73,6 +74,7 @@ class Discovery final : private NodeReader::Listener {
   void OnUnread(const Smp& smp, Unread why) override;
   NodeId AddNode(const mad::NodeInfoAttribute& info, std::optional<PortRef> from);
   void OnEndPortRead(PortRef ref);
+  void OnPortInfo(PortRef ref, const mad::PortInfoAttribute& info);
   void OnBasicsStep(NodeId id);
   void ProbeAllPorts(NodeId id);
   // For a route, ReadLft() and ReadMft() only set the tables up, with every block still to be asked

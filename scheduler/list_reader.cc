@@ -46,6 +46,7 @@ class ListReader final : private NodeReader::Listener {
     std::vector<int> lft_blocks;
     std::vector<int> mft_blocks;
     std::vector<PortNum> ports;
+    std::vector<PortNum> pkey_tables;
     std::vector<Turn> turns;
   };
 
@@ -76,6 +77,10 @@ absl::StatusOr<FabricData> ListReader::Read(const ReadList& list) && {
     if (data_.node(id).mft) reads_[{id}].mft_blocks.push_back(block);
   }
   for (const PortRef ref : list.ports) reads_[reader_.EndPortOf(ref)].ports.push_back(ref.port);
+  for (const PortRef ref : list.pkey_tables) {
+    if (data_.node(ref.node).FindPkeys(ref.port) == nullptr) continue;
+    reads_[reader_.EndPortOf(ref)].pkey_tables.push_back(ref.port);
+  }
   for (const Turn& turn : list.turns) {
     reads_[reader_.EndPortOf({turn.node, turn.out})].turns.push_back(turn);
   }
@@ -83,6 +88,7 @@ absl::StatusOr<FabricData> ListReader::Read(const ReadList& list) && {
     SortUnique(reads.lft_blocks);
     SortUnique(reads.mft_blocks);
     SortUnique(reads.ports);
+    SortUnique(reads.pkey_tables);
     SortUnique(reads.turns);
     // Even if no map comes: a fabric without any table would be taken to map SL n to VL n.
     if (!reads.turns.empty()) new_turns_.try_emplace(target.node);
@@ -132,6 +138,9 @@ void ListReader::Begin(PortRef target) {
   if (!reads.lft_blocks.empty() || !reads.mft_blocks.empty())
     reader_.Submit({SmpKind::kSwitchInfo, target});
   for (const PortNum port : reads.ports) reader_.SubmitPortInfo({target.node, port});
+  for (const PortNum port : reads.pkey_tables) {
+    reader_.ReadPkeys({target.node, port}, before_.node(target.node).FindPkeys(port)->capacity);
+  }
   for (const Turn& turn : reads.turns) AskTurn(turn);
 }
 
@@ -188,6 +197,8 @@ void ListReader::GiveUp(PortRef target, Unread why) {
   for (const PortNum port : reads_.at(target).ports) {
     data_.port({target.node, port}).info_unread = why;
   }
+  for (const PortNum port : reads_.at(target).pkey_tables)
+    reader_.EditPkeys({target.node, port}).Forget(why);
 }
 
 void ListReader::ShareUnchangedTables() {

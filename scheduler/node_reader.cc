@@ -74,6 +74,24 @@ void NodeReader::RereadMftBlock(Mft& mft, NodeId id, int block) {
   if (block < MftBlockCount(id)) SubmitMftBlocks(id, block, 1);
 }
 
+void NodeReader::ReadPkeys(PortRef ref, uint16_t capacity) {
+  if (capacity == 0) return;
+  EditPkeys(ref) = {.capacity = capacity};
+  Submit({SmpKind::kPkeyTable, EndPortOf(ref), mad::PkeyModifier(ref.port.value, 0)},
+         (capacity + 31) / 32);
+}
+
+PkeyTable& NodeReader::EditPkeys(PortRef ref) {
+  PkeyTables*& own = TablesOf(ref.node).pkeys;
+  if (own == nullptr) {
+    std::shared_ptr<const PkeyTables>& shared = data_.node(ref.node).pkeys;
+    auto copy = std::make_shared<PkeyTables>(shared ? *shared : PkeyTables());
+    own = copy.get();
+    shared = std::move(copy);
+  }
+  return (*own)[ref.port];
+}
+
 PortRef NodeReader::EndPortOf(PortRef ref) const {
   return data_.node(ref.node).is_switch() ? PortRef{ref.node} : ref;
 }
@@ -114,6 +132,9 @@ mad::SmpQuery NodeReader::QueryFor(const Smp& smp) const {
       return {mad::SmpAttribute::kSmInfo};
     case SmpKind::kGuidInfo:
       return {mad::SmpAttribute::kGuidInfo, index};
+    case SmpKind::kPkeyTable:
+      return {mad::SmpAttribute::kPkeyTable,
+              smp.target.port == PortNum(0) ? index : index & 0xFFFF};
     case SmpKind::kLocalNodeInfo:
     case SmpKind::kIdentity:
     case SmpKind::kProbe:
@@ -149,6 +170,12 @@ bool NodeReader::Encode(const Request& request, mad::Envelope& /*envelope*/, mad
 bool NodeReader::OnReply(const Request& request, const mad::Mad& sent, mad::MadBytes reply) {
   Smp smp = SmpOf(request);
   if (smp.kind == SmpKind::kExtendedPortInfo) smp.kind = SmpKind::kPortInfo;
+  if (request.agent != kUnknownAgent && !request.may_be_silent && !GoesBeyond(smp.kind) &&
+      data_.node(smp.target.node).is_switch()) {
+    // A first attempt takes the usual route.
+    if (const auto route = routes_.To(smp.target))
+      losses_.Count(smp.target.node, *route, request.lost > 0);
+  }
   if (DirectedRoutes::IsDetour(request.attempt)) {
     if (smp.kind == SmpKind::kProbe) routes_.AdoptBeyond(smp.target, mad::RouteOfSmp(sent));
     if (!GoesBeyond(smp.kind)) routes_.AdoptTo(smp.target, mad::RouteOfSmp(sent));
@@ -189,6 +216,9 @@ bool NodeReader::Record(const Smp& smp, mad::MadBytes attribute) {
     case SmpKind::kMft:
       RecordMft(id, smp.index, attribute);
       return true;
+    case SmpKind::kPkeyTable:
+      RecordPkeys(smp, attribute);
+      return true;
     default:
       return true;
   }
@@ -208,6 +238,8 @@ void NodeReader::RecordUnread(const Smp& smp, Unread why) {
   } else if (smp.kind == SmpKind::kMft) {
     Mft& mft = *tables_[id.value].mft;
     mft.ForgetBlock(smp.index / mft.positions(), why);
+  } else if (smp.kind == SmpKind::kPkeyTable) {
+    EditPkeys({id, PortNum(smp.index >> 16)}).Forget(why);
   }
 }
 
@@ -239,6 +271,16 @@ bool NodeReader::RecordPortInfo(PortRef ref, const mad::PortInfoAttribute& info)
   port.speeds_enabled = info.speeds_enabled & usable;
   port.operational_vls = has_link ? info.operational_vls : 0;
   return true;
+}
+
+void NodeReader::RecordPkeys(const Smp& smp, mad::MadBytes attribute) {
+  PkeyTable& table = EditPkeys({smp.target.node, PortNum(smp.index >> 16)});
+  // Another block of this table has failed.
+  if (table.unread != Unread::kNo) return;
+  size_t position = 32 * (smp.index & 0xFFFF);
+  for (const uint16_t key : mad::DecodePkeyBlock(attribute)) {
+    if (position++ < table.capacity && key != 0) table.Add({key});
+  }
 }
 
 void NodeReader::RecordMft(NodeId id, uint32_t index, mad::MadBytes attribute) {

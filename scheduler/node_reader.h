@@ -14,6 +14,7 @@
 #include "mad/attributes.h"
 #include "scheduler/keys.h"
 #include "scheduler/routes.h"
+#include "scheduler/smp_loss.h"
 #include "scheduler/window.h"
 
 namespace ibaudit::scheduler {
@@ -35,7 +36,8 @@ enum class SmpKind : uint8_t {
   kMft,               // block * positions + position
   kSlToVl,            // the modifier
   kSmInfo,
-  kGuidInfo,  // the block
+  kGuidInfo,   // the block
+  kPkeyTable,  // port << 16 | block
   // The last three go out through the target port.
   kProbe,
   kPortInfoBeyond,  // the port of the switch there
@@ -66,6 +68,7 @@ class NodeReader final : public Workload {
   NodeReader(Window& window, const ManagementKeys& keys, FabricData& data, Listener& listener);
 
   DirectedRoutes& routes() { return routes_; }
+  const LossLedger& losses() const { return losses_; }
   void SetLocalPortGuid(Guid guid) { local_key_ = keys_.Of(guid); }
 
   absl::Status Run() { return window_.Run(*this); }
@@ -76,6 +79,12 @@ class NodeReader final : public Workload {
   void SubmitMftBlocks(NodeId id, int first, int count);
   // Empties that block of the switch's own table, and reads it if the switch has it.
   void RereadMftBlock(Mft& mft, NodeId id, int block);
+
+  // Empties a port's P_Key table and reads every block of it. An SM leaves holes where it removes
+  // keys, so no block says that the rest are empty.
+  void ReadPkeys(PortRef ref, uint16_t capacity);
+  // The node's own copy of that table.
+  PkeyTable& EditPkeys(PortRef ref);
 
   // The end port for `ref`: port 0 on a switch, else `ref` itself.
   PortRef EndPortOf(PortRef ref) const;
@@ -91,6 +100,7 @@ class NodeReader final : public Workload {
   struct Tables {
     Lft* lft = nullptr;
     Mft* mft = nullptr;
+    PkeyTables* pkeys = nullptr;
   };
 
   bool Encode(const Request& request, mad::Envelope& envelope, mad::Mad& mad) override;
@@ -105,6 +115,7 @@ class NodeReader final : public Workload {
   bool Record(const Smp& smp, mad::MadBytes attribute);
   void RecordUnread(const Smp& smp, Unread why);
   bool RecordPortInfo(PortRef ref, const mad::PortInfoAttribute& info);
+  void RecordPkeys(const Smp& smp, mad::MadBytes attribute);
   void RecordMft(NodeId id, uint32_t index, mad::MadBytes attribute);
   int MlidCount(NodeId id) const;
   Tables& TablesOf(NodeId id);
@@ -115,6 +126,7 @@ class NodeReader final : public Workload {
   Listener& listener_;
   DirectedRoutes routes_{data_};
   uint64_t local_key_ = 0;
+  LossLedger losses_;
   std::vector<Tables> tables_;
 };
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "fabric/status_macros.h"
+#include "scheduler/counter_reader.h"
 #include "scheduler/discovery.h"
 #include "scheduler/node_reader.h"
 
@@ -18,6 +19,8 @@ constexpr int kSaWindow = 8;
 constexpr std::chrono::milliseconds kShortestSaTimeout(2000);
 // The time for all second readings after a stop together.
 constexpr std::chrono::seconds kGraceAfterStop(2);
+// A wait between two readings of counters looks this often for an interrupt.
+constexpr std::chrono::milliseconds kLongestWait(100);
 
 }  // namespace
 
@@ -59,11 +62,13 @@ absl::StatusOr<Fabric> Sweeper::Read(const Fabric& fabric, const ReadList& list)
   if (list.empty()) return fabric;
   const mad::Nanos started = transport_.Now();
   filling_ = &fabric.data();
-  reading_again_ = !list.lft_blocks.empty() || !list.mft_blocks.empty() || !list.ports.empty();
+  reading_again_ = !list.lft_blocks.empty() || !list.mft_blocks.empty() || !list.ports.empty() ||
+                   !list.pkey_tables.empty();
   absl::StatusOr<FabricData> read = ReadListed(smp_window_, options_.keys, fabric, list);
   reading_again_ = false;
   ASSIGN_OR_RETURN(FabricData data, std::move(read));
   AskSa(fabric, data, [&](SaReader& reader) { return reader.Read(list); });
+  if (!list.counters.empty()) ReadCounters(fabric, list, data);
   return Conclude(std::move(data), started);
 }
 
@@ -87,6 +92,49 @@ void Sweeper::AskSa(const Fabric& fabric, FabricData& data,
   }
   stats_.sa_queries += window.stats().sent - window.stats().retries;
   stats_.sa_retries += window.stats().retries;
+}
+
+void Sweeper::ReadCounters(const Fabric& fabric, const ReadList& list, FabricData& data) {
+  std::vector<CounterSample> earlier;
+  mad::Nanos earlier_end{0};
+  if (list.counters_over > absl::ZeroDuration()) {
+    const mad::Nanos until = transport_.Now() + absl::ToChronoNanoseconds(list.counters_over);
+    earlier = SampleCounters(fabric, list, data);
+    earlier_end = transport_.Now();
+    // Waiting on the transport moves a simulator's clock as well.
+    while (transport_.Now() < until && KeepGoing(smp_window_)) {
+      const mad::Nanos wait = std::min<mad::Nanos>(until - transport_.Now(), kLongestWait);
+      if (!transport_.Receive(mad::MadClass::kSmp, wait).ok()) break;
+    }
+  }
+  const std::vector<CounterSample> last = SampleCounters(fabric, list, data);
+  const absl::Time now = absl::Now();
+  const absl::Time then = now - absl::FromChrono(transport_.Now() - earlier_end);
+  for (size_t i = 0; i < last.size(); ++i) {
+    const PortRef ref = list.counters[i];
+    PortCounters& counters = data.counters[{fabric.node(ref.node).guid, ref.port}];
+    counters = {.last = {now, last[i].values, last[i].unread}};
+    if (!earlier.empty()) counters.earlier = {then, earlier[i].values, earlier[i].unread};
+  }
+}
+
+std::vector<CounterSample> Sweeper::SampleCounters(const Fabric& fabric, const ReadList& list,
+                                                   FabricData& data) {
+  // Some adapters have no performance agent, so silence is not pressed as hard as with SMPs.
+  const int attempts = smp_window_.AttemptsToProveSilence();
+  Window window(transport_, {.mad_class = mad::MadClass::kPerformance,
+                             .fixed_size = options_.window,
+                             .timeout = options_.timeout,
+                             .fewest_attempts = attempts,
+                             .most_attempts = attempts + 2,
+                             .keep_going = [&] { return KeepGoing(window); }});
+  CounterReader reader(fabric, list.counters);
+  if (const absl::Status status = reader.Read(window); !status.ok()) {
+    AddRemark(data, Remark::Kind::kNote,
+              absl::StrCat("could not ask for counters: ", status.message()));
+  }
+  stats_.counter_queries += window.stats().sent;
+  return reader.samples();
 }
 
 bool Sweeper::KeepGoing(const Window& window) {

@@ -48,6 +48,8 @@ struct SweepScope {
   bool guid_tables = false;
   // The SA's list of multicast groups, which may hold some that no MFT does.
   bool sa_groups = false;
+  // The P_Key tables of end ports, and of the switch ports that enforce partitions.
+  bool pkeys = false;
   // Reads only what this route needs. All else is Unread::kNotAsked.
   std::optional<RouteScope> route;
 };
@@ -56,6 +58,7 @@ struct SweepStats {
   WindowStats smps;
   uint64_t sa_queries = 0;  // retries aside
   uint64_t sa_retries = 0;
+  uint64_t counter_queries = 0;  // retries included
   // The time spent reading, by the transport's clock.
   mad::Nanos elapsed{0};
   int window = 0;
@@ -102,6 +105,9 @@ class Sweeper {
  private:
   void AskSa(const Fabric& fabric, FabricData& data,
              absl::FunctionRef<absl::Status(SaReader&)> ask);
+  void ReadCounters(const Fabric& fabric, const ReadList& list, FabricData& data);
+  std::vector<CounterSample> SampleCounters(const Fabric& fabric, const ReadList& list,
+                                            FabricData& data);
   bool KeepGoing(const Window& window);
   Fabric Conclude(FabricData data, mad::Nanos started);
 

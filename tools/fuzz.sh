@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 seconds=${1:?usage: tools/fuzz.sh SECONDS [TARGET...]}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables ibdiagnet2 iblinkinfo archives plans settings)
+((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables ibdiagnet2 iblinkinfo archives plans settings partitions)
 
 # A build of its own: the unoptimised one of the tests runs too few inputs a second.
 tools/packages.sh build sanitize
@@ -37,6 +37,7 @@ tar -czf build-fuzz/archives/seed.tgz -C tests/data ibdiagnet2
 (cd tests/data && cmake -E tar cf ../../build-fuzz/archives/seed.zip --format=zip ibdiagnet2)
 cat tests/data/ibdiagnet2/* | iconv -t UTF-16 >build-fuzz/archives/seed.utf16
 seed plans <(build-fuzz/ibaudit dump plan --sim fat-tree:4)
+seed partitions tests/data/partitions.conf
 mkdir -p build-fuzz/{replies,sweep,snapshot,settings}
 cp tests/fuzz/seeds/settings/* build-fuzz/settings
 build-fuzz/ibaudit check --sim chain:2,groups=1 --save build-fuzz/snapshot/seed >/dev/null

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -171,6 +172,7 @@ CableService ServiceAt(const Fabric& fabric, PortRef end) {
 
 Losses FindLosses(const Fabric& before, const Losses& earlier, const Fabric& after) {
   Losses losses{.absent = FindAbsent(before, earlier.absent, after)};
+  losses.partitions = FindPartitionChanges(before, earlier.partitions, after);
   const CableSearch search(after, losses.absent);
   // What `before` has at these ports is itself a departure from the baseline.
   absl::flat_hash_set<CableEnd> departed;
@@ -207,11 +209,12 @@ std::vector<Finding> LossFindings(const Losses& losses) {
     if (auto finding = CableFinding(cable)) findings.push_back(*std::move(finding));
   }
   AddLoweredLmc(losses.cables, findings);
+  std::ranges::copy(losses.partitions.findings, std::back_inserter(findings));
   return findings;
 }
 
 std::set<std::string> UnseenLossIds(const Losses& losses) {
-  std::set<std::string> ids;
+  std::set<std::string> ids = losses.partitions.unseen_ids;
   for (const BaselineCable& cable : losses.cables) {
     if (cable.state == CableState::kUnseen) {
       ids.insert(CableWarning(kinds::kCableLost, cable).id);
@@ -225,6 +228,7 @@ std::set<std::string> UnseenLossIds(const Losses& losses) {
 
 void ForgetLosses(const std::set<std::string>& ids, Losses& losses) {
   if (ids.empty()) return;
+  losses.partitions.Forget(ids);
   absl::flat_hash_set<CableEnd> forgotten;
   std::erase_if(losses.absent, [&](const AbsentPort& port) {
     if (!ids.contains(AbsenceId(port))) return false;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "audit/change/absence.h"
+#include "audit/change/partition_changes.h"
 #include "audit/core/finding.h"
 
 namespace ibaudit::audit::change {
@@ -48,6 +49,7 @@ struct BaselineCable {
 struct Losses {
   std::vector<AbsentPort> absent;
   std::vector<BaselineCable> cables;
+  PartitionChanges partitions;
 };
 
 // `earlier` is what `before` lacked of its own baseline.

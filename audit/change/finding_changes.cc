@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "audit/change/counterparts.h"
+#include "audit/core/counter_growth.h"
 #include "audit/core/extent.h"
 #include "audit/core/kinds.h"
 #include "audit/routing/blame.h"
@@ -148,6 +149,7 @@ class BlindSpots {
     const Port& port = node.port(found->port);
     if (port.info_unread != Unread::kNo || port.peer_unread != Unread::kNo) return true;
     if (finding.kind == kinds::kSlowLink) return port.peer && IsNoFaster(place, *found);
+    if (is_needed(kinds::kCounterGrowth)) return port.peer && !CanShowGrowth(fabric_, *found);
     if (is_needed(kinds::kAliasGuids)) {
       const auto& tables = fabric_.data().guid_tables;
       const auto table = tables.find(port.guid);

@@ -22,23 +22,13 @@ struct CheckRow {
 
 // The rows are in the order in which a report lists what was not checked.
 constexpr auto kChecks = std::to_array<CheckRow>({
-    {CheckRoutes, true},
-    {CheckOwnerlessLids, true},
-    {CheckMulticast, true},
-    {CheckCreditLoops, true},
-    {CheckLaneDrops, true},
-    {CheckMembers, true},
-    {CheckAdaptiveRouting, true},
-    {CheckLids, true},
-    {CheckPortStates, true},
-    {CheckManagers, true},
-    {CheckUnread, false},
-    {CheckGuids, false},
-    {CheckLinks, false},
-    {CheckRails, false},
-    {CheckHostCount, false},
-    {CheckBalance, false},
-    {CheckInputs, false},
+    {CheckRoutes, true},          {CheckOwnerlessLids, true}, {CheckMulticast, true},
+    {CheckCreditLoops, true},     {CheckLaneDrops, true},     {CheckMembers, true},
+    {CheckAdaptiveRouting, true}, {CheckPartitions, true},    {CheckCounters, true},
+    {CheckSmpLoss, false},        {CheckLids, true},          {CheckPortStates, true},
+    {CheckManagers, true},        {CheckUnread, false},       {CheckGuids, false},
+    {CheckLinks, false},          {CheckRails, false},        {CheckHostCount, false},
+    {CheckBalance, false},        {CheckInputs, false},
 });
 
 Finding UnconfiguredSubnet(const Fabric& fabric, const PortSurvey& survey) {
@@ -88,6 +78,8 @@ void Merge(AuditResult part, AuditResult& result) {
   result.lanes_break_cycle |= part.lanes_break_cycle;
   if (part.adaptive) result.adaptive = part.adaptive;
   result.static_only |= part.static_only;
+  if (part.partitions) result.partitions = std::move(part.partitions);
+  if (part.counters) result.counters = std::move(part.counters);
   if (part.balance) result.balance = std::move(part.balance);
 }
 
@@ -126,6 +118,7 @@ AuditResult Audit(const routing::Routing& routing, const AuditOptions& options) 
                               result.unicast.host_pairs[routing::Outcome::kUnknown] > 0 ||
                               std::ranges::any_of(result.findings, &Finding::undecided);
   OrderFindings(result.findings);
+  AttachDropCounters(fabric, result.findings);
   return result;
 }
 

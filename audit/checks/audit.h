@@ -8,16 +8,20 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "audit/checks/balance.h"
+#include "audit/checks/counters.h"
 #include "audit/checks/multicast.h"
+#include "audit/checks/partitions.h"
 #include "audit/core/verdict.h"
 #include "audit/routing/adaptive.h"
 #include "audit/routing/routing.h"
 #include "fabric/fabric.h"
+#include "fabric/partition_config.h"
 #include "fabric/read_list.h"
 
 namespace ibaudit::audit::checks {
@@ -32,6 +36,8 @@ struct AuditOptions {
   // The input should hold alias GUIDs.
   bool check_aliases = false;
   std::optional<int> expected_hosts;
+  // Hold the P_Key tables to this, if it is not null.
+  std::shared_ptr<const PartitionConfig> partitions;
 };
 
 struct AuditResult {
@@ -46,6 +52,9 @@ struct AuditResult {
   Coverage coverage;
   // The load of each link, if the routing has measured it.
   std::optional<Balance> balance;
+  // Each is set if the fabric has P_Key tables, or counters.
+  std::optional<PartitionSummary> partitions;
+  std::optional<CounterSummary> counters;
   // Lanes and members that the fabric lacks and that would decide more. A live caller reads them
   // and audits again; what could not be had is asked for again, so the caller bounds the rounds.
   ReadList wanted;

@@ -25,6 +25,7 @@ Check CheckRoutes, CheckOwnerlessLids, CheckBalance;
 Check CheckAdaptiveRouting;
 Check CheckMulticast, CheckMembers;
 Check CheckCreditLoops, CheckLaneDrops;
+Check CheckPartitions, CheckCounters, CheckSmpLoss;
 Check CheckLids, CheckGuids;
 Check CheckPortStates, CheckLinks, CheckRails;
 Check CheckManagers, CheckHostCount, CheckInputs, CheckUnread;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "audit/checks/checks.h"
+#include "audit/core/host_classes.h"
 #include "audit/core/kinds.h"
 #include "audit/core/places.h"
 #include "fabric/gaps.h"
@@ -18,7 +19,7 @@
 namespace ibaudit::audit::checks {
 namespace {
 
-enum class Part { kFarEnd, kPortInfo, kLft, kMft, kAliasGuids };
+enum class Part { kFarEnd, kPortInfo, kLft, kMft, kAliasGuids, kPkeys };
 
 struct PartWords {
   absl::string_view what;
@@ -26,11 +27,12 @@ struct PartWords {
   bool is_of_a_port;
 };
 
-constexpr std::array<PartWords, 5> kPartWords = {{{"what lies behind", "behind", true},
+constexpr std::array<PartWords, 6> kPartWords = {{{"what lies behind", "behind", true},
                                                   {"the state of", "port", true},
                                                   {"the unicast table of", "unicast", false},
                                                   {"the multicast table of", "multicast", false},
-                                                  {"the alias GUIDs of", "aliases", true}}};
+                                                  {"the alias GUIDs of", "aliases", true},
+                                                  {"the P_Key table of", "P_Keys", true}}};
 
 using PortsByPart = absl::btree_map<Part, std::vector<PortRef>>;
 
@@ -120,6 +122,19 @@ void AddTableGaps(const Fabric& fabric, GapsByCause& gaps) {
   }
 }
 
+// Only the tables of hosts and of the switch ports that face them decide anything.
+void AddPkeyGaps(const Fabric& fabric, GapsByCause& gaps) {
+  if (!HasPkeys(fabric)) return;
+  for (const PortRef host : fabric.host_ports()) {
+    const PkeyTable* own = fabric.node(host.node).FindPkeys(host.port);
+    gaps.Add(Part::kPkeys, own != nullptr ? own->unread : Unread::kRefused, host);
+    const PortRef facing = *fabric.port(host).peer;
+    const PkeyTable* enforced = fabric.node(facing.node).FindPkeys(facing.port);
+    if (enforced != nullptr && !fabric.IsHost(facing.node))
+      gaps.Add(Part::kPkeys, enforced->unread, facing);
+  }
+}
+
 void AddRemarks(const Fabric& fabric, Findings& findings) {
   for (const Remark& remark : fabric.data().remarks) {
     const bool unread = remark.kind == Remark::Kind::kUnread;
@@ -167,6 +182,7 @@ void CheckUnread(const CheckInput& input, AuditResult& result) {
     gaps.Add(Part::kPortInfo, fabric.port(ref).info_unread, ref);
   }
   AddTableGaps(fabric, gaps);
+  AddPkeyGaps(fabric, gaps);
   for (const auto& [port_guid, table] : fabric.data().guid_tables) {
     if (table.unread == Unread::kNo) continue;
     if (const auto port = fabric.FindPort(port_guid)) {

@@ -29,6 +29,10 @@ enum Need : uint32_t {
   kPlan = 1 << 10 | kPort,
   // Every group of adaptive routing, with every route.
   kEveryWalk = 1 << 16 | kEveryRoute,
+  // Partitions and counters.
+  kEveryPkeyTable = 1 << 11 | kPort,
+  kPartitionsFile = 1 << 12,
+  kCounterGrowth = 1 << 13 | kPort,  // at each place, two samples that could differ
 };
 using Needs = uint32_t;
 
@@ -86,6 +90,18 @@ inline const auto kTooFewHosts = Define("too-few-hosts", kPort);
 inline const auto kFewUplinks = Define("few-uplinks", kPort);
 inline const auto kCrossedRail = Define("crossed-rail", kPort);
 inline const auto kHostNotFound = Define("host-not-found", kNode);
+
+// Partitions.
+inline const auto kPartitionIsolated = Define("partition-isolated", kEveryPkeyTable);
+inline const auto kPartitionMismatch = Define("partition-mismatch", kEveryPkeyTable);
+inline const auto kPartitionClosed = Define("partition-closed", kBaseline);
+inline const auto kPartitionOpened = Define("partition-opened", kBaseline);
+
+// Counters and loss.
+inline const auto kLinkErrors = Define("link-errors", kCounterGrowth);
+inline const auto kOldLinkErrors = Define("old-link-errors", kPort);
+inline const auto kStuckCounters = Define("stuck-counters", kCounterGrowth);
+inline const auto kSmpLoss = Define("smp-loss", kPort);
 
 // Balance.
 inline const auto kUnbalancedLinks = Define("unbalanced-links", kPort);

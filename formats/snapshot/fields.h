@@ -4,8 +4,10 @@
 
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -54,6 +56,14 @@ auto FieldsOf(MaybeConst<MulticastGroup> auto& g) {
   return std::tie(g.sl, g.members, g.members_unread);
 }
 auto FieldsOf(MaybeConst<GuidTable> auto& t) { return std::tie(t.entries, t.unread); }
+auto FieldsOf(MaybeConst<Pkey> auto& key) { return std::tie(key.value); }
+auto FieldsOf(MaybeConst<PkeyTable> auto& t) { return std::tie(t.keys, t.capacity, t.unread); }
+auto FieldsOf(MaybeConst<CounterSample> auto& s) {
+  return std::tuple_cat(std::tie(s.time, s.unread),
+                        std::apply([](auto&... values) { return std::tie(values...); }, s.values));
+}
+auto FieldsOf(MaybeConst<PortCounters> auto& c) { return std::tie(c.last, c.earlier); }
+auto FieldsOf(MaybeConst<SmpLoss> auto& loss) { return std::tie(loss.asked, loss.lost); }
 auto FieldsOf(MaybeConst<AdaptiveTable::Group> auto& g) {
   auto& [a, b, c, d] = g.ports.words;
   return std::tie(g.number, a, b, c, d);
@@ -71,6 +81,10 @@ inline bool IsValid(const Port& port) {
 }
 inline bool IsValid(const Node& node) {
   return !node.ports.empty() && node.port_count() <= kMaxPorts;
+}
+inline bool IsValid(const PkeyTable& table) {
+  return std::ranges::adjacent_find(table.keys, std::greater_equal()) == table.keys.end() &&
+         (table.keys.empty() || (table.keys[0].partition() != 0 && table.unread == Unread::kNo));
 }
 inline bool IsValid(const MulticastGroup& group) { return group.sl.value_or(0) < kServiceLevels; }
 

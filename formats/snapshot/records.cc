@@ -154,7 +154,24 @@ void GetAdaptiveTable(FieldReader& in, FabricData& part) {
   }
 }
 
-void GetRecord(FieldReader& in, FrameKind kind, size_t frame_count, FabricData& part) {
+void PutPkeyTables(FieldWriter& out, size_t position, const Node& node) {
+  out.PutCount(position);
+  out.PutCount(node.pkeys ? node.pkeys->size() : 0);
+  if (!node.pkeys) return;
+  for (const auto& [port, table] : *node.pkeys) out.Put(port, table);
+}
+
+void GetPkeyTables(FieldReader& in, FrameRecords& part) {
+  const NodeId node(in.Next<uint32_t>());
+  PkeyTables tables;
+  for (size_t left = in.GetCount(2 * sizeof(PkeyTable)); left > 0; --left) {
+    in.Get(tables[in.Next<PortNum>()]);
+  }
+  if (!tables.empty())
+    part.pkeys.emplace_back(node, std::make_shared<PkeyTables>(std::move(tables)));
+}
+
+void GetRecord(FieldReader& in, FrameKind kind, size_t frame_count, FrameRecords& part) {
   switch (kind) {
     case FrameKind::kHeader:
       in.Require(in.Next<uint32_t>() == frame_count, "it is cut short, or frames were added");
@@ -174,6 +191,14 @@ void GetRecord(FieldReader& in, FrameKind kind, size_t frame_count, FabricData& 
       return in.Get(part.guid_tables[in.Next<Guid>()]);
     case FrameKind::kAdaptiveTables:
       return GetAdaptiveTable(in, part);
+    case FrameKind::kPkeyTables:
+      return GetPkeyTables(in, part);
+    case FrameKind::kCounters: {
+      const auto guid = in.Next<Guid>();
+      return in.Get(part.counters[{guid, in.Next<PortNum>()}]);
+    }
+    case FrameKind::kLossySwitches:
+      return in.Get(part.lossy_switches[in.Next<Guid>()]);
   }
 }
 
@@ -183,6 +208,13 @@ size_t RoughSize(const Node& node) {
          (node.lft ? node.lft->entries().size() : 0) +
          (node.mft ? node.mft->Groups().size() * 2 * (node.mft->positions() + 1) : 0) +
          (node.sl_to_vl ? 18 * node.sl_to_vl->size() : 0);
+}
+
+size_t PkeysSize(const Node& node) {
+  if (!node.pkeys) return 0;
+  size_t size = 0;
+  for (const auto& [port, table] : *node.pkeys) size += 8 + 2 * table.keys.size();
+  return size;
 }
 
 void PlanKind(FrameKind kind, const auto& records, auto size_of, std::vector<FramePlan>& plans) {
@@ -220,6 +252,12 @@ std::vector<FramePlan> PlanFrames(const FabricData& data) {
     return 34 * entry.second->groups.size() + 2 * entry.second->entries.size();
   };
   PlanKind(FrameKind::kAdaptiveTables, data.adaptive, groups_size, plans);
+  if (std::ranges::any_of(data.nodes, [](const Node& node) { return node.pkeys != nullptr; })) {
+    PlanKind(FrameKind::kPkeyTables, data.nodes, PkeysSize, plans);
+  }
+  const auto counters_size = [](const auto& /*entry*/) { return sizeof(PortCounters); };
+  PlanKind(FrameKind::kCounters, data.counters, counters_size, plans);
+  PlanKind(FrameKind::kLossySwitches, data.lossy_switches, counters_size, plans);
   return plans;
 }
 
@@ -262,12 +300,24 @@ std::string EncodeFrame(const FabricData& data, const std::vector<FramePlan>& pl
         out.Put(entry.first, entry.second->groups, entry.second->entries);
       });
       break;
+    case FrameKind::kPkeyTables:
+      for (size_t i = plan.first; i < plan.first + plan.count; ++i)
+        PutPkeyTables(out, i, data.nodes[i]);
+      break;
+    case FrameKind::kCounters:
+      put_each(data.counters, [&](const auto& entry) {
+        out.Put(entry.first.first, entry.first.second, entry.second);
+      });
+      break;
+    case FrameKind::kLossySwitches:
+      put_each(data.lossy_switches, put_entry);
+      break;
   }
   return std::move(out).Take();
 }
 
 const char* DecodeFrame(absl::string_view frame, size_t index, size_t frame_count,
-                        MemoryBudget& budget, FabricData& part) {
+                        MemoryBudget& budget, FrameRecords& part) {
   FieldReader in(frame, budget);
   in.Require(in.Next<uint32_t>() == index, "its frames are out of order");
   const auto kind = in.Next<FrameKind>();

@@ -22,7 +22,10 @@ enum class FrameKind : uint8_t {
   kPathSls = 5,
   kGuidTables = 6,
   kAdaptiveTables = 7,
-  kLast = kAdaptiveTables,
+  kPkeyTables = 8,
+  kCounters = 9,
+  kLossySwitches = 10,
+  kLast = kLossySwitches,
 };
 
 // The records `first` to `first + count - 1` of a kind.
@@ -40,9 +43,14 @@ std::string EncodeFrame(const FabricData& data, const std::vector<FramePlan>& pl
 using MemoryBudget = std::atomic<int64_t>;
 inline constexpr const char* kClaimsTooMuch = "it claims more data than a file of its size holds";
 
+// The records of one frame. P_Key tables belong to nodes, which other frames hold.
+struct FrameRecords : FabricData {
+  std::vector<std::pair<NodeId, std::shared_ptr<const PkeyTables>>> pkeys;
+};
+
 // Adds the frame's records to `part`. Returns null, or what is wrong with the frame. Whether a port
 // that a record refers to exists is left to the caller, who has all the nodes.
 const char* DecodeFrame(absl::string_view frame, size_t index, size_t frame_count,
-                        MemoryBudget& budget, FabricData& part);
+                        MemoryBudget& budget, FrameRecords& part);
 
 }  // namespace ibaudit::formats::snapshot

@@ -18,9 +18,11 @@
 #include "cabling/read/load_plan.h"
 #include "fabric/hostlist.h"
 #include "formats/load.h"
+#include "formats/partitions_conf.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot/records.h"
 #include "mad/attributes.h"
+#include "mad/performance.h"
 #include "mad/sa.h"
 #include "mad/smp.h"
 #include "scheduler/keys.h"
@@ -96,9 +98,12 @@ void FuzzReplyDecoder(absl::string_view input) {
             "a table ends at the last LID");
     mad::DecodeSmInfo(data);
     mad::DecodeMftBlock(data);
+    mad::DecodePkeyBlock(data);
     mad::DecodeGuidInfo(data);
     mad::DecodeSlToVl(data);
   }
+  mad::EncodePortCountersGet(1, request);
+  if (JudgeReply(request, reply) == ReplyStatus::kOk) mad::DecodePortCounters(reply);
   mad::EncodePathQuery(1, std::nullopt, request);
   if (JudgeReply(request, reply) == ReplyStatus::kOk) mad::DecodePathRecords(reply);
   mad::EncodeMemberQuery(kFirstMulticastLid, std::nullopt, request);
@@ -106,14 +111,19 @@ void FuzzReplyDecoder(absl::string_view input) {
 }
 
 void FuzzSweep(absl::string_view input) {
-  static const Fabric ring = BuildSimFabric("ring:5,groups=1").value();
+  static const Fabric ring = BuildSimFabric("ring:5,groups=1,partitions=1,bad-cables=1").value();
   FuzzedDataProvider edits = EditsFrom(input);
   sim::Simulator simulator(ring);
   SpoiledTransport transport(simulator, edits);
   scheduler::Sweeper sweeper(transport, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
-  absl::StatusOr<Fabric> fabric = sweeper.Sweep({.guid_tables = true});
+  absl::StatusOr<Fabric> fabric = sweeper.Sweep({.guid_tables = true, .pkeys = true});
   for (int round = 0; round < 2 && fabric.ok(); ++round) {
     fabric = sweeper.Read(*fabric, Audit(*fabric, {.check_members = true}).wanted);
+  }
+  if (fabric.ok()) {
+    const absl::Span<const PortRef> hosts = fabric->host_ports();
+    fabric = sweeper.Read(*fabric, {.counters = {hosts.begin(), hosts.end()},
+                                    .counters_over = absl::Milliseconds(1)});
   }
   if (!fabric.ok()) return;
   for (const audit::Finding& finding : Audit(*fabric).findings) {
@@ -124,13 +134,16 @@ void FuzzSweep(absl::string_view input) {
 
 // A fabric with every kind of record.
 Fabric RichFabric() {
-  sim::Simulator simulator(BuildSimFabric("ring:5,groups=1").value());
+  sim::Simulator simulator(BuildSimFabric("ring:5,groups=1,partitions=1,bad-cables=1").value());
   scheduler::Sweeper sweeper(simulator, {.origin = Origin::Kind::kSimulated, .sa = {.key = 1}});
-  Fabric fabric = sweeper.Sweep({.guid_tables = true}).value();
+  Fabric fabric = sweeper.Sweep({.guid_tables = true, .pkeys = true}).value();
   for (int round = 0; round < 2; ++round) {
     fabric = sweeper.Read(fabric, Audit(fabric, {.check_members = true}).wanted).value();
   }
-  return fabric;
+  FabricData data = fabric.data();
+  data.counters = simulator.fabric().data().counters;
+  data.lossy_switches[data.nodes.back().guid] = {2, 1};
+  return Fabric(std::move(data));
 }
 
 // Checksums would stop nearly every mutation, so this edits a snapshot before it is compressed.
@@ -188,6 +201,17 @@ void FuzzPlans(absl::string_view input) {
     cabling::MatchPlan(*plan, tree, {}).IgnoreError();
 }
 
+void FuzzPartitions(absl::string_view input) {
+  static const Fabric tree = BuildSimFabric("fat-tree:4,partitions=2").value();
+  absl::StatusOr<PartitionConfig> config = formats::ParsePartitionsConf("partitions.conf", input);
+  if (!config.ok()) return;
+  for (const audit::Finding& finding :
+       Audit(tree, {.partitions = std::make_shared<PartitionConfig>(*std::move(config))})
+           .findings) {
+    Require(finding.message.find('\x1b') == std::string::npos, "text from a file stays text");
+  }
+}
+
 void FuzzSettings(absl::string_view input) {
   formats::ParseNodeNameMap({"names", input}).IgnoreError();
   app::ParseWaivers("waivers", input).IgnoreError();
@@ -210,7 +234,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {"snapshot", FuzzSnapshot},      {"topology", FuzzFabricFiles},
       {"tables", FuzzFabricFiles},     {"plans", FuzzPlans},
       {"ibdiagnet2", FuzzFabricFiles}, {"iblinkinfo", FuzzFabricFiles},
-      {"archives", FuzzArchive},       {"settings", FuzzSettings}};
+      {"archives", FuzzArchive},       {"settings", FuzzSettings},
+      {"partitions", FuzzPartitions}};
   static const char* const name = std::getenv("IBAUDIT_FUZZ");
   static const auto target = targets.at(name != nullptr ? name : "");
   static const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);

@@ -51,6 +51,7 @@ class FakeKernel final : public UmadLibrary {
     EXPECT_EQ(class_version, sa ? 2 : 1);
     EXPECT_EQ(rmpp_version, sa ? 1 : 0);
     descriptors[port].mad_class = sa ? MadClass::kSa : MadClass::kSmp;
+    if (mad_class == 0x04) descriptors[port].mad_class = MadClass::kPerformance;
     return 0;  // a valid agent
   }
 

@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "fabric/status_macros.h"
 #include "tbb/parallel_invoke.h"
+#include "tools/app/counters.h"
 #include "tools/app/second_reading.h"
 
 namespace ibaudit::app {
@@ -35,21 +36,29 @@ Fabric WithChangeRemark(const Fabric& fabric, std::string text) {
 
 class AuditLoop {
  public:
-  AuditLoop(Source& source, const AuditRequest& request) : source_(source), request_(request) {}
+  AuditLoop(Source& source, const AuditRequest& request)
+      : source_(source), request_(request), scope_(request.scope) {
+    scope_.pkeys = true;
+  }
 
   absl::StatusOr<Audited> Run() && {
-    ASSIGN_OR_RETURN(Reading first, ReadFabric(source_, request_.scope, request_.plan));
+    ASSIGN_OR_RETURN(Reading first, ReadFabric(source_, scope_, request_.plan));
     RETURN_IF_ERROR(AdoptSweep(std::move(first)));
     for (int sweep = 1; source_.live(); ++sweep) {
       RETURN_IF_ERROR(ReadWanted());
       ASSIGN_OR_RETURN(const bool changed, ConfirmErrors());
       if (!changed || sweep == kMaxSweeps) break;
       // A sweep that fails tells less than the one in hand.
-      absl::StatusOr<Reading> again = ReadFabric(source_, request_.scope, request_.plan);
+      absl::StatusOr<Reading> again = ReadFabric(source_, scope_, request_.plan);
       if (!again.ok()) break;
       again->fabric = WithChangeRemark(again->fabric,
                                        "the fabric changed during the sweep, and was read again");
       RETURN_IF_ERROR(AdoptSweep(*std::move(again)));
+    }
+    if (request_.counters.read && source_.live()) {
+      ASSIGN_OR_RETURN(const Fabric counted,
+                       ReadCounters(source_, *routing_, request_.counters.over));
+      Adopt(counted);
     }
     return Audited{*std::move(routing_), std::move(audit_), std::move(match_),
                    absl::ToDoubleSeconds(audit_time_), std::move(job_)};
@@ -123,6 +132,7 @@ class AuditLoop {
 
   Source& source_;
   const AuditRequest& request_;
+  scheduler::SweepScope scope_;
   std::optional<routing::Routing> routing_;
   audit::checks::AuditResult audit_;
   std::optional<cabling::MatchResult> match_;

@@ -18,6 +18,12 @@
 
 namespace ibaudit::app {
 
+struct CounterOptions {
+  bool read = false;
+  // Above zero, counters are read twice, so long apart.
+  absl::Duration over;
+};
+
 struct AuditRequest {
   audit::checks::AuditOptions options;
   scheduler::SweepScope scope;
@@ -25,6 +31,7 @@ struct AuditRequest {
   std::optional<LoadedPlan> plan;
   // The names of a job's hosts. If there are any, the routing is limited to them.
   std::vector<std::string> hosts;
+  CounterOptions counters;
 };
 
 // `audit` is always Audit(routing, options), so a snapshot of the fabric replays to the same

@@ -8,6 +8,8 @@
 #include "audit/change/part_names.h"
 #include "audit/core/extent.h"
 #include "fabric/status_macros.h"
+#include "formats/partitions_conf.h"
+#include "tools/app/counters.h"
 
 namespace ibaudit::app {
 namespace {
@@ -94,6 +96,10 @@ absl::StatusOr<CheckRun> CheckRun::Prepare(const CheckOptions& options) {
     ASSIGN_OR_RETURN(run.waivers_, LoadWaivers(options.waivers));
   }
   ASSIGN_OR_RETURN(run.hosts_, LoadHostlist(options.hosts));
+  if (!options.partitions.empty()) {
+    ASSIGN_OR_RETURN(PartitionConfig config, formats::LoadPartitionsConf(options.partitions));
+    run.options_.audit.partitions = std::make_shared<PartitionConfig>(std::move(config));
+  }
   if (options.history.empty()) return run;
   ASSIGN_OR_RETURN(run.history_, HistoryFolder::Open(options.history, kHistoryPatience));
   ASSIGN_OR_RETURN(run.last_, run.history_->LastRun());
@@ -110,10 +116,12 @@ absl::StatusOr<CheckReport> CheckRun::Check() const {
                        .scope = {.guid_tables = options_.audit.check_aliases,
                                  .sa_groups = options_.audit.check_members},
                        .routing = {.traffic = options_.balance && options_.without.empty()},
-                       .hosts = hosts_};
+                       .hosts = hosts_,
+                       .counters = options_.counters};
   ASSIGN_OR_RETURN(request.plan, LoadPlan(options_.plan));
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options_.source));
   ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(*source, request));
+  if (last_) MeasureCountersFrom(last_->fabric, request.options, audited);
   const double audit_seconds = audited.audit_seconds;
   const Fabric as_read = audited.fabric();
   ASSIGN_OR_RETURN(CheckReport report, options_.without.empty()

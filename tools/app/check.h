@@ -28,6 +28,8 @@ struct CheckOptions {
   PlanOptions plan;
   audit::checks::AuditOptions audit;
   audit::Severity fail_on = audit::Severity::kError;
+  std::string partitions;  // the path of a partitions.conf
+  CounterOptions counters;
   bool balance = false;
   bool reachability = false;
   std::vector<std::string> without;  // nodes and cables, by name

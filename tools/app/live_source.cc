@@ -98,6 +98,7 @@ class LiveSource final : public Source {
     return {.smps = stats.smps.sent,
             .retries = stats.smps.retries + stats.sa_retries,
             .sa_queries = stats.sa_queries,
+            .counter_queries = stats.counter_queries,
             .collect_seconds = std::chrono::duration<double>(stats.elapsed).count()};
   }
 

@@ -149,6 +149,10 @@ std::string FormatRunState(const RunState& state) {
                               {"speed", Name(cable.was.speed)},
                               {"host_lids", cable.was.host_lids}});
   }
+  for (const auto& [guid, keys] : state.losses.partitions.baseline) {
+    json["pkeys"].push_back({{"guid", FormatGuid(guid)},
+                             {"keys", JsonArray(keys, [](Pkey key) { return key.value; })}});
+  }
   for (const auto& [id, limit] : state.waiver_limits) {
     json["waiver_limits"].push_back({{"id", id},
                                      {"terms", limit.terms},
@@ -179,6 +183,13 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
     for (const auto& port : json.at("absent")) state.losses.absent.push_back(RestoreAbsent(port));
     for (const auto& cable : json.value("cables", nlohmann::json::array())) {
       state.losses.cables.push_back(RestoreCable(cable));
+    }
+    for (const auto& port : json.value("pkeys", nlohmann::json::array())) {
+      Guid guid;
+      if (!absl::SimpleHexAtoi(StoredText(port.at("guid")), &guid.value)) RefuseValue(port);
+      PkeyTable table;
+      for (const auto& key : port.at("keys")) table.Add({key.get<uint16_t>()});
+      state.losses.partitions.baseline[guid] = table.keys;
     }
     for (const auto& limit : json.value("waiver_limits", nlohmann::json::array())) {
       audit::Extent extent = RestoreExtent(limit);

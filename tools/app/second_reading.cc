@@ -23,6 +23,10 @@ class Withdrawals {
     if (Mft* mft = Editable(ref.node, &Node::mft, mfts_)) mft->ForgetBlock(ref.block, why);
   }
   void PortInfo(PortRef ref, Unread why) { data().port(ref).info_unread = why; }
+  void Pkeys(PortRef ref, Unread why) {
+    if (PkeyTables* tables = Editable(ref.node, &Node::pkeys, pkeys_))
+      (*tables)[ref.port].Forget(why);
+  }
   void LaneMap(Turn turn, Unread /*why*/) {
     SlToVlTable* table = Editable(turn.node, &Node::sl_to_vl, lane_maps_);
     if (table != nullptr) table->erase(std::pair(turn.in, turn.out));
@@ -50,6 +54,7 @@ class Withdrawals {
   absl::flat_hash_map<NodeId, std::shared_ptr<Lft>> lfts_;
   absl::flat_hash_map<NodeId, std::shared_ptr<Mft>> mfts_;
   absl::flat_hash_map<NodeId, std::shared_ptr<SlToVlTable>> lane_maps_;
+  absl::flat_hash_map<NodeId, std::shared_ptr<PkeyTables>> pkeys_;
 };
 
 // Each gives Unread::kNo if the second reading bears out what the first had, else why not.
@@ -85,6 +90,12 @@ Unread DoubtOnPort(const Port& first, const Port& second) {
     return std::tie(port.peer, port.state, port.lid, port.lmc, port.operational_vls);
   };
   return routing(first) == routing(second) ? Unread::kNo : Unread::kChanged;
+}
+
+Unread DoubtOnPkeys(const PkeyTable* first, const PkeyTable* second) {
+  if (first == nullptr || first->unread != Unread::kNo) return Unread::kNo;
+  if (second->unread != Unread::kNo) return second->unread;
+  return first->keys == second->keys ? Unread::kNo : Unread::kChanged;
 }
 
 Unread DoubtOnTurn(const Node& first, const Node& second, Turn turn) {
@@ -130,6 +141,11 @@ SecondReading CompareReadings(const Fabric& first, const Fabric& second, const R
   for (PortRef ref : list.ports) {
     settle(&Withdrawals::PortInfo, ref, DoubtOnPort(first.port(ref), second.port(ref)));
   }
+  for (PortRef ref : list.pkey_tables) {
+    settle(&Withdrawals::Pkeys, ref,
+           DoubtOnPkeys(first.node(ref.node).FindPkeys(ref.port),
+                        second.node(ref.node).FindPkeys(ref.port)));
+  }
   for (Turn turn : list.turns) {
     settle(&Withdrawals::LaneMap, turn,
            DoubtOnTurn(first.node(turn.node), second.node(turn.node), turn));
@@ -144,6 +160,7 @@ ReadList EvidenceLedger::TakeUnsettled(absl::Span<const audit::Finding> findings
     AddUnsettled(finding.evidence.lft_blocks, lft_blocks_, list.lft_blocks);
     AddUnsettled(finding.evidence.mft_blocks, mft_blocks_, list.mft_blocks);
     AddUnsettled(finding.evidence.ports, ports_, list.ports);
+    AddUnsettled(finding.evidence.pkey_tables, pkey_tables_, list.pkey_tables);
     AddUnsettled(finding.evidence.turns, turns_, list.turns);
   }
   std::ranges::sort(list.lft_blocks);
@@ -165,6 +182,7 @@ Fabric EvidenceLedger::GiveUpOn(const Fabric& fabric, ReadList list) {
   for (BlockRef ref : list.lft_blocks) withdrawals.LftBlock(ref, Unread::kChanged);
   for (BlockRef ref : list.mft_blocks) withdrawals.MftBlock(ref, Unread::kChanged);
   for (PortRef ref : list.ports) withdrawals.PortInfo(ref, Unread::kChanged);
+  for (PortRef ref : list.pkey_tables) withdrawals.Pkeys(ref, Unread::kChanged);
   return ForgetTurns(std::move(withdrawals).Result().value_or(fabric), list);
 }
 

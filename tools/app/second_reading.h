@@ -28,7 +28,7 @@ struct SecondReading {
 // a second reading that starts from this can tell silence from agreement.
 Fabric ForgetTurns(const Fabric& fabric, const ReadList& list);
 
-// Compares the blocks, ports and turns of `list`. The fabrics have the same NodeIds.
+// Compares the blocks, ports, P_Key tables and turns of `list`. The fabrics have the same NodeIds.
 SecondReading CompareReadings(const Fabric& first, const Fabric& second, const ReadList& list);
 
 // Remembers which evidence of one sweep has been dealt with.
@@ -45,6 +45,7 @@ class EvidenceLedger {
   absl::btree_set<BlockRef> lft_blocks_;
   absl::btree_set<BlockRef> mft_blocks_;
   absl::btree_set<PortRef> ports_;
+  absl::btree_set<PortRef> pkey_tables_;
   absl::btree_set<Turn> turns_;
 };
 

@@ -52,6 +52,7 @@ struct SourceStats {
   uint64_t smps = 0;
   uint64_t retries = 0;
   uint64_t sa_queries = 0;
+  uint64_t counter_queries = 0;
   double collect_seconds = 0;
 };
 

@@ -111,6 +111,11 @@ void AddCheckFlags(CLI::App& app, CheckFlags& options) {
       ->type_name("N")
       ->check(CLI::Range(0, kMaxUnicastLid).description(""))
       ->group(checks);
+  app.add_option("--partitions", options.partitions,
+                 "Hold the P_Key tables to this partitions.conf")
+      ->type_name("FILE")
+      ->group(checks);
+  AddCounterFlags(app, options.counters, checks);
   AddFailOnFlag(app, options.fail_on)->group(checks);
 
   app.add_flag("--all", options.all, "List every finding, and cut no list short")
@@ -165,6 +170,7 @@ absl::StatusOr<ExitCode> RunCheck(CheckFlags options) {
   others.push_back(options.waivers);
   others.push_back(app::HostlistFile(options.hosts));
   std::ranges::transform(options.without, std::back_inserter(others), app::HostlistFile);
+  others.push_back(options.partitions);
   RETURN_IF_ERROR(CheckOutputPaths(files, options.source, others));
 
   ASSIGN_OR_RETURN(const app::CheckRun run, app::CheckRun::Prepare(options));

@@ -12,6 +12,7 @@
 #include "fabric/status_macros.h"
 #include "tbb/parallel_invoke.h"
 #include "tools/app/audit_loop.h"
+#include "tools/app/counters.h"
 #include "tools/app/job.h"
 #include "tools/app/source.h"
 #include "tools/cli/command.h"
@@ -31,6 +32,7 @@ struct DiffOptions {
   SourceOptions source;  // what the two share
   std::optional<int> sl;
   std::string hosts;
+  app::CounterOptions counters;
   bool balance = false;
   bool all = false;
   std::string json;
@@ -40,8 +42,10 @@ absl::StatusOr<app::Audited> AuditOperand(const DiffOptions& options,
                                           const SourceOptions& source_options,
                                           const std::vector<std::string>& hosts) {
   ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(source_options));
-  return app::AuditUntilSettled(
-      *source, {.options = {.sl = options.sl}, .routing = {.traffic = true}, .hosts = hosts});
+  return app::AuditUntilSettled(*source, {.options = {.sl = options.sl},
+                                          .routing = {.traffic = true},
+                                          .hosts = hosts,
+                                          .counters = options.counters});
 }
 
 absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
@@ -70,6 +74,7 @@ absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
   RETURN_IF_ERROR(before.status());
   RETURN_IF_ERROR(after.status());
 
+  app::MeasureCountersFrom(before->fabric(), {.sl = options.sl}, *after);
   diff = app::DiffFabrics(*std::move(before), *std::move(after));
   RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
     report::WriteDiffText(out, *diff, {.colour = UseColour(), .all = options.all});
@@ -102,6 +107,7 @@ Examples:
   }
   AddSlFlag(app, options->sl)->group("Both fabrics");
   AddHostsFlag(app, options->hosts, "Only the pairs of these hosts")->group("Both fabrics");
+  AddCounterFlags(app, options->counters, "Both fabrics");
   app.add_flag("--all", options->all, "List every change, and cut no list short")
       ->group(kReportFlags);
   app.add_option("--json", options->json, "Write the report as JSON")

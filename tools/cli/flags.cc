@@ -205,6 +205,25 @@ std::vector<std::string> PlanArguments(const app::PlanOptions& options) {
   return arguments;
 }
 
+void AddCounterFlags(CLI::App& app, app::CounterOptions& options, const std::string& group) {
+  app.add_flag("--counters", options.read,
+               "Read port counters, and report cables whose errors grow")
+      ->group(group);
+  const auto set_over = [&options](const std::string& text) {
+    options.read = true;
+    const bool parsed =
+        absl::ParseDuration(text, &options.over) || absl::ParseDuration(text + "s", &options.over);
+    if (!parsed || options.over <= absl::ZeroDuration() || options.over > absl::Hours(24)) {
+      throw CLI::ValidationError("--counters-over",
+                                 "takes a time of up to a day, such as 30s or 5m");
+    }
+  };
+  app.add_option_function<std::string>("--counters-over", set_over,
+                                       "Read port counters twice, this long apart")
+      ->type_name("TIME")
+      ->group(kLiveFlags);
+}
+
 CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl) {
   return app.add_option("--sl", sl, "Take it that all traffic uses SL N")
       ->type_name("N")

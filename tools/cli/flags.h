@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "tools/app/audit_loop.h"
 #include "tools/app/ibdiag_conf.h"
 #include "tools/app/plan.h"
 #include "tools/app/source.h"
@@ -60,6 +61,9 @@ std::vector<std::string> PlanArguments(const app::PlanOptions& options);
 
 // The heading in --help for the files that a command can write.
 inline constexpr char kReportFlags[] = "Reports (a FILE of - replaces the text on standard output)";
+
+// Declares --counters and --counters-over.
+void AddCounterFlags(CLI::App& app, app::CounterOptions& options, const std::string& group);
 
 CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl);
 // `about` opens its description.

@@ -23,6 +23,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/report/ports_report.h"
 #include "tools/report/trace_text.h"
 
 namespace ibaudit::cli {
@@ -110,9 +111,10 @@ scheduler::SweepScope ScopeOfTraces(const std::vector<TracePair>& pairs,
   const std::optional<scheduler::RouteAddress> from = AsRouteAddress(pairs.front().from);
   const std::optional<scheduler::RouteAddress> to = AsRouteAddress(pairs.front().to);
   if (pairs.size() == 1 && from && to && !options.min_hop) {
-    return {.route = scheduler::RouteScope{*from, *to, options.mlid, options.both}};
+    return {.pkeys = true, .route = scheduler::RouteScope{*from, *to, options.mlid, options.both}};
   }
-  return {.lfts = !options.mlid && !options.min_hop, .mfts = options.mlid.has_value()};
+  return {
+      .lfts = !options.mlid && !options.min_hop, .mfts = options.mlid.has_value(), .pkeys = true};
 }
 
 absl::StatusOr<Fabric> ReadForTrace(const TraceOptions& options,
@@ -193,6 +195,8 @@ absl::StatusOr<ExitCode> TracePairs(const TraceOptions& options) {
         return false;
       }
       report::WriteTrace(out, fabric, *trace, {options.brief, options.mlid.has_value()});
+      if (trace->outcome == routing::Outcome::kDelivered && !options.mlid)
+        out << report::BlockedLine(fabric, trace->source, trace->last());
       tally.Add(trace->risk.empty() ? trace->outcome : routing::Outcome::kBlackHole);
       return true;
     };

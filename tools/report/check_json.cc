@@ -5,6 +5,7 @@
 #include "tools/report/check_report.h"
 #include "tools/report/job_report.h"
 #include "tools/report/match_report.h"
+#include "tools/report/ports_report.h"
 
 namespace ibaudit::report {
 namespace {
@@ -53,6 +54,7 @@ Json CheckJson(const app::CheckReport& report, bool every_link) {
                                       {"unknown", pairs->unknown}};
   }
   json["multicast"] = MulticastJson(report.audit.multicast);
+  AddPortsJson(report, json);
   if (report.cabling) json["cabling"] = ToJson(*report.cabling);
   json["causes"] = Json::array();  // filled with their standings, below
   json["findings"] = ToJson(report.audit.findings);
@@ -60,6 +62,7 @@ Json CheckJson(const app::CheckReport& report, bool every_link) {
   json["stats"] = {{"smps", report.stats.smps},
                    {"retries", report.stats.retries},
                    {"sa_queries", report.stats.sa_queries},
+                   {"counter_queries", report.stats.counter_queries},
                    {"collect_s", report.stats.collect_seconds},
                    {"audit_s", report.audit_seconds}};
   AddStatusJson(report, json);

@@ -29,7 +29,8 @@ std::string Headline(const app::CheckReport& report);
 // Fabric, Multicast, Credit loops and the other rows that close the text. `not_checked` goes among
 // them.
 std::vector<audit::Detail> SummaryRows(const app::CheckReport& report,
-                                       absl::Span<const std::string> not_checked);
+                                       absl::Span<const std::string> not_checked,
+                                       const TextStyle& style = {});
 
 // "; 1 new, 2 fixed", or "".
 std::string StatusHeadline(const app::CheckReport& report);

@@ -11,6 +11,7 @@
 #include "tools/report/check_report.h"
 #include "tools/report/job_report.h"
 #include "tools/report/match_report.h"
+#include "tools/report/ports_report.h"
 
 namespace ibaudit::report {
 namespace {
@@ -118,6 +119,8 @@ std::string CreditLoopRow(const CheckReport& report) {
   if (!parts.empty()) return absl::StrJoin(parts, ", ");
   if (audit.unicast.host_pairs[routing::Outcome::kUnknown] > 0)
     return "none in the routes that are known";
+  if (audit.lanes_break_cycle && audit.partitions && audit.partitions->blocked > 0)
+    return "none; the lanes and partitions in use break every cycle";
   return audit.lanes_break_cycle ? "none; the lanes in use break every cycle" : "none";
 }
 
@@ -149,6 +152,8 @@ std::string EffortRow(const CheckReport& report) {
   std::vector<std::string> parts = {CountOf(stats.smps, "SMP")};
   if (stats.retries > 0) parts.push_back(CountOf(stats.retries, "retry", "retries"));
   if (stats.sa_queries > 0) parts.push_back(CountOf(stats.sa_queries, "SA query", "SA queries"));
+  if (stats.counter_queries > 0)
+    parts.push_back(CountOf(stats.counter_queries, "counter query", "counter queries"));
   return absl::StrFormat("%s in %.3f s; audit in %.3f s", absl::StrJoin(parts, ", "),
                          stats.collect_seconds, report.audit_seconds);
 }
@@ -193,12 +198,13 @@ std::string AdaptiveHeadline(const CheckReport& report) {
 }  // namespace
 
 std::string Headline(const CheckReport& report) {
-  return AuditHeadline(report) + AdaptiveHeadline(report) + JobHeadline(report) +
-         StatusHeadline(report);
+  return AuditHeadline(report) + AdaptiveHeadline(report) + PartitionsHeadline(report.audit) +
+         JobHeadline(report) + StatusHeadline(report);
 }
 
 std::vector<audit::Detail> SummaryRows(const CheckReport& report,
-                                       absl::Span<const std::string> not_checked) {
+                                       absl::Span<const std::string> not_checked,
+                                       const TextStyle& style) {
   const audit::checks::AuditResult& audit = report.audit;
   std::vector<audit::Detail> rows = {{"Fabric", FabricRow(report.fabric)}};
   if (!audit.unicast.hop_histogram.empty()) rows.push_back({"Hops", HopsRow(audit.unicast)});
@@ -208,6 +214,7 @@ std::vector<audit::Detail> SummaryRows(const CheckReport& report,
   }
   if (report.fabric.has_mfts()) rows.push_back({"Multicast", MulticastRow(audit.multicast)});
   if (report.fabric.has_lfts()) rows.push_back({"Credit loops", CreditLoopRow(report)});
+  AddPortRows(report, style, rows);
   if (report.cabling) rows.push_back({"Cabling", CablesMatched(*report.cabling)});
   AddRows("Not checked", not_checked, rows);
   const Origin& origin = report.fabric.data().origin;

@@ -59,7 +59,7 @@ void WriteCheckText(std::ostream& out, const app::CheckReport& report, const Tex
     WriteSummaryRows(out, rows);
     out << "\n";
   }
-  WriteSummaryRows(out, SummaryRows(report, report.audit.coverage.not_checked));
+  WriteSummaryRows(out, SummaryRows(report, report.audit.coverage.not_checked, style));
 }
 
 }  // namespace ibaudit::report

@@ -53,6 +53,11 @@ Json ToJson(const audit::Finding& finding) {
   json["pairs"] = finding.pairs;
   json["host_switch_pairs"] = finding.host_switch_pairs;
   if (finding.pairs_at_risk > 0) json["pairs_at_risk"] = finding.pairs_at_risk;
+  if (finding.pairs_crossing) json["pairs_crossing"] = *finding.pairs_crossing;
+  if (finding.kind == audit::kinds::kPartitionClosed ||
+      finding.kind == audit::kinds::kPartitionOpened) {
+    if (finding.magnitude > 0) json["pairs_changed"] = finding.magnitude;
+  }
   json["places"] = app::PlacesJson(finding.places);
   if (finding.extent != audit::Extent()) json["extent"] = audit::FormatExtent(finding.extent);
   for (const audit::Suspect& suspect : finding.suspects)

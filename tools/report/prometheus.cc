@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -17,6 +19,7 @@ namespace {
 
 // Each is a time series, so a ruined fabric must not make thousands.
 constexpr size_t kFindingsAsSeries = 100;
+constexpr size_t kCountersAsSeries = 200;
 
 class Gauges {
  public:
@@ -113,6 +116,42 @@ void WriteFindingGauges(const app::CheckReport& report, Gauges& gauges) {
   gauges.Sample(counts.fixed, {{"status", "fixed"}});
 }
 
+void WritePortGauges(const app::CheckReport& report, Gauges& gauges) {
+  if (const auto& partitions = report.audit.partitions) {
+    gauges.Declare("partition_host_pairs", "Host pairs by what their P_Key tables say.");
+    gauges.Sample(partitions->allowed, {{"outcome", "allowed"}});
+    gauges.Sample(partitions->blocked, {{"outcome", "blocked"}});
+    gauges.Sample(partitions->unknown, {{"outcome", "unknown"}});
+  }
+  if (!report.audit.counters) return;
+  gauges.Declare("counter_ports", "Ports by whether their counters could be read.");
+  gauges.Sample(report.audit.counters->ports_read, {{"state", "read"}});
+  gauges.Sample(report.audit.counters->ports_unread, {{"state", "unread"}});
+
+  // Growth past its allowance comes first, and then the largest.
+  std::vector<std::tuple<bool, uint16_t, PortRef, absl::string_view>> series;
+  for (const auto& [port, counts, growth] : report.audit.counters->ports) {
+    for (const CounterType& type : kCounterTypes) {
+      if (!growth || growth->counts[type.counter] == 0) continue;
+      series.emplace_back(std::ranges::count(growth->excessive, type.counter) > 0,
+                          growth->counts[type.counter], port, type.name);
+    }
+  }
+  std::ranges::sort(series, std::greater());
+  series.resize(std::min(series.size(), kCountersAsSeries));
+  gauges.Declare("link_counter_growth",
+                 "Growth since the earlier reading, of the 200 worst counters.");
+  const Fabric& fabric = report.fabric;
+  for (const auto& [excessive, count, port, name] : series) {
+    const std::optional<PortRef>& peer = fabric.port(port).peer;
+    gauges.Sample(count, {{"guid", FormatGuid(fabric.node(port.node).guid)},
+                          {"node", NodeName(fabric, port.node)},
+                          {"port", absl::StrCat(port.port.value)},
+                          {"peer", peer ? PortName(fabric, *peer) : ""},
+                          {"counter", name}});
+  }
+}
+
 }  // namespace
 
 void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Time now,
@@ -148,6 +187,7 @@ void WritePrometheus(std::ostream& out, const app::CheckReport& report, absl::Ti
   }
   WriteCauseGauges(report, gauges);
   WriteFindingGauges(report, gauges);
+  WritePortGauges(report, gauges);
 
   if (const auto& balance = report.audit.balance; balance && !balance->partial) {
     gauges.Declare("busiest_link_host_pairs", "Host pairs on the busiest link between switches.")

@@ -58,6 +58,17 @@ class SaQuery {
     PutField(record, offset + 8, 8, guid.value);
   }
 
+  // The SA gives a path only if its ends share a partition with each other and with the asker.
+  bool IsVisible(PortRef source, PortRef destination) const {
+    const auto share = [&](PortRef a, PortRef b) {
+      const PkeyTable* near = fabric_.node(a.node).FindPkeys(a.port);
+      const PkeyTable* far = fabric_.node(b.node).FindPkeys(b.port);
+      return near == nullptr || far == nullptr || a == b || MayTalk(*near, *far);
+    };
+    const PortRef asker = *fabric_.data().origin.local_port;
+    return share(source, destination) && share(asker, source) && share(asker, destination);
+  }
+
   // Both return false if the answer needs something that the model holds as unread.
   bool AddPaths() {
     const Lid source(Asked(42, 2));
@@ -69,6 +80,7 @@ class SaQuery {
     for (int number = first; number <= last; ++number) {
       const Lid lid(number);
       if (fabric_.Owners(lid).empty()) continue;
+      if (!IsVisible(fabric_.Owners(source)[0], fabric_.Owners(lid)[0])) continue;
       const Guid guid = fabric_.port(fabric_.Owners(lid)[0]).guid;
       int sl = sls == fabric_.data().path_sls.end() ? PathSls::kNotRead : sls->second->Entry(lid);
       if (sl == PathSls::kNotRead && (rules_.default_lanes || guid == source_guid)) sl = 0;

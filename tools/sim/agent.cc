@@ -1,6 +1,7 @@
 #include "tools/sim/agent.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace ibaudit::sim {
@@ -29,6 +30,8 @@ class NodeAgent {
         return GuidBlock();
       case SimAttribute::kPortInfo:
         return PortDetails();
+      case SimAttribute::kPkeyTable:
+        return PkeyBlock();
       case SimAttribute::kSlToVl:
         return LaneMap();
       case SimAttribute::kLft:
@@ -60,7 +63,8 @@ class NodeAgent {
     Put(4, 8, node_.system_guid.value);
     Put(12, 8, node_.guid.value);
     Put(20, 8, end_.guid.value);
-    Put(28, 2, 8);
+    const PkeyTable* pkeys = node_.FindPkeys(fabric_.EndPort(request_.entry).port);
+    Put(28, 2, pkeys == nullptr ? 0 : pkeys->capacity);
     Put(30, 2, node_.device_id);
     Put(32, 4, node_.revision);
     data_[36] = request_.entry.port.value;
@@ -81,6 +85,8 @@ class NodeAgent {
     Put(4, 2, info.mft_capacity);
     Put(6, 2, UnicastTop());
     data_[11] = info.port_state_change ? 1 << 2 : 0;
+    if (node_.pkeys && node_.pkeys->rbegin()->first != PortNum(0))
+      Put(14, 2, node_.pkeys->rbegin()->second.capacity);
     data_[16] = info.enhanced_port0 ? 1 << 3 : 0;
     Put(18, 2, info.mft_top);
     return kData;
@@ -175,6 +181,8 @@ class NodeAgent {
     data_[41] = kMtu4096;
     const int lanes = port.operational_vls == 15 ? 5 : std::bit_width(port.operational_vls);
     data_[37] = data_[43] = lanes << 4;
+    const PortNum number(&port - node_.ports.data());
+    if (node_.is_switch() && node_.FindPkeys(number) != nullptr) data_[43] |= 0x0C;
   }
 
   AgentAnswer LaneMap() {
@@ -193,6 +201,24 @@ class NodeAgent {
       return kSilence;
     }
     for (int i = 0; i < 8; ++i) data_[i] = lanes[2 * i] << 4 | lanes[2 * i + 1];
+    return kData;
+  }
+
+  // The keys are spread from the first entry to the last, as an SM that has removed others leaves
+  // them.
+  AgentAnswer PkeyBlock() {
+    const uint32_t number = request_.modifier >> 16;
+    if (number > (node_.is_switch() ? kMaxPorts : 0)) return kBadModifier;
+    const PkeyTable* table =
+        node_.FindPkeys(node_.is_switch() ? PortNum(number) : request_.entry.port);
+    const size_t block = request_.modifier & 0xFFFF;
+    if (table == nullptr || 32 * block >= table->capacity) return kBadModifier;
+    if (table->unread != Unread::kNo) return kSilence;
+    const size_t count = table->keys.size();
+    for (size_t i = 0; i < count; ++i) {
+      const size_t position = i == 0 ? 0 : i * (table->capacity - 1) / (count - 1);
+      if (position / 32 == block) Put(2 * (position % 32), 2, table->keys[i].value);
+    }
     return kData;
   }
 
@@ -234,6 +260,33 @@ class NodeAgent {
 
 AgentAnswer AskAgent(const Fabric& fabric, const AgentRequest& request, uint8_t* data) {
   return NodeAgent(fabric, request, data).Answer();
+}
+
+AgentAnswer AskPerformanceAgent(const Fabric& fabric, PortRef end, absl::Duration elapsed,
+                                std::vector<uint8_t>& mad) {
+  // Where each counter lies in the attribute, in bits.
+  constexpr std::array kFirstBits = {32, 48, 56, 64, 80, 96, 112, 128, 136, 152, 156, 176};
+  const Node& node = fabric.node(end.node);
+  const PortNum port(mad[65]);
+  if (GetField(mad.data(), 16, 2) != 0x12) return AgentAnswer::kUnsupported;
+  if (node.is_switch() ? !node.has_port(port) : port != end.port) return AgentAnswer::kBadModifier;
+  const auto found = fabric.data().counters.find(std::pair(node.guid, port));
+  if (found == fabric.data().counters.end()) return AgentAnswer::kData;
+  const auto& [last, earlier] = found->second;
+  if (last.unread != Unread::kNo) return AgentAnswer::kSilence;
+  for (const CounterType& type : kCounterTypes) {
+    double value = last[type.counter];
+    if (earlier && earlier->unread == Unread::kNo && earlier->time < last.time) {
+      value += std::max(0.0, value - (*earlier)[type.counter]) *
+               absl::FDivDuration(elapsed, last.time - earlier->time);
+    }
+    const int first = kFirstBits[static_cast<int>(type.counter)];
+    const int shift = 16 - first % 8 - std::bit_width(type.top);
+    const auto count = static_cast<uint64_t>(std::min<double>(value, type.top));
+    PutField(mad.data(), 64 + first / 8, 2,
+             GetField(mad.data(), 64 + first / 8, 2) | count << shift);
+  }
+  return AgentAnswer::kData;
 }
 
 }  // namespace ibaudit::sim

@@ -30,6 +30,7 @@ enum class SimAttribute : uint16_t {
   kSwitchInfo = 0x12,
   kGuidInfo = 0x14,
   kPortInfo = 0x15,
+  kPkeyTable = 0x16,
   kSlToVl = 0x17,
   kLft = 0x19,
   kMft = 0x1B,
@@ -61,6 +62,11 @@ struct AgentRequest {
 
 // Answers an SMP. Fills `data`, 64 bytes that start as zeros.
 AgentAnswer AskAgent(const Fabric& fabric, const AgentRequest& request, uint8_t* data);
+
+// Turns the PortCounters query in `mad` into the reply of an end port's performance agent. Counters
+// that have two samples in the model go on growing at that rate.
+AgentAnswer AskPerformanceAgent(const Fabric& fabric, PortRef end, absl::Duration elapsed,
+                                std::vector<uint8_t>& mad);
 
 struct AdministratorRules {
   uint64_t key = 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -46,6 +47,8 @@ class FaultPlanter {
     if (faults.random_entries) RandomiseEntries();
     RETURN_IF_ERROR(DamageTrees(faults));
     RETURN_IF_ERROR(DamageCables(faults));
+    RETURN_IF_ERROR(DamagePkeys(faults));
+    RETURN_IF_ERROR(DamageCounters(faults));
     RETURN_IF_ERROR(DamageAddresses(faults));
     return Fabric(std::move(data_));
   }
@@ -206,6 +209,42 @@ class FaultPlanter {
         return false;
       }
       data_.port(end) = data_.port(peer) = Port();
+      return true;
+    });
+  }
+
+  // Takes a key from what a host's switch port enforces.
+  absl::Status DamagePkeys(const SimFaults& faults) {
+    if (faults.pkey_mismatches == 0) return absl::OkStatus();
+    const absl::Span<const PortRef> hosts = healthy_.host_ports();
+    FaultSites sites(std::vector(hosts.begin(), hosts.end()), random_);
+    return sites.Plant("pkey-mismatches (with partitions=N)", faults.pkey_mismatches,
+                       [&](PortRef host) {
+                         const PortRef facing = *data_.port(host).peer;
+                         Node& node = data_.node(facing.node);
+                         const PkeyTable* table = node.FindPkeys(facing.port);
+                         if (table == nullptr || table->keys.empty()) return false;
+                         auto tables = std::make_shared<PkeyTables>(*node.pkeys);
+                         std::vector<Pkey>& keys = (*tables)[facing.port].keys;
+                         keys.erase(keys.begin());
+                         node.pkeys = std::move(tables);
+                         return true;
+                       });
+  }
+
+  // One end of each bad cable counts a symbol error every second.
+  absl::Status DamageCounters(const SimFaults& faults) {
+    if (faults.bad_cables == 0) return absl::OkStatus();
+    std::vector<PortRef> cables = SwitchCables(data_);
+    cables.insert(cables.end(), healthy_.host_ports().begin(), healthy_.host_ports().end());
+    FaultSites sites(std::move(cables), random_);
+    return sites.Plant("bad-cables", faults.bad_cables, [&](PortRef end) {
+      if (random_.Chance(0.5)) end = *data_.port(end).peer;
+      const int seconds = std::clamp(60 * faults.bad_minutes, 1, UINT16_MAX);
+      PortCounters& counters = data_.counters[{data_.node(end.node).guid, end.port}];
+      counters = {.earlier = CounterSample()};
+      counters.last.time += absl::Seconds(seconds);
+      counters.last[Counter::kSymbolErrors] = seconds;
       return true;
     });
   }

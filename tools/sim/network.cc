@@ -20,6 +20,7 @@ SimNetwork::SimNetwork(Fabric fabric, const SimSpec& spec, SimScript script)
       agent_time_(absl::ToChronoNanoseconds(model_.agent_time)),
       nodes_(fabric_.nodes().size()),
       random_(spec.seed, SimRandom::Stream::kLoss) {
+  for (const NodeId id : script_.lossy) nodes_[id.value].lossy = true;
   for (const SimMute& mute : script_.mutes) {
     NodeState& node = nodes_[mute.node.value];
     node.mute |= !mute.attribute;
@@ -36,8 +37,9 @@ bool SimNetwork::Serve(mad::Nanos& free, mad::Nanos service, mad::Nanos& time) {
   return true;
 }
 
-bool SimNetwork::Survives() {
-  const bool lost = random_.Chance(model_.loss * (2 - model_.loss));
+bool SimNetwork::Survives(NodeId id) {
+  const double loss = nodes_[id.value].lossy ? model_.switch_loss : model_.loss;
+  const bool lost = random_.Chance(loss * (2 - loss));
   stats.losses += lost;
   return !lost;
 }
@@ -49,7 +51,7 @@ std::optional<PortRef> SimNetwork::Travel(const std::vector<uint8_t>& mad, mad::
     const PortNum exit(mad[128 + hop]);
     if (hop > 1) {
       NodeState& state = nodes_[at.node.value];
-      if (!node.is_switch() || state.mute || !Survives()) return {};
+      if (!node.is_switch() || state.mute || !Survives(at.node)) return {};
       if (!Serve(state.relay_free, relay_time_, time)) return {};
     }
     if (exit.value == 0 || !node.has_port(exit)) {
@@ -107,11 +109,42 @@ std::optional<mad::Nanos> SimNetwork::CarrySmp(mad::Nanos now, std::vector<uint8
   const std::optional<PortRef> entry = Travel(mad, now);
   if (!entry) return {};
   NodeState& state = nodes_[entry->node.value];
-  if (state.mute || (hops > 0 && fabric_.node(entry->node).is_switch() && !Survives())) return {};
+  if (state.mute || (hops > 0 && fabric_.node(entry->node).is_switch() && !Survives(entry->node)))
+    return {};
   // The local node's SMPs never reach the wire, so they wait rather than drop.
   if (hops > 0 && !Serve(state.agent_free, agent_time_, now)) return {};
   if (!Respond(*entry, mad)) return {};
   return now + hops * hop_time_;
+}
+
+bool SimNetwork::TravelByLid(Lid lid, mad::Nanos& time) {
+  const FabricData& data = fabric_.data();
+  const PortRef owner = fabric_.Owners(lid)[0];
+  if (owner == local_port()) return true;
+  const auto route = FollowRoute(data, local_port(), lid);
+  if (!route || !FollowRoute(data, owner, data.port(local_port()).lid)) return false;
+  time += 2 * (std::ssize(*route) + 1) * hop_time_;
+  return std::ranges::all_of(*route, [&](PortRef exit) { return Survives(exit.node); });
+}
+
+std::optional<mad::Nanos> SimNetwork::CarryCounterQuery(mad::Nanos now, Lid lid,
+                                                        std::vector<uint8_t>& mad) {
+  ++stats.counter_queries;
+  if (fabric_.Owners(lid).empty() || !TravelByLid(lid, now)) return {};
+  const PortRef end = fabric_.Owners(lid)[0];
+  NodeState& state = nodes_[end.node.value];
+  // A file that has no counters tells nothing of them.
+  if (state.mute || (!default_lanes_ && fabric_.data().counters.empty())) return {};
+  state.agent_free = std::max(state.agent_free, now) + agent_time_;
+  const AgentAnswer answer =
+      AskPerformanceAgent(fabric_, end, absl::FromChrono(state.agent_free), mad);
+  if (answer == AgentAnswer::kSilence) return {};
+  if (answer != AgentAnswer::kData) {
+    stats.Breach("counters that the node does not have");
+    mad[5] = 0x1C;
+  }
+  mad[3] = 0x81;
+  return state.agent_free;
 }
 
 std::optional<mad::Nanos> SimNetwork::CarryQuery(mad::Nanos now, Lid sa,
@@ -126,13 +159,8 @@ std::optional<mad::Nanos> SimNetwork::CarryQuery(mad::Nanos now, Lid sa,
   });
   if (!serves || nodes_[server.node.value].mute) return {};
 
-  // Unlike SMPs, queries depend on the tables.
-  if (server != local_port()) {
-    const auto route = FollowRoute(data, local_port(), sa);
-    if (!route || !FollowRoute(data, server, data.port(local_port()).lid)) return {};
-    if (!std::ranges::all_of(*route, [&](PortRef) { return Survives(); })) return {};
-    now += 2 * (std::ssize(*route) + 1) * hop_time_;
-  }
+  if (!TravelByLid(sa, now)) return {};
+
   sa_free_ = std::max(sa_free_, now) + absl::ToChronoNanoseconds(model_.sa_time);
   if (!AskAdministrator(fabric_, {model_.sa_key, model_.rmpp, default_lanes_}, mad)) return {};
   return sa_free_;

@@ -32,6 +32,9 @@ absl::Status DrawMutes(const Fabric& fabric, const SimSpec& spec, SimScript& scr
     return absl::OkStatus();
   };
   const SimModel& model = spec.model;
+  if (model.lossy_switches > std::ssize(far_switches))
+    return NoRoomFor("lossy-switches", model.lossy_switches, far_switches.size());
+  script.lossy = random.Sample(far_switches, model.lossy_switches);
   RETURN_IF_ERROR(mute("mute-switches", model.mute_switches, far_switches, std::nullopt));
   RETURN_IF_ERROR(mute("mute-hosts", model.mute_hosts, far_hosts, std::nullopt));
   RETURN_IF_ERROR(mute("mute-lfts", model.mute_lfts, fabric.switches(), SimAttribute::kLft));

@@ -1,6 +1,9 @@
-// BuildSimFabric(): a shape or a file, then its SMs and multicast groups, then its faults.
+// BuildSimFabric(): a shape or a file, then its SMs, partitions and multicast groups, then its
+// faults.
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -29,6 +32,32 @@ void AddManagers(int count, SimShape& shape) {
   }
   const Lid sm_lid = data.port(shape.hosts[0]).lid;
   for (Node& node : data.nodes) node.ports[node.is_switch() ? 0 : 1].sm_lid = sm_lid;
+}
+
+// Without tenants, every end port is a full member of the default partition. With them, the hosts
+// are dealt out among the tenants in runs, only the first is a full member of the default
+// partition, and the switch ports that face hosts enforce their keys.
+void AddPartitions(int tenants, SimShape& shape) {
+  FabricData& data = shape.data;
+  const PkeyTable open{.keys = {Pkey::Full(kDefaultPartition)}, .capacity = 64};
+  const PkeyTables of_switch = {{PortNum(0), {.keys = open.keys, .capacity = 8}}};
+  const auto shared_by_switches = std::make_shared<PkeyTables>(of_switch);
+  const auto shared_by_hosts = std::make_shared<PkeyTables>(PkeyTables{{PortNum(1), open}});
+  for (Node& node : data.nodes)
+    node.pkeys = node.is_switch() ? shared_by_switches : shared_by_hosts;
+  if (tenants == 0) return;
+  std::map<NodeId, PkeyTables> leaves;
+  for (size_t i = 0; i < shape.hosts.size(); ++i) {
+    const PortRef host = shape.hosts[i];
+    const std::vector<Pkey> keys = {Pkey::Full(1 + i * tenants / shape.hosts.size()),
+                                    i == 0 ? open.keys[0] : Pkey::Limited(kDefaultPartition)};
+    data.node(host.node).pkeys =
+        std::make_shared<PkeyTables>(PkeyTables{{host.port, {keys, open.capacity}}});
+    const PortRef facing = *data.port(host).peer;
+    leaves.try_emplace(facing.node, of_switch).first->second[facing.port] = {keys, 32};
+  }
+  for (auto& [id, tables] : leaves)
+    data.node(id).pkeys = std::make_shared<PkeyTables>(std::move(tables));
 }
 
 // Sets the masks of the part of `tree` that joins the members, and of no stem above it.
@@ -79,10 +108,12 @@ void AddGroups(const SimSpec& spec, SimShape& shape) {
 absl::StatusOr<FabricData> BuildShape(const SimSpec& spec) {
   ASSIGN_OR_RETURN(SimShape shape,
                    spec.shape == SimSpec::Shape::kFatTree ? BuildFatTree(spec) : BuildLine(spec));
-  if (std::max(spec.members, spec.managers) > std::ssize(shape.hosts)) {
-    return BadSpec("members and sms cannot exceed this fabric's ", shape.hosts.size(), " hosts");
+  if (std::max({spec.members, spec.managers, spec.partitions}) > std::ssize(shape.hosts)) {
+    return BadSpec("members, sms and partitions cannot exceed this fabric's ", shape.hosts.size(),
+                   " hosts");
   }
   AddManagers(spec.managers, shape);
+  AddPartitions(spec.partitions, shape);
   AddGroups(spec, shape);
   shape.data.origin.local_port = shape.hosts[0];
   return std::move(shape.data);

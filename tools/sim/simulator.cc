@@ -25,6 +25,10 @@ const char* FlawOf(const mad::Envelope& envelope, const uint8_t* mad) {
     const bool lists_groups = GetField(mad, 16, 2) == 0x38;
     return GetField(mad, 48, 8) == 0 && !lists_groups ? "an SA query for everything" : nullptr;
   }
+  if (envelope.mad_class == MadClass::kPerformance) {
+    if (GetField(mad, 0, 3) != 0x010401) return "a wrong version or class";
+    return mad[3] != 0x01 ? "a method other than Get" : nullptr;
+  }
   if (GetField(mad, 0, 3) != 0x018101) return "a wrong version or class";
   if (mad[3] != 0x01) return "a method other than Get";
   if (GetField(mad, 4, 3) != 0) return "a status, direction or hop pointer in a request";
@@ -82,11 +86,14 @@ absl::Status Simulator::Send(const mad::Envelope& envelope, const mad::Mad& requ
   std::vector<uint8_t>& mad = buffers_[buffer];
   PutField(mad.data(), 8, 4, 0xA6E47);  // the kernel's number for its client
   std::optional<Nanos> arrival;
-  if (sound) {
-    arrival = envelope.mad_class == MadClass::kSmp
-                  ? network_.CarrySmp(now_, mad)
-                  : network_.CarryQuery(now_, Lid(envelope.lid), mad);
+  if (sound && envelope.mad_class == MadClass::kSmp) {
+    arrival = network_.CarrySmp(now_, mad);
+  } else if (sound && envelope.mad_class == MadClass::kSa) {
+    arrival = network_.CarryQuery(now_, Lid(envelope.lid), mad);
+  } else if (sound) {
+    arrival = network_.CarryCounterQuery(now_, Lid(envelope.lid), mad);
   }
+
   if (arrival) Spoil(envelope.mad_class, mad);
   Deliver(envelope, request, buffer, arrival);
   return absl::OkStatus();

@@ -45,6 +45,8 @@ struct SimChange {
 // may write its own.
 struct SimScript {
   std::vector<SimMute> mutes;
+  // The switches that lose the model's `switch_loss`.
+  std::vector<NodeId> lossy;
   std::vector<SimChange> changes;  // in order of time
   // M_Keys by port GUID, in place of the model's.
   absl::btree_map<Guid, uint64_t> m_keys;
@@ -55,6 +57,7 @@ absl::StatusOr<SimScript> DrawSimScript(const Fabric& fabric, const SimSpec& spe
 struct SimStats {
   uint64_t smps = 0;
   uint64_t sa_queries = 0;
+  uint64_t counter_queries = 0;
   uint64_t vl15_drops = 0;
   uint64_t losses = 0;
   uint64_t m_key_violations = 0;
@@ -80,6 +83,7 @@ class SimNetwork {
   // Each carrier turns `mad` into the reply, and gives the time of its arrival.
   std::optional<mad::Nanos> CarrySmp(mad::Nanos now, std::vector<uint8_t>& mad);
   std::optional<mad::Nanos> CarryQuery(mad::Nanos now, Lid sa, std::vector<uint8_t>& mad);
+  std::optional<mad::Nanos> CarryCounterQuery(mad::Nanos now, Lid lid, std::vector<uint8_t>& mad);
 
   // The fabric as it is now, after the changes that are due.
   const Fabric& fabric() const { return fabric_; }
@@ -92,13 +96,16 @@ class SimNetwork {
     mad::Nanos relay_free{0};
     mad::Nanos agent_free{0};
     bool mute = false;
+    bool lossy = false;
     std::vector<SimAttribute> mute_attributes;
   };
 
   // Moves `time` to the end of the service, unless the queue is full.
   bool Serve(mad::Nanos& free, mad::Nanos service, mad::Nanos& time);
   // Whether a MAD gets through a switch, there and back.
-  bool Survives();
+  bool Survives(NodeId id);
+  // Moves `time` past a LID-routed MAD's way to the owner of `lid` and back, unless it is lost.
+  bool TravelByLid(Lid lid, mad::Nanos& time);
   // The port by which the SMP enters the last node of its route.
   std::optional<PortRef> Travel(const std::vector<uint8_t>& mad, mad::Nanos& time);
   bool Respond(PortRef entry, std::vector<uint8_t>& mad);
@@ -166,7 +173,7 @@ class Simulator : public mad::Transport {
   SimNetwork network_;
   SimRandom random_;
   mad::Nanos now_{0};
-  std::array<ReceiveQueue, 2> queues_;
+  std::array<ReceiveQueue, 3> queues_;
   std::vector<std::vector<uint8_t>> buffers_;
   std::vector<uint32_t> free_buffers_;
   std::optional<uint32_t> lent_buffer_;

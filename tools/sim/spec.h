@@ -29,6 +29,9 @@ struct SimFaults {
   int adaptive_loops = 0;
   int pulled_cables = 0;
   int slow_links = 0;
+  int pkey_mismatches = 0;
+  int bad_cables = 0;
+  int bad_minutes = 10;  // for how long they have been counting errors
   int duplicate_lids = 0;
   int duplicate_host_guids = 0;
   int duplicate_switch_guids = 0;
@@ -56,6 +59,8 @@ struct SimModel {
   int mute_hosts = 0;
   int mute_lfts = 0;
   int mute_mfts = 0;
+  int lossy_switches = 0;
+  double switch_loss = 0.3;  // at each of those, each way
   int rewrites = 0;
 
   uint64_t m_key = 0;
@@ -77,6 +82,7 @@ struct SimSpec {
   int groups = 0;
   int members = 0;  // of each group; 0 is every host
   int managers = 1;
+  int partitions = 0;
   bool dateline = false;
   bool adaptive = false;
   bool sharp = false;

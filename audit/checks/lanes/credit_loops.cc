@@ -70,7 +70,8 @@ class CreditLoopCheck {
       for (const routing::Channel channel : multicast[part].channels) region.part[channel] = part;
     }
     if (!options_.sl) result_.wanted.paths = PathsToAsk(graph_, region);
-    if (!options_.sl && fabric_.data().path_sls.empty()) {
+    const bool all_blocked = result_.wanted.paths.empty() && CouldAskForEveryPath(fabric_);
+    if (!options_.sl && fabric_.data().path_sls.empty() && !all_blocked) {
       for (const ChannelComponent& component : hosts) ReportCandidate(component, kSlsUnknown);
       if (result_.wanted.paths.empty()) WantMapsForLater(region);
       return;
@@ -126,8 +127,16 @@ class CreditLoopCheck {
     }
     for (const auto& [component, unknown] : sls_unknown) {
       if (AnyOf(hosts[component], reported_)) continue;
-      ReportCandidate(hosts[component], unknown ? kSlsUnknown : kMapsUnread);
+      ReportCandidate(hosts[component], unknown ? WhySlsAreUnknown() : std::string(kMapsUnread));
     }
+  }
+
+  std::string WhySlsAreUnknown() const {
+    const std::optional<PortRef> hidden = HostHiddenFromAsker(fabric_);
+    if (!hidden) return std::string(kSlsUnknown);
+    return absl::StrCat("the SA hides the paths of ", EndPortName(fabric_, *hidden),
+                        " from this port, which shares no partition with it: run on a full member "
+                        "of the default partition, such as the SM's host");
   }
 
   void DecideMulticastOnLanes(const std::vector<ChannelComponent>& multicast, Region region,

@@ -6,6 +6,7 @@
 #include <functional>
 #include <ranges>
 
+#include "audit/core/host_classes.h"
 #include "audit/routing/multicast/flood.h"
 #include "audit/routing/route_tree.h"
 #include "tbb/blocked_range.h"
@@ -155,7 +156,8 @@ Passages HostPassages(const SwitchGraph& graph, const Region& region, const Audi
         for (const SwitchIndex at : graph.leaves()) {
           if (!routes.Meets(at)) continue;
           for (const PortRef host : graph.hosts(at)) {
-            if (host == destination.owner) continue;
+            if (host == destination.owner || IsBlocked(graph.fabric(), host, destination.owner))
+              continue;
             const uint8_t sl =
                 options.sl ? *options.sl : PathSlsOf(graph.fabric(), host).Entry(destination.lid);
             AddFlowPassages(graph, region, routes, host, std::min(sl, Passage::kUnknownSl),
@@ -209,12 +211,29 @@ std::vector<PathQuery> PathsToAsk(const SwitchGraph& graph, const Region& region
       const PathSls& known = PathSlsOf(graph.fabric(), host);
       PathQuery query{host, lids};
       std::erase_if(query.destinations, [&](Lid lid) {
-        return known.Entry(lid) != PathSls::kNotRead || graph.fabric().Owners(lid).front() == host;
+        const PortRef owner = graph.fabric().Owners(lid).front();
+        return known.Entry(lid) != PathSls::kNotRead || owner == host ||
+               IsBlocked(graph.fabric(), host, owner);
       });
       if (!query.destinations.empty()) queries.push_back(std::move(query));
     }
   }
   return queries;
+}
+
+bool CouldAskForEveryPath(const Fabric& fabric) {
+  const uint64_t hosts = fabric.host_ports().size();
+  return HasSa(fabric) && hosts * hosts <= kMaxPathsToAsk;
+}
+
+std::optional<PortRef> HostHiddenFromAsker(const Fabric& fabric) {
+  const std::optional<PortRef>& asker = fabric.data().origin.local_port;
+  for (const PortRef host : asker ? fabric.host_ports() : absl::Span<const PortRef>()) {
+    if (IsBlocked(fabric, *asker, host) &&
+        std::ranges::count(PathSlsOf(fabric, host).entries(), PathSls::kNoPath) > 0)
+      return host;
+  }
+  return {};
 }
 
 std::vector<Lid> GroupSlsToAsk(const SwitchGraph& graph, const routing::GroupSwitches& groups) {

@@ -52,6 +52,7 @@ struct Region {
   }
 };
 
+// A pair that partitions block sends nothing, and needs no SL.
 Passages HostPassages(const routing::SwitchGraph& graph, const Region& region,
                       const AuditOptions& options);
 Passages MulticastPassages(const routing::SwitchGraph& graph, const routing::GroupSwitches& groups,
@@ -60,6 +61,12 @@ Passages MulticastPassages(const routing::SwitchGraph& graph, const routing::Gro
 // The host flows in `region` whose SL has not been read. Empty if there is no SA to ask, or if they
 // are so many that listing them would be a burden of its own.
 std::vector<PathQuery> PathsToAsk(const routing::SwitchGraph& graph, const Region& region);
+
+// Whether an empty PathsToAsk() means that no SL is missing.
+bool CouldAskForEveryPath(const Fabric& fabric);
+
+// A host whose paths the SA withheld because the local port shares no partition with it.
+std::optional<PortRef> HostHiddenFromAsker(const Fabric& fabric);
 
 // The groups whose SL has not been read. Empty if there is no SA to ask.
 std::vector<Lid> GroupSlsToAsk(const routing::SwitchGraph& graph,

@@ -1,5 +1,6 @@
 #include "audit/checks/multicast.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -122,8 +123,9 @@ TEST(Multicast, MasksStandInWhereTheSaNamesNobodyInTheFabric) {
     net.data.groups[Lid(kMlid)].members = members;
     const AuditResult result = Audit(net.Build(), {.check_members = true});
     EXPECT_EQ(result.multicast.with_loop, 1);
-    EXPECT_EQ(result.coverage.not_checked.back(),
-              "members of 1 multicast group: the SA names none in this fabric");
+    EXPECT_THAT(
+        result.coverage.not_checked,
+        testing::Contains("members of 1 multicast group: the SA names none in this fabric"));
   }
 }
 
