@@ -161,4 +161,10 @@ PartitionChanges FindPartitionChanges(const Fabric& before, const PartitionChang
   return changes;
 }
 
+void ListUncomparedPartitions(const Fabric& before, const Fabric& after, Coverage& coverage) {
+  if (HasPkeys(before) || !HasPkeys(after)) return;
+  coverage.not_checked.emplace_back(
+      "changes of partitions: the earlier fabric has no P_Key tables");
+}
+
 }  // namespace ibaudit::audit::change

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
-#include "audit/core/finding.h"
+#include "audit/core/verdict.h"
 
 namespace ibaudit::audit::change {
 
@@ -27,5 +27,8 @@ struct PartitionChanges {
 // `earlier` is how `before` differed from its own baseline.
 PartitionChanges FindPartitionChanges(const Fabric& before, const PartitionChanges& earlier,
                                       const Fabric& after);
+
+// Lists changes of partitions as not checked, if only the later fabric has P_Key tables.
+void ListUncomparedPartitions(const Fabric& before, const Fabric& after, Coverage& coverage);
 
 }  // namespace ibaudit::audit::change

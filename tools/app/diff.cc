@@ -40,6 +40,7 @@ Diff DiffFabrics(Audited before, Audited after) {
       [&] { changes = audit::change::CompareFabrics(before.routing, after.routing); },
       [&] { losses = audit::change::FindLosses(before.fabric(), {}, after.fabric()); });
   audit::checks::AuditResult& audit = after.audit;
+  audit::change::ListUncomparedPartitions(before.fabric(), after.fabric(), audit.coverage);
   audit::AddFindings(audit::change::LossFindings(losses), audit.findings, audit.coverage);
   // A name that fits no host is never old news: it may be mistyped.
   if (after.job)

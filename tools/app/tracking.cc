@@ -93,6 +93,7 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
   const routing::Routing before = LimitToJob(routing::Routing(last->fabric), job);
   tracking.changes = audit::change::CompareFabrics(before, routing);
   tracking.losses = audit::change::FindLosses(last->fabric, last->state.losses, fabric);
+  audit::change::ListUncomparedPartitions(last->fabric, fabric, audit.coverage);
   audit::AddFindings(audit::change::LossFindings(tracking.losses), audit.findings, audit.coverage);
   audit::MeasureExtents(fabric, audit.findings);
   audit::change::KeepLoopIds(earlier, audit.findings);

@@ -151,6 +151,8 @@ std::vector<Detail> DiffColumn(const app::CheckReport& side) {
            FormatCount(counts.links) +
                (balance.partial ? "" : ", " + FormatCount(balance.idle_cables.size()) + " idle")},
           {"Pairs delivered", std::move(delivered)},
+          {"Pairs blocked",
+           side.audit.partitions ? FormatCount(side.audit.partitions->blocked) : "not read"},
           {"Hops", HopsCell(side.audit.unicast)},
           {"Long routes", LongRoutesText(balance)},
           {"Busiest link", BusiestLoadText(balance)},

@@ -216,6 +216,8 @@ TEST(PortReports, EveryOutputTellsOfBlockedPairsAndGrowth) {
   EXPECT_EQ(diff.exit_code, 1);
   EXPECT_THAT(diff.out, HasSubstr("partitions now block 112 host pairs"));
   EXPECT_THAT(diff.out, HasSubstr("SymbolErrorCounter +600"));
+  EXPECT_THAT(RunIbaudit({"diff", SourcePath("tests/data/schema-1.ibsnap"), "sim:" + spec}).out,
+              HasSubstr("the earlier fabric has no P_Key tables"));
 }
 
 }  // namespace

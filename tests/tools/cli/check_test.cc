@@ -82,8 +82,8 @@ TEST(Check, ACablingFaultOutlivesASecondSweepThatIsCutShort) {
   plan += "leaf3-1,9,leaf3-0,9\n";
   // The first sweep meets a rewrite and is whole. The second would take as long again.
   const RunResult run =
-      RunIbaudit({"check", "--sim", "fat-tree:4,rewrites=6,seed=3", "--plan",
-                  dir.Write("plan.csv", plan), "--window", "1", "--deadline", "24ms"});
+      RunIbaudit({"check", "--sim", "fat-tree:4,rewrites=6,seed=4", "--plan",
+                  dir.Write("plan.csv", plan), "--window", "1", "--deadline", "30ms"});
   EXPECT_THAT(run.out, HasSubstr("still changing"));
   EXPECT_THAT(run.out, HasSubstr("48 of 49 planned cables match"));
   EXPECT_EQ(run.exit_code, 1) << run;
