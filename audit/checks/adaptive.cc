@@ -187,11 +187,17 @@ void CheckAdaptiveRouting(const CheckInput& input, AuditResult& result) {
   const AdaptiveRoutes routes = DecideWalks(input.routing);
   result.adaptive = routes.pairs;
   result.coverage.Seek(kinds::AllThatNeed(kinds::kEveryWalk));
-  if (!routes.unread.empty()) result.coverage.unmet |= kinds::kEveryWalk & ~kinds::kEveryRoute;
   ReportRisks(input.routing.graph(), routes, result.findings);
   ReportDeadPorts(input.routing.graph(), routes, result.findings);
-  ReportUnreadGroups(input.routing.graph(), routes, result.findings);
-  ReportCreditLoops(input.routing, routes, result.findings);
+
+  // A credit loop that other hosts close stalls a job too.
+  const routing::Routing& whole = input.routing.whole();
+  std::optional<AdaptiveRoutes> beyond_job;
+  const AdaptiveRoutes& all =
+      &whole == &input.routing ? routes : beyond_job.emplace(DecideWalks(whole));
+  if (!all.unread.empty()) result.coverage.unmet |= kinds::kEveryWalk & ~kinds::kEveryRoute;
+  ReportUnreadGroups(whole.graph(), all, result.findings);
+  ReportCreditLoops(whole, all, result.findings);
 }
 
 }  // namespace ibaudit::audit::checks

@@ -95,7 +95,8 @@ TEST_F(CorpusFiles, TopologiesWithoutTables) {
       {"ibtopotool/4.topo", {1, 1, 1}}};
   for (const auto& [path, counts] : answers) {
     Check({path});
-    EXPECT_EQ(run_.exit_code, 3) << path;
+    // The NDT fabric has hosts without a LID.
+    EXPECT_EQ(run_.exit_code, path.starts_with("ndt") ? 1 : 3) << path;
     EXPECT_EQ(Counts("cas"), counts) << path;
     EXPECT_FALSE(Says("the file ")) << run_;
   }

@@ -86,6 +86,17 @@ Switch 6 "sw"
   }
 }
 
+TEST(LiveShapes, ATreeWithASharpNodeOnEverySwitchPasses) {
+  for (const char* engine : {"minhop", "updn"}) {
+    const Lab lab(LabNet("fat-tree:4,sharp"));
+    lab.Route({"-R", engine});
+    const RunResult run = lab.Ibaudit({"check", "--json", "-"});
+    EXPECT_EQ(run.exit_code, 0) << engine << run;
+    EXPECT_EQ(run.Json()["fabric"]["aggregation_nodes"], 20);
+    EXPECT_EQ(run.Json()["unicast"]["host_pairs"]["delivered"], 240);
+  }
+}
+
 TEST(LiveShapes, ASubnetThatNoSmConfiguredIsOneError) {
   const Lab lab(LabNet("fat-tree:4"));
   const LiveCheck check(lab);

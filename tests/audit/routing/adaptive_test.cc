@@ -175,6 +175,22 @@ TEST(AdaptiveProperty, EveryInstructionSetAgreesOverSeveralTiles) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST(Adaptive, AJobHearsOfTheCreditLoopsThatOtherHostsClose) {
+  int loops = 0;
+  for (int seed = 0; seed < 80; seed += 4) {
+    const Fabric fabric = FabricWithGroups(seed);
+    const Routing whole(fabric);
+    const auto count = [](const Routing& routing) {
+      return FindingsOfKind(Audit(routing, {.sl = 0}).findings, kinds::kAdaptiveCreditLoop).size();
+    };
+    const Routing job = whole.Within(absl::MakeConstSpan(fabric.host_ports()).first(2));
+    EXPECT_EQ(Audit(job).adaptive->total(), 2);
+    EXPECT_EQ(count(job), count(whole)) << seed;
+    loops += count(whole) > 0;
+  }
+  EXPECT_GT(loops, 0);
+}
+
 TEST(Adaptive, ASoundTreePassesWithoutAWarning) {
   const audit::checks::AuditResult result =
       Audit(sim::BuildSimFabric("fat-tree:6,sharp,adaptive").value());

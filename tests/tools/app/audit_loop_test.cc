@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <sstream>
+#include <utility>
 
 #include "audit/core/kinds.h"
 #include "formats/snapshot.h"
@@ -27,9 +28,12 @@ class ScriptedSource : public Source {
   bool live() const override { return true; }
   absl::StatusOr<Fabric> Read(const scheduler::SweepScope& /*scope*/) override {
     if (++sweeps > sweeps_that_work) return absl::UnavailableError("the port went down");
+    swept_last_ = true;
     return Next();
   }
-  absl::StatusOr<Fabric> ReadMore(const Fabric& /*fabric*/, const ReadList& /*plan*/) override {
+  absl::StatusOr<Fabric> ReadMore(const Fabric& fabric, const ReadList& /*plan*/) override {
+    // Every sweep is followed by a sample of SL2VL maps, which these fabrics lack.
+    if (std::exchange(swept_last_, false)) return fabric;
     return Next();
   }
   SourceStats stats() const override { return {}; }
@@ -58,6 +62,7 @@ class ScriptedSource : public Source {
   }
 
   std::function<void(int, TestFabric&)> at_read_;
+  bool swept_last_ = false;
 };
 
 TEST(AuditLoop, AHealthyFabricIsReadOnce) {

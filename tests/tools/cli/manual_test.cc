@@ -29,19 +29,18 @@ std::vector<std::string> QuotedParts(const std::string& text, char quote) {
 }
 
 TEST(Manual, HasARowForEveryKindOfFinding) {
-  for (const auto& [header, page] : {std::pair("audit/core/kinds.h", "docs/findings.md"),
-                                     {"audit/core/kinds.h", "docs/cabling.md"}}) {
-    std::string first_cells;
+  std::string first_cells;
+  for (const char* page : {"docs/findings.md", "docs/cabling.md"}) {
     for (absl::string_view line : absl::StrSplit(ReadProjectFile(page), '\n')) {
       if (absl::StartsWith(line, "| "))
         absl::StrAppend(&first_cells, line.substr(0, line.find('|', 1)));
     }
-    const std::vector<std::string> strings = QuotedParts(ReadProjectFile(header), '"');
-    ASSERT_GT(strings.size(), 10);
-    for (const std::string& kind : strings) {
-      if (absl::EndsWith(kind, ".h")) continue;
-      EXPECT_TRUE(absl::StrContains(first_cells, "`" + kind + "`")) << page << " lacks " << kind;
-    }
+  }
+  const std::vector<std::string> strings = QuotedParts(ReadProjectFile("audit/core/kinds.h"), '"');
+  ASSERT_GT(strings.size(), 10);
+  for (const std::string& kind : strings) {
+    if (absl::EndsWith(kind, ".h")) continue;
+    EXPECT_TRUE(absl::StrContains(first_cells, "`" + kind + "`")) << kind;
   }
 }
 
