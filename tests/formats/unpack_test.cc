@@ -62,8 +62,8 @@ TEST(Unpack, EveryFormGivesWhatThePlainFilesGive) {
 }
 
 TEST(Unpack, StandardInputToo) {
-  const RunResult run =
-      RunIbaudit({"check", "-"}, {.input = ReadFile(Packed("tar czf x d").Path("x"))});
+  const RunResult run = RunIbaudit({"check", "-", "--json", "-"},
+                                   {.input = ReadFile(Packed("tar czf x d").Path("x"))});
   EXPECT_EQ(run.exit_code, 0) << run;
   EXPECT_THAT(run.out, HasSubstr("standard input/d/opensm.fdbs"));
 }

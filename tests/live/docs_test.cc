@@ -79,6 +79,10 @@ TEST(Docs, EveryCommandShownRunsAndPrintsWhatIsShown) {
       ibnetdiscover | tee net.txt >ibnetdiscover.out
       dump_fts >dump_fts.out
       ibaudit check --save monday.snapshot
+      mkdir ibdiagnet2
+      ibaudit dump db-csv --sim fat-tree:4,adaptive >ibdiagnet2/ibdiagnet2.db_csv
+      ibaudit dump far --sim fat-tree:4,adaptive >ibdiagnet2/ibdiagnet2.far
+      tar czf ibdiagnet2.tgz ibdiagnet2
       ibaudit dump plan >cables.csv
       head -n 9 cables.csv >hosts.ndt && sed 2,9d cables.csv >core.ndt)");
   ASSERT_EQ(files.exit_code, 0) << files;

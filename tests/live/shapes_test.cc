@@ -27,7 +27,7 @@ TEST(LiveShapes, TheTopLidMayBeTheFirstOfABlock) {
     lab.Console({absl::StrCat(R"(Baselid "h1"[1] )", top)});
     lab.Route();
     const LiveCheck check(lab);
-    ExpectAllDelivered(check, {2, 2, 0, 2, 3}, {{"3", 2}});
+    ExpectAllDelivered(check, {.switches = 2, .cas = 2, .host_ports = 2, .links = 3}, {{"3", 2}});
     EXPECT_EQ(check.NodeNamed("sw0").lft->top(), Lid(top));
     EXPECT_EQ(check.NodeNamed("sw0").lft->Lookup(Lid(top)), PortNum(2));
   }
@@ -48,7 +48,7 @@ TEST(LiveShapes, TheLastPortOfAWideSwitchCounts) {
     const std::string group = SaGroupLines(mlid, {Guid(0x100001), Guid(0x100003), Guid(0x100005)});
     lab.Route({"-S", lab.dir().Write("groups", group)});
     const LiveCheck check(lab);
-    ExpectAllDelivered(check, {1, 3, 0, 3, 3}, {{"2", 6}});
+    ExpectAllDelivered(check, {.switches = 1, .cas = 3, .host_ports = 3, .links = 3}, {{"2", 6}});
     EXPECT_EQ(check.NodeNamed("wide").port_count(), size);
     EXPECT_EQ(check.NodeNamed("wide").mft->Ports(mlid), used) << size;
   }
@@ -57,7 +57,7 @@ TEST(LiveShapes, TheLastPortOfAWideSwitchCounts) {
 TEST(LiveShapes, TwoHostsBackToBack) {
   const Lab lab("Hca 1 \"a\"\n[1] \"b\"[1]\n\nHca 1 \"b\"\n[1] \"a\"[1]\n");
   lab.Route();
-  ExpectAllDelivered(LiveCheck(lab), {0, 2, 0, 2, 1}, {{"1", 2}});
+  ExpectAllDelivered(LiveCheck(lab), {.cas = 2, .host_ports = 2, .links = 1}, {{"1", 2}});
 }
 
 TEST(LiveShapes, ATwoPortHostAndASwitchCabledToItself) {
@@ -78,7 +78,7 @@ Switch 6 "sw"
   lab.Route();
   for (const char* start : {"single", "dual", "sw"}) {
     const LiveCheck check(lab, {}, {.env = {{"SIM_HOST", start}}});
-    ExpectAllDelivered(check, {1, 2, 0, 3, 4}, {{"2", 6}});
+    ExpectAllDelivered(check, {.switches = 1, .cas = 2, .host_ports = 3, .links = 4}, {{"2", 6}});
     EXPECT_EQ(check.fabric().data().origin.local_port->node, check.Id(start));
     EXPECT_EQ(check.NodeNamed("sw").ports[2].peer, (PortRef{check.Id("dual"), PortNum(2)}));
     EXPECT_EQ(check.NodeNamed("sw").ports[5].peer, (PortRef{check.Id("sw"), PortNum(6)}));
@@ -87,13 +87,18 @@ Switch 6 "sw"
 }
 
 TEST(LiveShapes, ATreeWithASharpNodeOnEverySwitchPasses) {
-  for (const char* engine : {"minhop", "updn"}) {
-    const Lab lab(LabNet("fat-tree:4,sharp"));
-    lab.Route({"-R", engine});
-    const RunResult run = lab.Ibaudit({"check", "--json", "-"});
-    EXPECT_EQ(run.exit_code, 0) << engine << run;
-    EXPECT_EQ(run.Json()["fabric"]["aggregation_nodes"], 20);
-    EXPECT_EQ(run.Json()["unicast"]["host_pairs"]["delivered"], 240);
+  const Lab lab(LabNet("fat-tree:4,sharp"));
+  lab.Route({"-R", "minhop"});
+  const LiveCheck minhop(lab);
+  // With a CA on every switch, updn cannot find the roots by itself.
+  std::string roots;
+  for (const char* core : {"core0-0", "core0-1", "core1-0", "core1-1"})
+    absl::StrAppendFormat(&roots, "0x%016x\n", minhop.NodeNamed(core).guid.value);
+  lab.Route({"-R", "updn", "-a", lab.dir().Write("roots", roots)});
+  for (const LiveCheck& check : {minhop, LiveCheck(lab)}) {
+    ExpectAllDelivered(
+        check, {.switches = 20, .cas = 36, .aggregation_nodes = 20, .host_ports = 16, .links = 68},
+        {{"2", 16}, {"4", 32}, {"6", 192}});
   }
 }
 

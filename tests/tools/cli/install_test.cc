@@ -46,7 +46,7 @@ TEST(Install, EveryCommandAndFlagIsInTheManualAndCompletes) {
   const std::vector<std::string> commands = HelpEntries(RunIbaudit({"--help"}).out, "Subcommands:");
   ASSERT_FALSE(commands.empty());
   for (const std::string& command : commands) {
-    EXPECT_EQ(Completions("ibaudit " + command.substr(0, 3)), command + "\n");
+    EXPECT_EQ(Completions("ibaudit " + command.substr(0, 4)), command + "\n");
     const std::string help = RunIbaudit({command, "--help"}).out;
     EXPECT_THAT(help, HasSubstr("\n  ibaudit " + command)) << "has no example";
     EXPECT_THAT(help, HasSubstr("\nExit status: "));

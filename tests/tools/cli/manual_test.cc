@@ -30,7 +30,7 @@ std::vector<std::string> QuotedParts(const std::string& text, char quote) {
 
 TEST(Manual, HasARowForEveryKindOfFinding) {
   std::string first_cells;
-  for (const char* page : {"docs/findings.md", "docs/cabling.md"}) {
+  for (const char* page : {"docs/findings.md", "docs/adaptive.md", "docs/cabling.md"}) {
     for (absl::string_view line : absl::StrSplit(ReadProjectFile(page), '\n')) {
       if (absl::StartsWith(line, "| "))
         absl::StrAppend(&first_cells, line.substr(0, line.find('|', 1)));
