@@ -13,5 +13,5 @@ endfunction()
 
 ibaudit_read_page_files(page_html page.html)
 ibaudit_read_page_files(page_style page.css)
-ibaudit_read_page_files(page_script common.js findings.js heat_map.js charts.js main.js)
+ibaudit_read_page_files(page_script common.js search.js causes.js topology.js heat_map.js charts.js main.js)
 configure_file(${page_folder}/page_files.h.in include/ibaudit_report/page_files.h @ONLY)

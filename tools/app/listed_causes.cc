@@ -42,8 +42,15 @@ std::vector<ListedCause> ListCauses(const std::vector<audit::Finding>& open,
                                     const Waiving& waiving) {
   std::vector<ListedCause> causes;
   std::set<std::string> listed;
+  std::set<std::string> waived;
+  for (const audit::Finding& finding : waiving.waived) waived.insert(finding.cause);
   const auto add = [&](const std::vector<audit::Finding>& findings, Standing standing) {
     for (audit::causes::Cause& gathered : audit::causes::GatherCauses(findings, events)) {
+      // The notes of an event are not worth listing once the rest of it is waived.
+      if (standing == Standing::kUntracked && gathered.summary.severity == audit::Severity::kNote &&
+          waived.contains(gathered.summary.id)) {
+        continue;
+      }
       if (!listed.insert(gathered.summary.id).second && standing != Standing::kWaived) continue;
       ListedCause& cause = causes.emplace_back(ListedCause{std::move(gathered), standing});
       cause.is_news = cause.is_open();

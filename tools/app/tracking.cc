@@ -101,7 +101,11 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
       earlier, {before, routing, audit.findings, audit.coverage, tracking.losses,
                 tracking.changes->pairs.broken > 0});
   std::ranges::for_each(tracking.findings.fixed, RecoverHosts);
-  std::ranges::for_each(tracking.findings.unconfirmed, RecoverHosts);
+  for (Finding& finding : tracking.findings.unconfirmed) {
+    RecoverHosts(finding);
+    // A note that is out of sight must not keep a repaired cable listed as down.
+    if (finding.severity == audit::Severity::kNote) finding.cause = finding.id;
+  }
   for (Finding& finding : audit.findings) {
     tracking.findings.TellGrowth(finding);
     const auto known = tracking.last_findings.find(finding.id);

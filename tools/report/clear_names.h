@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "audit/core/finding.h"
 #include "fabric/fabric.h"
+#include "fabric/names.h"
 
 namespace ibaudit::report {
 
@@ -20,6 +21,11 @@ class ClearNames {
 
   // Puts GUIDs in the place of shared names.
   void Clarify(audit::Finding& finding);
+  // The name of the place's node, or its GUID if that name is shared.
+  std::string Of(const audit::Place& place) {
+    return IsShared(place.name) ? FormatGuid(place.guid) : place.name;
+  }
+
   // The name of the LID's owner, if it can mean no other port and no other LID.
   std::optional<std::string> Of(Lid lid);
 

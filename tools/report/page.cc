@@ -1,6 +1,7 @@
 // The HTML page: its data as JSON, which the scripts in page/ draw.
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 #include <string>
 #include <tuple>
@@ -8,14 +9,17 @@
 #include <vector>
 
 #include "absl/strings/str_replace.h"
+#include "audit/core/places.h"
 #include "audit/routing/pairs.h"
 #include "audit/routing/reachability.h"
+#include "fabric/gaps.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "page_files.h"
 #include "tools/report/changes_report.h"
 #include "tools/report/clear_names.h"
 #include "tools/report/exports.h"
+#include "tools/report/page_topology.h"
 
 namespace ibaudit::report {
 namespace {
@@ -25,14 +29,16 @@ using audit::Detail;
 using audit::Finding;
 
 // Bytes. With the rest of the page they come to less than 5 MB.
-constexpr size_t kFindingsBudget = 2'400'000;
-constexpr size_t kHeatMapBudget = 1'800'000;
-// The first findings have their hostlists whole, so that a search finds every host.
-constexpr size_t kWholeFindingsBudget = 1'600'000;
+constexpr size_t kCausesBudget = 1'900'000;
+constexpr size_t kHeatMapBudget = 1'700'000;
+// The first causes have their hostlists whole, so that a search finds every host.
+constexpr size_t kWholeCausesBudget = 1'300'000;
 
 constexpr size_t kHeatMapHostlistBytes = 800'000;
 constexpr size_t kMaxHeatMapRuns = 40'000;
+constexpr size_t kFindingsListedOfACause = 100;
 constexpr size_t kCycleStepsDrawn = 10;
+constexpr size_t kUnusedWaiversListed = 200;
 constexpr size_t kTiersCharted = 40;
 constexpr size_t kBusiestLinksCharted = 5;
 constexpr uint64_t kLoadBins = 12;
@@ -47,87 +53,179 @@ Json RowsData(const std::vector<Detail>& rows) {
   });
 }
 
-Json FindingData(const app::CheckReport& report, ClearNames& names, const Finding& finding,
-                 const char* status, const TextStyle& style) {
-  std::vector<Detail> details = DetailsOf(finding, style);
-  const bool drawn_whole = finding.cycle.size() <= kCycleStepsDrawn;
-  // A remembered finding has no flows.
-  if (!finding.cycle.empty() && finding.cycle[0].dest_lid != Lid() && (drawn_whole || style.all)) {
-    for (Detail& flow : FlowLines(finding, names)) details.push_back(std::move(flow));
-  }
-  if (absl::string_view(status) != "fixed") {
-    for (const Detail& detail : StatusDetails(report, finding)) {
-      if (detail.text != status) details.push_back(detail);
+// What a search looks at besides the text: the hostlists of all the cause's findings, and the
+// kinds, ids, names and GUIDs that they hold.
+void AddSearchData(const app::CheckReport& report, const app::ListedCause& cause,
+                   const TextStyle& style, Json& data) {
+  const Finding& summary = cause.summary;
+  std::set<std::string> lists;
+  std::set<std::string> words;
+  const auto add = [&](const Finding& finding, bool with_hosts) {
+    if (with_hosts)
+      lists.insert(
+          {ShortenedList(finding.sources, style), ShortenedList(finding.destinations, style)});
+    for (const Detail& detail : finding.details) {
+      if (detail.label == "cuts off" || detail.label == "hosts" || detail.label == "on") {
+        lists.insert(ShortenedList(detail.text, style));
+      }
     }
-    details.push_back(WaiveDetail(report, finding, {}));
-  }
-  const auto step_data = [&](const audit::CycleStep& step) {
-    return Json{
-        {"name", step.at.name},
-        {"port", step.at.port.value_or(PortNum()).value},
-        {"vl", step.vl},
-        {"suspect", std::ranges::count(finding.suspects, step.at, &audit::Suspect::at) > 0}};
+    words.insert({finding.id, finding.kind});
+    for (const audit::Place& place :
+         absl::MakeSpan(finding.places).subspan(0, style.all ? finding.places.size() : 2)) {
+      words.insert({place.name, FormatGuid(place.guid)});
+      if (!place.is_switch)
+        lists.insert(HostName(Node{.guid = place.guid, .description = place.name}));
+    }
   };
-  const auto steps =
-      absl::MakeSpan(finding.cycle).subspan(0, kCycleStepsDrawn - (drawn_whole ? 0 : 1));
-  return {{"id", finding.id},
-          {"kind", finding.kind},
-          {"severity", std::string(Name(finding.severity))},
-          {"status", status},
-          {"message", Printable(finding.message)},
-          {"pairs", finding.pairs},
-          {"details", RowsData(details)},
-          {"cycle", app::JsonArray(steps, step_data)},
-          {"cycleLength", finding.cycle.size()}};
+  add(summary, true);
+  for (const size_t i :
+       absl::MakeSpan(cause.findings).subspan(0, style.all ? cause.findings.size() : 1)) {
+    const Finding& finding = report.FindingsOf(cause)[i];
+    // The summary has the hosts of the findings that break pairs, unless it names others instead.
+    const bool summed_up = finding.pairs > 0 && !summary.sources.empty() &&
+                           !absl::StartsWith(summary.sources, "at least");
+    add(finding, !summed_up);
+  }
+  lists.erase("");
+  data["hosts"] = lists;
+  data["words"] = absl::StrJoin(words, "\n");
 }
 
-void AddFindingsData(const app::CheckReport& report, Json& data) {
-  ClearNames names(report.fabric);
+std::vector<Detail> CauseDetails(const app::CheckReport& report, ClearNames& names,
+                                 const app::ListedCause& cause, const TextStyle& style) {
+  Finding summary = cause.summary;
+  names.Clarify(summary);
+  std::vector<Detail> details = DetailsOf(summary, style);
+  const bool is_remembered =
+      cause.standing == app::Standing::kUnconfirmed || cause.standing == app::Standing::kFixed;
+  // A remembered finding has no flows.
+  if (!summary.cycle.empty() && summary.cycle[0].dest_lid != Lid() &&
+      (summary.cycle.size() <= kCycleStepsDrawn || style.all)) {
+    for (Detail& flow : FlowLines(summary, names)) details.push_back(std::move(flow));
+  }
+  if (!summary.places.empty() && std::ranges::count(details, "GUID", &Detail::label) == 0) {
+    const audit::Place& first = summary.places[0];
+    details.push_back({"GUID", absl::StrCat(FormatGuid(first.guid), " (", first.name, ")")});
+  }
+  if (summary.example && !report.what_if)
+    details.push_back({"see", TraceCommand(style, *summary.example, names)});
+  for (const Detail& detail : StatusDetails(report, cause)) {
+    if (detail.text != Name(cause.standing)) details.push_back(detail);
+  }
+  if (cause.is_open() || (!is_remembered && style.all))
+    details.push_back(WaiveDetail(report, summary, style));
+  return details;
+}
+
+Json CauseData(const app::CheckReport& report, ClearNames& names, const app::ListedCause& cause,
+               const TextStyle& style) {
+  const Finding& summary = cause.summary;
+  const auto step_data = [&](const audit::CycleStep& step) {
+    return Json{
+        {"name", names.Of(step.at)},
+        {"title", absl::StrCat(step.at.name, " (", FormatGuid(step.at.guid), ")")},
+        {"port", step.at.port.value_or(PortNum()).value},
+        {"vl", step.vl},
+        {"suspect", std::ranges::count(summary.suspects, step.at, &audit::Suspect::at) > 0}};
+  };
+  const bool drawn_whole = summary.cycle.size() <= kCycleStepsDrawn;
+  const auto steps =
+      absl::MakeSpan(summary.cycle).subspan(0, kCycleStepsDrawn - (drawn_whole ? 0 : 1));
+  std::vector<Detail> findings;
+  for (const size_t i :
+       absl::MakeSpan(cause.findings).subspan(0, style.all ? kFindingsListedOfACause : 3)) {
+    const Finding& finding = report.FindingsOf(cause)[i];
+    if (finding.id != summary.id) findings.push_back({finding.kind, finding.message});
+  }
+  Json data = {{"id", summary.id},
+               {"kind", summary.kind},
+               {"severity", std::string(Name(summary.severity))},
+               {"status", std::string(Name(cause.standing))},
+               {"undecided", summary.undecided || summary.kind == audit::kinds::kDuplicateLid},
+               {"message", Printable(summary.message)},
+               {"fix", Printable(cause.fix)},
+               {"pairs", summary.pairs},
+               {"details", RowsData(CauseDetails(report, names, cause, style))},
+               {"findings", RowsData(findings)},
+               {"findingCount", cause.findings.size()},
+               {"cycle", app::JsonArray(steps, step_data)},
+               {"cycleLength", summary.cycle.size()},
+               {"canDeadlock", summary.scope.has_value()}};
+  AddSearchData(report, cause, style, data);
+  return data;
+}
+
+void AddCausesData(const app::CheckReport& report, ClearNames& names, TextStyle style, Json& data) {
   Json list = Json::array();
+  std::vector<const app::ListedCause*> shown;
   size_t bytes = 0;
-  size_t omitted = 0;
-  const auto add = [&](const Finding& finding, const char* status) {
+  for (const app::ListedCause& cause : report.causes) {
     for (const auto& [whole, budget] :
-         {std::pair(true, kWholeFindingsBudget), {false, kFindingsBudget}}) {
+         {std::pair(true, kWholeCausesBudget), {false, kCausesBudget}}) {
       if (bytes >= budget) continue;
-      Json one = FindingData(report, names, finding, status, {.all = whole});
+      style.all = whole;
+      Json one = CauseData(report, names, cause, style);
       const size_t size = ScriptSafeJson(one).size();
       if (bytes + size > budget) continue;
       bytes += size;
       list.push_back(std::move(one));
-      return;
+      shown.push_back(&cause);
+      break;
     }
-    ++omitted;
-  };
-  const auto& tracking = report.tracking;
-  for (const Finding& finding : report.audit.findings) {
-    add(finding, !tracking ? "" : tracking->findings.IsNew(finding) ? "new" : "ongoing");
   }
-  if (tracking) {
-    for (const Finding& finding : tracking->findings.unconfirmed) add(finding, "unconfirmed");
-    for (const Finding& finding : tracking->findings.fixed) add(finding, "fixed");
-  }
-  for (const Finding& finding : report.waiving.waived) add(finding, "waived");
-  data["findings"] = std::move(list);
-  data["omittedFindings"] = omitted;
+  data["causes"] = std::move(list);
+  data["omittedCauses"] = report.causes.size() - shown.size();
+  data["topology"] = TopologyData(report, shown, names);
 }
 
-Json LeafGroupData(const Fabric& fabric, const routing::LeafGroup& group, size_t max_characters) {
+// Where there may be hosts that the map cannot show, or "".
+std::string UnseenHostsText(const Fabric& fabric, ClearNames& names) {
+  constexpr size_t kPortsNamed = 3;
+  std::vector<std::string> ports;
+  size_t count = 0;
+  for (const NodeId id : fabric.switches()) {
+    for (int number = 1; number <= fabric.node(id).port_count(); ++number) {
+      const Port& port = fabric.node(id).ports[number];
+      const bool hides_a_lid = port.peer && fabric.IsHost(port.peer->node) &&
+                               fabric.port(*port.peer).info_unread != Unread::kNo;
+      if ((IsCablingUnread(port) || hides_a_lid) && ++count <= kPortsNamed) {
+        ports.push_back(absl::StrCat(names.Of(audit::At(fabric, id)), " port ", number));
+      }
+    }
+  }
+  if (count > kPortsNamed) ports.push_back("and " + CountOf(count - kPortsNamed, "more port"));
+  return absl::StrJoin(ports, ", ");
+}
+
+Json LeafGroupData(const Fabric& fabric, const routing::LeafGroup& group, size_t max_characters,
+                   ClearNames& names) {
   std::vector<NodeId> nodes;
   nodes.reserve(group.hosts.size());
   for (PortRef host : group.hosts) nodes.push_back(host.node);
   std::string hosts = HostlistOf(fabric, nodes);
   if (hosts.size() > max_characters) hosts = hosts.substr(0, max_characters) + "...";
-  return {{"name", NodeName(fabric, group.leaves[0])},
+  return {{"name", names.Of(audit::At(fabric, group.leaves[0]))},
+          {"guid", FormatGuid(fabric.node(group.leaves[0]).guid)},
           {"leaves", group.leaves.size()},
           {"hosts", hosts},
           {"ports", group.hosts.size()},
           {"lids", group.lids}};
 }
 
+// Why routes end, and the switch where they do, by a name that means no other.
+Json RouteEndData(const routing::SwitchGraph& graph, const routing::RouteEnd& end,
+                  ClearNames& names) {
+  std::string text = routing::DescribeEnd(graph, end);
+  if (end.at == routing::kNoSwitch) return Json::array({text, ""});
+  const audit::Place place = audit::At(graph.fabric(), graph.id(end.at));
+  const std::string name = names.Of(place);
+  if (name != place.name) absl::StrAppend(&text, " (", name, ")");
+  return Json::array({text, name});
+}
+
 // Null if the map is too varied to fit.
 Json HeatMapData(const routing::SwitchGraph& graph, const routing::Reachability& map,
-                 size_t hostlist_bytes) {
+                 size_t hostlist_bytes, ClearNames& names) {
   const auto cause_key = [](const routing::RouteEnd& end) {
     return std::tuple(end.reason, end.at, end.port);
   };
@@ -144,11 +242,7 @@ Json HeatMapData(const routing::SwitchGraph& graph, const routing::Reachability&
       while (end < column.size() && cell_key(column[end]) == cell_key(cell)) ++end;
       if (cell.broken + cell.unknown == 0) continue;
       const auto [cause, fresh] = cause_numbers.try_emplace(cause_key(cell.cause), causes.size());
-      if (fresh) {
-        causes.push_back(Json::array(
-            {routing::DescribeEnd(graph, cell.cause),
-             cell.cause.at == routing::kNoSwitch ? "" : NodeName(graph.node(cell.cause.at))}));
-      }
+      if (fresh) causes.push_back(RouteEndData(graph, cell.cause, names));
       runs.push_back({to, from, end - from, cell.broken, cell.unknown, cause->second,
                       cell.several_causes ? 1 : 0});
       if (runs.size() > kMaxHeatMapRuns) return {};
@@ -157,7 +251,8 @@ Json HeatMapData(const routing::SwitchGraph& graph, const routing::Reachability&
   Json data = {{"groups", app::JsonArray(map.groups,
                                          [&](const routing::LeafGroup& group) {
                                            return LeafGroupData(graph.fabric(), group,
-                                                                hostlist_bytes / map.groups.size());
+                                                                hostlist_bytes / map.groups.size(),
+                                                                names);
                                          })},
                {"causes", std::move(causes)},
                {"runs", std::move(runs)}};
@@ -165,10 +260,13 @@ Json HeatMapData(const routing::SwitchGraph& graph, const routing::Reachability&
 }
 
 // As fine as fits. At the coarsest, the longest names do.
-Json FittingHeatMapData(const routing::SwitchGraph& graph, const routing::Reachability& finest) {
-  Json data = HeatMapData(graph, finest, kHeatMapHostlistBytes);
-  if (data.is_null()) data = HeatMapData(graph, finest.Coarsened(160), kHeatMapHostlistBytes / 8);
-  if (data.is_null()) data = HeatMapData(graph, finest.Coarsened(16), 16'000);
+Json FittingHeatMapData(const routing::SwitchGraph& graph, const routing::Reachability& finest,
+                        ClearNames& names) {
+  Json data = HeatMapData(graph, finest, kHeatMapHostlistBytes, names);
+  if (data.is_null())
+    data = HeatMapData(graph, finest.Coarsened(160), kHeatMapHostlistBytes / 8, names);
+  if (data.is_null()) data = HeatMapData(graph, finest.Coarsened(16), 16'000, names);
+  data["unseen"] = UnseenHostsText(graph.fabric(), names);
   return data;
 }
 
@@ -201,19 +299,24 @@ Json LoadData(const Fabric& fabric, const audit::checks::Balance& balance) {
       {"rows", RowsData(WasteRows(fabric, balance, {}))}};
 }
 
-std::string PageData(const app::CheckReport& report) {
+std::string PageData(const app::CheckReport& report, const TextStyle& style) {
+  ClearNames names(report.fabric);
   const std::vector<std::string>& not_checked = report.audit.coverage.not_checked;
   std::vector<Detail> facts = SummaryRows(report, {});
   std::erase_if(facts, [](const Detail& row) { return row.label == "Hops"; });
-  Json data = {{"facts", RowsData(facts)},
-               {"notChecked", not_checked},
-               {"whatIf", RowsData(WhatIfRows(report, {}))},
-               {"changes", RowsData(report.tracking ? LastRunRows(*report.tracking, {})
-                                                    : std::vector<Detail>())},
-               {"hops", report.audit.unicast.hop_histogram},
-               {"load", LoadData(report.fabric, *report.audit.balance)},
-               {"reach", FittingHeatMapData(report.routing->graph(), *report.reachability)}};
-  AddFindingsData(report, data);
+  Json data = {
+      {"facts", RowsData(facts)},
+      {"notChecked", not_checked},
+      {"whatIf", RowsData(WhatIfRows(report, {}))},
+      {"changes",
+       RowsData(report.tracking ? LastRunRows(*report.tracking, {}) : std::vector<Detail>())},
+      {"hops", report.audit.unicast.hop_histogram},
+      {"load", LoadData(report.fabric, *report.audit.balance)},
+      {"reach", FittingHeatMapData(report.routing->graph(), *report.reachability, names)},
+      {"unusedWaivers",
+       app::JsonArray(absl::MakeSpan(report.waiving.unused).subspan(0, kUnusedWaiversListed),
+                      [](const std::string& key) { return ShortenedList(key, {}); })}};
+  AddCausesData(report, names, style, data);
   return ScriptSafeJson(data);
 }
 
@@ -237,7 +340,7 @@ void WriteHtml(std::ostream& out, const app::CheckReport& report, const TextStyl
                               {"{{TEXT}}", HtmlText(text.str().substr(0, kMaxPlainTextBytes))},
                               {"{{STYLE}}", kPageStyle},
                               {"{{SCRIPT}}", kPageScript},
-                              {"{{DATA}}", PageData(report)}});
+                              {"{{DATA}}", PageData(report, style)}});
 }
 
 }  // namespace ibaudit::report

@@ -1,7 +1,6 @@
 // The CSV, the metrics and the page, read back by promtool and by Chromium.
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <sstream>
@@ -11,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "formats/snapshot.h"
+#include "tests/support/browser.h"
 #include "tests/support/run.h"
 #include "tests/support/test_fabric.h"
 
@@ -28,41 +28,6 @@ std::string HostileSnapshot(const TempDir& dir) {
   std::ostringstream bytes;
   formats::WriteSnapshot(net.Build(), bytes);
   return dir.Write("hostile.ibsnap", bytes.str());
-}
-
-// Opens the page and runs `steps`, which fill the object `seen`.
-nlohmann::json SeenInChromium(const TempDir& dir, const std::string& steps) {
-  const std::string watch = R"(<script>const problems = [];
-    addEventListener("error", (e) => problems.push(e.message ?? "a load failed"), true);
-    addEventListener("securitypolicyviolation", (e) => problems.push(e.blockedURI));
-    alert = () => problems.push("alert");</script></head>)";
-  const std::string drive = R"(<script>addEventListener("load", () => {
-    const all = (selector) => [...document.querySelectorAll(selector)];
-    const seen = {problems, requests: performance.getEntriesByType("resource").length};)" +
-                            steps + R"(
-    document.documentElement.textContent = "SEEN" + JSON.stringify(seen).replace(/[<>&]/g,
-        (c) => "\\u00" + c.charCodeAt(0).toString(16)) + "SEEN";});</script></body>)";
-  const std::string page = absl::StrReplaceAll(ReadFile(dir.Path("page.html")),
-                                               {{"</head>", watch}, {"</body>", drive}});
-  std::vector<std::string> command = {"chromium",
-                                      "--headless",
-                                      "--disable-gpu",
-                                      "--disable-quic",
-                                      "--no-first-run",
-                                      "--disable-background-networking",
-                                      "--disable-component-update",
-                                      "--disable-sync",
-                                      "--host-resolver-rules=MAP * ~NOTFOUND",
-                                      "--user-data-dir=" + dir.Path("profile"),
-                                      "--dump-dom",
-                                      "file://" + dir.Write("driven.html", page)};
-  if (geteuid() == 0) command.emplace_back("--no-sandbox");
-  const std::string dom = RunProgram(command).out;
-  const size_t start = dom.find("SEEN") + 4;
-  nlohmann::json seen = nlohmann::json::parse(dom.substr(start, dom.rfind("SEEN") - start));
-  EXPECT_EQ(seen["problems"], nlohmann::json::array());
-  EXPECT_EQ(seen["requests"], 0);
-  return seen;
 }
 
 TEST(Exports, CsvListsBrokenPairsOrAllWithNamesAsText) {
@@ -105,7 +70,9 @@ TEST(Page, ShowsHostileNamesAsTextAndSearchesInsideHostlists) {
     });)");
   EXPECT_EQ(seen["verdict"], "fail");
   EXPECT_EQ(seen["injected"], 0);
-  EXPECT_EQ(seen["drawn"], nlohmann::json::array({kHostileSwitch, kHostileSwitch}));
+  EXPECT_EQ(seen["drawn"],
+            nlohmann::json::array({kHostileSwitch + std::string(" (0x0000000000001000)"),
+                                   kHostileSwitch + std::string(" (0x0000000000003000)")}));
   EXPECT_EQ(seen["red"], 2);
   EXPECT_TRUE(absl::StrContains(seen["cell"].get<std::string>(), "h0-[0-1]") &&
               absl::StrContains(seen["cell"].get<std::string>(), "loop through"))
@@ -121,9 +88,11 @@ TEST(Page, Of43904HostsIsUnder5MbAndZoomsToOneLeaf) {
   EXPECT_LT(ReadFile(dir.Path("page.html")).size(), 5'000'000);
   const nlohmann::json seen = SeenInChromium(dir, R"(
     seen.cells = all("#map rect[rx]").length;
+    seen.switches = [all("#switches rect").length, byId("switches").clientHeight < 600];
     all("#map .cell-few")[0].dispatchEvent(new Event("click"));
     seen.cell = byId("cell").textContent;)");
   EXPECT_EQ(seen["cells"], 40 * 40);
+  EXPECT_EQ(seen["switches"], nlohmann::json::array({3920, true}));
   EXPECT_TRUE(absl::StrContains(seen["cell"].get<std::string>(), " broken of 7"))
       << seen;  // 28 x 28 or 27
 }

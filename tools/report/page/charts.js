@@ -35,8 +35,8 @@ function barChart(bars, caption) {
  * @param {(Node|string)[][]} rows
  */
 function table(headings, rows) {
-  return html("table", "", html("tr", "", ...headings.map((heading) => html("th", "", heading))),
-              ...rows.map((cells) => html("tr", "", ...cells.map((cell) => html("td", "", cell)))));
+  return html("div", "scroller", html("table", "", html("tr", "", ...headings.map((heading) => html("th", "", heading))),
+      ...rows.map((cells) => html("tr", "", ...cells.map((cell) => html("td", "", cell))))));
 }
 
 /**

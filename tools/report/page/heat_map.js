@@ -9,11 +9,13 @@ const MAX_CELLS_ACROSS = 40;
 class HeatMap {
   /**
    * @param {Reach} reach
-   * @param {(query: string) => void} searchFindings
+   * @param {(query: string) => void} searchFor
    */
-  constructor(reach, searchFindings) {
-    this.reach = reach;
-    this.searchFindings = searchFindings;
+  constructor(reach, searchFor) {
+    // What was not read gets a row and a column, so that it does not pass for absent or sound.
+    this.unread = { name: "(unread)", guid: "", leaves: 0, hosts: `any behind ${reach.unseen}`, ports: 0, lids: 0 };
+    this.reach = reach = reach.unseen ? { ...reach, groups: [...reach.groups, this.unread] } : reach;
+    this.searchFor = searchFor;
     /** @type {View} */
     this.whole = { from: 0, to: 0, size: reach.groups.length };
     this.view = this.whole;
@@ -23,9 +25,13 @@ class HeatMap {
     this.pitch = 0;
     this.margin = { left: 0, top: 0 };
     this.chosen = { row: 0, column: 0 };
+    this.held = false;  // the mouse does not move the choice
     this.cursor = svg("rect", { class: "cursor" });
-    byId("zoom-out").addEventListener("click", () => this.show(this.whole));
+    byId("zoom-out").addEventListener("click", () => this.zoomOut());
     byId("map").addEventListener("keydown", (event) => this.onKey(event));
+    byId("map").nextElementSibling?.addEventListener("keydown", (event) => {
+      if (/** @type {KeyboardEvent} */ (event).key === "Escape" && this.view !== this.whole) this.zoomOut();
+    });
   }
 
   /**
@@ -75,13 +81,24 @@ class HeatMap {
    */
   shadeAt(row, column) {
     const { broken, unknown } = this.cells[row][column];
-    if (broken === 0) return unknown > 0 ? "cell-unknown" : "cell-ok";
+    if (broken === 0) return unknown > 0 || this.isUnread(row, column) ? "cell-unknown" : "cell-ok";
     const share = broken / this.pairsAt(row, column);
     return share >= 1 ? "cell-all" : share < 0.1 ? "cell-few" : "cell-some";
   }
 
-  /** @param {View} view */
-  show(view) {
+  /**
+   * @param {number} row
+   * @param {number} column
+   */
+  isUnread(row, column) {
+    return [...this.groupsAt("from", row), ...this.groupsAt("to", column)].includes(this.unread);
+  }
+
+  /**
+   * @param {View} view
+   * @param {View} within  the worst cell of this part is chosen
+   */
+  show(view, within = view) {
     this.view = view;
     this.step = Math.ceil(view.size / MAX_CELLS_ACROSS);
     this.sumRuns();
@@ -92,10 +109,15 @@ class HeatMap {
         (leaves > 1 ? `Each is ${leaves} leaves, named after the first. ` : "") +
         (this.step > 1 ? "Click a cell to zoom in." : "Click a cell to hold it.");
 
-    let worst = { row: 0, column: this.cells.length - 1, weight: 0 };
+    const isWithin = (/** @type {"from"|"to"} */ side, /** @type {number} */ index) => {
+      const first = view[side] + index * this.step;
+      return first + this.step > within[side] && first < within[side] + within.size;
+    };
+    let worst = { row: 0, column: 0, weight: -1 };
     this.cells.forEach((cells, row) => cells.forEach(({ broken, unknown }, column) => {
-      const weight = broken > 0 ? 1 + broken : Math.min(unknown, 1);
-      if (weight > worst.weight) worst = { row, column, weight };
+      // Of sound cells, one between different leaves says most.
+      const weight = broken > 0 ? 2 + broken : unknown > 0 ? 2 : Number(row !== column);
+      if (weight > worst.weight && isWithin("from", row) && isWithin("to", column)) worst = { row, column, weight };
     }));
     this.choose(worst.row, worst.column);
   }
@@ -103,12 +125,11 @@ class HeatMap {
   draw() {
     const across = this.cells.length;
     const [rows, columns] = /** @type {const} */ (["from", "to"]).map(
-        (side) => this.cells.map((_, i) => shorten(this.groupsAt(side, i)[0].name, 19)));
+        (side) => distinctLabels(this.cells.map((_, i) => this.groupsAt(side, i)[0].name), 19));
     const room = (/** @type {string[]} */ names) => 14 + 6.8 * Math.max(...names.map((name) => name.length));
     const pitch = this.pitch = Math.min(30, Math.max(14, Math.floor(340 / across)));
     const { left, top } = this.margin = { left: room(rows), top: room(columns) };
     const picture = drawing(left + across * pitch + 2, top + across * pitch + 2, "Reachability between leaves");
-    let held = false;
     for (let row = 0; row < across; ++row) {
       const middle = (row + 0.5) * pitch + 3;
       picture.append(
@@ -116,9 +137,9 @@ class HeatMap {
         svg("text", { transform: `translate(${left + middle} ${top - 6}) rotate(-90)` }, columns[row]));
       for (let column = 0; column < across; ++column) {
         const cell = svg("rect", { ...this.square(row, column), rx: 1.5, class: this.shadeAt(row, column) });
-        cell.addEventListener("mousemove", () => held || this.choose(row, column));
+        cell.addEventListener("mousemove", () => this.held || this.choose(row, column));
         cell.addEventListener("click", () => {
-          held = !held || row !== this.chosen.row || column !== this.chosen.column;
+          this.held = !this.held || row !== this.chosen.row || column !== this.chosen.column;
           this.choose(row, column);
           this.zoomIn();
         });
@@ -138,12 +159,32 @@ class HeatMap {
     return { x: margin.left + column * pitch, y: margin.top + row * pitch, width: pitch - 1, height: pitch - 1 };
   }
 
+  /** @returns {View} the groups of the chosen cell */
+  chosenPart() {
+    const { view, chosen, step } = this;
+    return { from: view.from + chosen.row * step, to: view.to + chosen.column * step, size: step };
+  }
+
   zoomIn() {
     if (this.step === 1) return;
+    const part = this.chosenPart();
     const size = Math.max(this.step, MAX_CELLS_ACROSS);
-    const centred = (/** @type {number} */ first, /** @type {number} */ index) =>
-      Math.max(0, Math.min(first + index * this.step - ((size - this.step) >> 1), this.whole.size - size));
-    this.show({ from: centred(this.view.from, this.chosen.row), to: centred(this.view.to, this.chosen.column), size });
+    const centred = (/** @type {number} */ first) =>
+      Math.max(0, Math.min(first - ((size - part.size) >> 1), this.whole.size - size));
+    // The mouse is now over another cell.
+    this.held = true;
+    this.show({ from: centred(part.from), to: centred(part.to), size }, part);
+    this.followCursor();
+  }
+
+  zoomOut() {
+    this.show(this.whole, this.chosenPart());
+    this.followCursor();
+  }
+
+  followCursor() {
+    byId("map").focus({ preventScroll: true });
+    this.cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /** @param {KeyboardEvent} event */
@@ -151,10 +192,12 @@ class HeatMap {
     const down = Number(event.key === "ArrowDown") - Number(event.key === "ArrowUp");
     const right = Number(event.key === "ArrowRight") - Number(event.key === "ArrowLeft");
     if (event.key === "Enter") this.zoomIn();
+    if (event.key === "Escape" && this.view !== this.whole) this.zoomOut();
     if (down === 0 && right === 0) return;
     event.preventDefault();
     const { row, column } = this.chosen;
     if (this.cells[row + down]?.[column + right]) this.choose(row + down, column + right);
+    this.followCursor();
   }
 
   /**
@@ -173,12 +216,12 @@ class HeatMap {
     const rows = [...describeLeaves("From", this.groupsAt("from", row)), ...describeLeaves("To", this.groupsAt("to", column))];
     causes.slice(0, 3).forEach(([text], i) => rows.push([i === 0 ? "Cause" : "", text]));
     if (causes.length > 3 || cell.several) rows.push(["", "and others"]);
-    byId("cell").replaceChildren(
-        html("h3", "", faults.length > 0 ? `${faults.join(" and ")} of ${pairs}` : `${pairs}, all delivered`), rowList(rows));
+    const sound = this.isUnread(row, column) ? "unknown: a part of the fabric was not read" : `${pairs}, all delivered`;
+    byId("cell").replaceChildren(html("h3", "", faults.length > 0 ? `${faults.join(" and ")} of ${pairs}` : sound), rowList(rows));
     const blamed = causes[0]?.[1];
     if (!blamed) return;
-    const button = html("button", "", `Findings for ${blamed}`);
-    button.addEventListener("click", () => this.searchFindings(blamed));
+    const button = html("button", "", `Causes at ${blamed}`);
+    button.addEventListener("click", () => this.searchFor(blamed));
     byId("cell").append(button);
   }
 }
@@ -191,5 +234,22 @@ class HeatMap {
 function describeLeaves(label, groups) {
   const leaves = groups.reduce((sum, group) => sum + group.leaves, 0);
   const hosts = groups.slice(0, 4).map((group) => group.hosts).join(", ") + (groups.length > 4 ? ", \u2026" : "");
-  return [[label, groups[0].name + (leaves > 1 ? ` and ${countOf(leaves - 1, "more leaf", "more leaves")}` : "")], ["hosts", hosts]];
+  const { name, guid } = groups[0];
+  return [[label, (guid && guid !== name ? `${name} (${guid})` : name) + (leaves > 1 ? ` and ${countOf(leaves - 1, "more leaf", "more leaves")}` : "")], ["hosts", hosts]];
+}
+
+/**
+ * Says why the verdict is a failure where the map has no red to show for it.
+ * @param {Cause[]} causes
+ * @param {ShowOnly} showOnly
+ */
+function explainGreenMap(causes, showOnly) {
+  const unmapped = causes.filter((cause) => isOpen(cause) && cause.severity === "error" && cause.pairs === 0);
+  if (unmapped.length === 0) return;
+  const button = html("button", "", `Show ${countOf(unmapped.length, "such error")}`);
+  button.addEventListener("click", () => showOnly("the errors that the map cannot show", unmapped));
+  byId("map-caveat").hidden = false;
+  byId("map-caveat").append(unmapped.some((cause) => cause.canDeadlock)
+      ? "A credit loop delivers every packet until it deadlocks under load, so green does not mean safe here. "
+      : "The map has only the hosts that are there, and their unicast routes, so it cannot show every error. ", button);
 }

@@ -12,15 +12,21 @@ function showReport(report) {
       ? html("ul", "", ...report.notChecked.map((text) => html("li", "", text)))
       : html("p", "muted", "Every check was made."));
 
-  const searchFindings = showFindings(report);
+  byId("unused-waivers").hidden = report.unusedWaivers.length === 0;
+  byId("unused-waivers").append(html("ul", "", ...report.unusedWaivers.map((key) => html("li", "", key))));
+  // The pictures take their width from the page.
+  document.querySelector("main")?.removeAttribute("hidden");
+  const { searchFor, showOnly } = showCauses(report);
+  byId("topology").hidden = report.topology.switches.length === 0;
+  if (report.topology.switches.length > 0) new TopologyPicture(report, showOnly);
   byId("reachability").hidden = report.reach.groups.length === 0;
   if (report.reach.groups.length > 0) {
-    const map = new HeatMap(report.reach, searchFindings);
+    const map = new HeatMap(report.reach, searchFor);
     map.show(map.whole);
+    explainGreenMap(report.causes, showOnly);
   }
   showHops(report.hops);
   showLoad(report.load);
-  document.querySelector("main")?.removeAttribute("hidden");
 }
 
 showReport(JSON.parse(byId("data").textContent ?? ""));
