@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "audit/checks/checks.h"
-#include "audit/checks/lanes/channel_cycles.h"
 #include "audit/core/places.h"
+#include "audit/routing/channel_cycles.h"
 #include "audit/routing/choices.h"
 #include "fabric/names.h"
 
@@ -142,7 +142,7 @@ void ReportCreditLoops(const routing::Routing& routing, const AdaptiveRoutes& ro
                        Findings& findings) {
   const SwitchGraph& graph = routing.graph();
   if (!routes.turns.has_graph()) return;
-  for (const ChannelComponent& component : FindChannelCycles(graph, routes.turns)) {
+  for (const routing::ChannelComponent& component : FindChannelCycles(graph, routes.turns)) {
     const std::vector<Channel> cycle =
         CycleBeyond(graph, component, routes.turns, routing.turns().between_hosts);
     if (cycle.empty()) continue;

@@ -11,16 +11,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/checks/checks.h"
-#include "audit/checks/lanes/channel_cycles.h"
 #include "audit/checks/lanes/lane_cycles.h"
 #include "audit/checks/lanes/witness.h"
 #include "audit/core/kinds.h"
 #include "audit/core/places.h"
+#include "audit/routing/channel_cycles.h"
 #include "fabric/names.h"
 #include "tbb/parallel_invoke.h"
 
 namespace ibaudit::audit::checks {
 namespace {
+
+using routing::ChannelComponent;
 
 constexpr absl::string_view kSlsUnknown =
     "the SLs of its paths are unknown: run with the SM up, or give --path-sl FILE or --sl N";
@@ -122,7 +124,7 @@ class CreditLoopCheck {
     std::map<int, bool> sls_unknown;
     for (const LaneGraph::Doubt& doubt : doubts) {
       const int component = component_of[doubt.from];
-      if (component == kNoComponent || component != component_of[doubt.to]) continue;
+      if (component == routing::kNoComponent || component != component_of[doubt.to]) continue;
       sls_unknown[component] |= doubt.sl_unknown;
     }
     for (const auto& [component, unknown] : sls_unknown) {
