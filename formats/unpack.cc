@@ -221,13 +221,15 @@ class Unpacker {
  private:
   absl::Status VisitMember(ArchiveStream& stream, archive_entry* entry, const std::string& archive,
                            int depth) {
-    // A sparse file, such as /var/log/lastlog, is no text and can claim terabytes.
-    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_sparse_count(entry) > 0) {
-      return absl::OkStatus();
-    }
+    if (archive_entry_filetype(entry) == AE_IFDIR) return absl::OkStatus();
     const char* const known_path = archive_entry_pathname(entry);
     const absl::string_view path =
         absl::StripPrefix(known_path != nullptr ? known_path : "?", "./");
+    // A link has no bytes here. A sparse file, such as /var/log/lastlog, can claim terabytes.
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_sparse_count(entry) > 0) {
+      Input empty(absl::StrCat(archive, "/", path), "");
+      return IsHiddenMember(path) ? absl::OkStatus() : visit_(empty, /*is_member=*/true);
+    }
     uint64_t position = 0;
     const auto read = [&](char* buffer, size_t size) {
       absl::StatusOr<size_t> got = Read(stream, buffer, size, depth);

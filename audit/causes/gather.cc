@@ -104,6 +104,11 @@ std::map<std::string, Extent> MeasureCauses(absl::Span<const Finding* const> fin
     // Notes come and go with the SM's sweeps, and an engine's loops split and merge with any cable.
     if (finding->severity == Severity::kNote || finding->scope) continue;
     extent.magnitude = extent.magnitude.value_or(0) + finding->extent.magnitude.value_or(1);
+    // Error counts and lost Gb/s do not add up, so a cable that fails in a new way has grown.
+    if (absl::StartsWith(finding->cause, "cable-poor") &&
+        !absl::StrContains(extent.aspects, finding->kind)) {
+      extent.aspects += (extent.aspects.empty() ? "" : ",") + finding->kind;
+    }
   }
   return extents;
 }

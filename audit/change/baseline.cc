@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "audit/change/counterparts.h"
+#include "audit/core/host_classes.h"
 #include "audit/core/kinds.h"
 #include "fabric/gaps.h"
 #include "fabric/hostlist.h"
@@ -170,9 +171,24 @@ CableService ServiceAt(const Fabric& fabric, PortRef end) {
   return service;
 }
 
-Losses FindLosses(const Fabric& before, const Losses& earlier, const Fabric& after) {
+void ListUncompared(const Fabric& before, const Fabric& after, Coverage& coverage) {
+  if (!HasPkeys(before) && HasPkeys(after)) {
+    coverage.not_checked.emplace_back(
+        "changes of partitions: the earlier fabric has no P_Key tables");
+  }
+  if (before.data().adaptive.empty() != after.data().adaptive.empty()) {
+    coverage.not_checked.push_back(absl::StrCat("changes of adaptive routing: the ",
+                                                after.data().adaptive.empty() ? "later" : "earlier",
+                                                " fabric has no groups"));
+  }
+}
+
+Losses FindLosses(const Fabric& before, const Losses& earlier, const Fabric& after,
+                  absl::Span<const PortRef> job) {
   Losses losses{.absent = FindAbsent(before, earlier.absent, after)};
-  losses.partitions = FindPartitionChanges(before, earlier.partitions, after);
+  losses.partitions = FindPartitionChanges(before, earlier.partitions, after,
+                                           job.empty() ? after.host_ports() : job,
+                                           /*hosts_may_return=*/!losses.absent.empty());
   const CableSearch search(after, losses.absent);
   // What `before` has at these ports is itself a departure from the baseline.
   absl::flat_hash_set<CableEnd> departed;

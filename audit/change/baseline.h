@@ -52,8 +52,13 @@ struct Losses {
   PartitionChanges partitions;
 };
 
-// `earlier` is what `before` lacked of its own baseline.
-Losses FindLosses(const Fabric& before, const Losses& earlier, const Fabric& after);
+// `earlier` is what `before` lacked of its own baseline. With the host ports of a `job`, only
+// their pairs count as closed or opened.
+Losses FindLosses(const Fabric& before, const Losses& earlier, const Fabric& after,
+                  absl::Span<const PortRef> job = {});
+
+// Lists as not checked the changes of what only one of the fabrics holds.
+void ListUncompared(const Fabric& before, const Fabric& after, Coverage& coverage);
 
 // Nothing that is merely unread gets a finding.
 std::vector<Finding> LossFindings(const Losses& losses);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "audit/core/host_classes.h"
 #include "audit/core/places.h"
@@ -61,6 +63,22 @@ std::vector<Detail> KeyChangeDetails(const Fabric& fabric, absl::Span<const Keys
   return details;
 }
 
+// "gpu[1-4], gained-0x8010": a waiver for one change must not cover the next.
+std::string KeyChangeAspects(const Fabric& fabric, absl::Span<const KeysThenAndNow> hosts) {
+  std::vector<PortRef> ports;
+  std::set<std::string> words;
+  for (const auto& [host, was, is] : hosts) {
+    ports.push_back(host);
+    for (const auto& [how, more, fewer] : {std::tuple("lost", was, is), {"gained", is, was}}) {
+      for (const Pkey key : *more) {
+        if (!std::ranges::binary_search(*fewer, key))
+          words.insert(absl::StrFormat("%s-0x%04x", how, key.value));
+      }
+    }
+  }
+  return absl::StrCat(NodeList(fabric, ports), ", ", absl::StrJoin(words, ", "));
+}
+
 // The id stays the same whichever hosts change, so that a further change is growth.
 Finding BarePartitionChange(bool closed) {
   return closed ? NewFinding(kinds::kPartitionClosed, Severity::kError, {})
@@ -110,6 +128,7 @@ std::vector<Finding> PartitionFindings(const Fabric& fabric,
     finding.places = FindingFor(finding.kind, finding.severity, fabric, to_blame).places;
     finding.magnitude = either.pairs - one.pairs;
     finding.sources = NodeList(fabric, affected);
+    finding.aspects = KeyChangeAspects(fabric, changed);
     finding.message = absl::StrCat("partitions now ", closed ? "block " : "allow ",
                                    CountOf(finding.magnitude, "host pair"), " that they ",
                                    closed ? "allowed" : "blocked");
@@ -128,43 +147,39 @@ void PartitionChanges::Forget(const std::set<std::string>& ids) {
 }
 
 PartitionChanges FindPartitionChanges(const Fabric& before, const PartitionChanges& earlier,
-                                      const Fabric& after) {
+                                      const Fabric& after, absl::Span<const PortRef> hosts,
+                                      bool hosts_may_return) {
   PartitionChanges changes;
   if (earlier.baseline.empty() && !HasPkeys(before)) return changes;
   KeysByGuid baseline = HostKeysByGuid(before);
   for (const auto& [guid, keys] : earlier.baseline) baseline[guid] = &keys;
   const KeysByGuid now = HostKeysByGuid(after);
 
-  std::vector<KeysThenAndNow> hosts;
+  std::vector<KeysThenAndNow> known;
   bool any_differs = false;
-  for (const PortRef host : after.host_ports()) {
+  for (const PortRef host : hosts) {
     const Guid guid = after.port(host).guid;
     const auto was = baseline.find(guid);
     if (was == baseline.end() || was->second == nullptr || now.at(guid) == nullptr) continue;
-    hosts.push_back({host, was->second, now.at(guid)});
-    any_differs |= *hosts.back().was != *hosts.back().is;
+    known.push_back({host, was->second, now.at(guid)});
+    any_differs |= *known.back().was != *known.back().is;
   }
-  if (any_differs) changes.findings = PartitionFindings(after, hosts);
+  if (any_differs) changes.findings = PartitionFindings(after, known);
 
-  const bool may_hide_hosts = baseline.size() > hosts.size() && !TopologyGaps(after).empty();
+  const bool may_hide_hosts = baseline.size() > known.size() && !TopologyGaps(after).empty();
   for (const auto& [guid, was] : baseline) {
     if (was == nullptr) continue;
     const auto is = now.find(guid);
     const bool unseen = is == now.end() ? may_hide_hosts : is->second == nullptr;
     // Keys that changed without a pair changing become the baseline.
     const bool departs = is != now.end() && !unseen && *was != *is->second;
-    if (unseen || (departs && !changes.findings.empty())) changes.baseline[guid] = *was;
+    const bool away = is == now.end() && hosts_may_return;
+    if (unseen || away || (departs && !changes.findings.empty())) changes.baseline[guid] = *was;
     if (unseen && changes.unseen_ids.empty()) {
       changes.unseen_ids = {BarePartitionChange(true).id, BarePartitionChange(false).id};
     }
   }
   return changes;
-}
-
-void ListUncomparedPartitions(const Fabric& before, const Fabric& after, Coverage& coverage) {
-  if (HasPkeys(before) || !HasPkeys(after)) return;
-  coverage.not_checked.emplace_back(
-      "changes of partitions: the earlier fabric has no P_Key tables");
 }
 
 }  // namespace ibaudit::audit::change

@@ -24,11 +24,10 @@ struct PartitionChanges {
   void Forget(const std::set<std::string>& ids);
 };
 
-// `earlier` is how `before` differed from its own baseline.
+// `earlier` is how `before` differed from its own baseline. Only the pairs among `hosts`, which
+// ascend, count. While `hosts_may_return`, the keys of those that `after` lacks are handed on.
 PartitionChanges FindPartitionChanges(const Fabric& before, const PartitionChanges& earlier,
-                                      const Fabric& after);
-
-// Lists changes of partitions as not checked, if only the later fabric has P_Key tables.
-void ListUncomparedPartitions(const Fabric& before, const Fabric& after, Coverage& coverage);
+                                      const Fabric& after, absl::Span<const PortRef> hosts,
+                                      bool hosts_may_return = false);
 
 }  // namespace ibaudit::audit::change

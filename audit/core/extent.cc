@@ -27,10 +27,11 @@ constexpr std::array<std::pair<absl::string_view, std::optional<uint64_t> Extent
                     {"lids", &Extent::lids},
                     {"places", &Extent::places},
                     {"size", &Extent::magnitude}}};
-constexpr std::array<std::pair<absl::string_view, std::string Extent::*>, 3> kListTerms = {
+constexpr std::array<std::pair<absl::string_view, std::string Extent::*>, 4> kListTerms = {
     {{"to", &Extent::destinations},
      {"to-guids", &Extent::destination_guids},
-     {"from", &Extent::sources}}};
+     {"from", &Extent::sources},
+     {"of", &Extent::aspects}}};
 constexpr absl::string_view kSeverityTerm = "severity";
 
 // GUIDs do not fold into ranges, so a longer list would not fit a line.
@@ -79,7 +80,8 @@ class NamelessDestinations {
 Extent ExtentOf(const Finding& finding, NamelessDestinations& nameless) {
   Extent extent{.severity = finding.severity,
                 .destinations = HostlistWord(finding.destinations),
-                .sources = HostlistWord(finding.sources)};
+                .sources = HostlistWord(finding.sources),
+                .aspects = HostlistWord(finding.aspects)};
   const size_t groups = std::ranges::count_if(finding.lids, [](Lid l) { return IsMulticast(l); });
   if (groups > 0) extent.groups = groups;
   if (finding.pairs + finding.host_switch_pairs > 0) {

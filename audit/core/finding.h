@@ -90,6 +90,7 @@ struct Extent {
   std::string destinations;
   std::string destination_guids;
   std::string sources;
+  std::string aspects;
 
   friend bool operator==(const Extent&, const Extent&) = default;
 };
@@ -124,6 +125,8 @@ struct Finding {
   std::optional<Flow> example;
   // How bad it is where no field above tells, such as the hosts or the Gb/s that are missing.
   uint64_t magnitude = 0;
+  // A list, like a hostlist, of what it consists of where no field above tells.
+  std::string aspects;
   // A check leaves this alone: MeasureExtents() derives it.
   Extent extent;
 

@@ -228,6 +228,7 @@ struct WalkCounter {
         risk.victims.AddSources(graph, leaf, destination);
       }
     }
+    leaves_at_risk[destination.lid] = std::move(sources);
   }
 
   const Routing& routing;
@@ -238,6 +239,7 @@ struct WalkCounter {
   uint64_t delivered_unknown = 0;
   uint64_t unknown_at_risk = 0;
   std::map<RouteFault, AdaptiveRoutes::Risk> risks;
+  std::map<Lid, std::vector<SwitchIndex>> leaves_at_risk;
   bool may_have_valley = false;
   TurnSet turns;
 };
@@ -282,6 +284,7 @@ AdaptiveRoutes DecideWalks(const Routing& routing) {
       for (const PortNum port : counter.walks.dead_ports[at]) routes.dead_ports[at].insert(port);
     }
     counter.walks.unread.ForEach([&](SwitchIndex at) { routes.unread.insert(at); });
+    routes.leaves_at_risk.merge(counter.leaves_at_risk);
     routes.turns.Absorb(std::move(counter.turns));
   }
   for (auto& [fault, risk] : routes.risks) risk.victims.Settle(graph);

@@ -34,6 +34,8 @@ struct AdaptiveRoutes {
 
   AdaptivePairs pairs;
   std::map<RouteFault, Risk> risks;
+  // By destination: the leaves whose hosts are at risk, though their static route is not broken.
+  std::map<Lid, std::vector<SwitchIndex>> leaves_at_risk;
   // By switch: the ports that are not Active in groups that are in use.
   std::vector<PortSet> dead_ports;
   // The switches that lack the group of some entry that they have.

@@ -43,6 +43,22 @@ absl::InlinedVector<PortNum, 64> Choices::Exits(SwitchIndex at, Lid lid) const {
   return exits;
 }
 
+std::vector<SwitchIndex> Choices::SwitchesOnWalks(absl::Span<const SwitchIndex> sources,
+                                                  Lid lid) const {
+  std::vector<SwitchIndex> switches(sources.begin(), sources.end());
+  SwitchSet found(graph_.size());
+  for (const SwitchIndex at : sources) found.insert(at);
+  for (size_t i = 0; i < switches.size(); ++i) {
+    for (const PortNum exit : Exits(switches[i], lid)) {
+      const SwitchIndex next = graph_.next(switches[i], exit);
+      if (next == kNoSwitch || found.contains(next)) continue;
+      found.insert(next);
+      switches.push_back(next);
+    }
+  }
+  return switches;
+}
+
 std::vector<Choices::Risk> Choices::FindRisks(const Destination& destination,
                                               absl::Span<const SwitchIndex> sources,
                                               const SwitchSet& within) const {

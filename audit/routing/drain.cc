@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
+#include "audit/routing/adaptive.h"
 #include "audit/routing/route_tree.h"
 
 namespace ibaudit::routing {
@@ -15,7 +16,7 @@ namespace {
 // leaf's index, or one past the switches for stray ports.
 class BrokenPairs {
  public:
-  BrokenPairs(const Routing& routing, const Hosts& hosts)
+  BrokenPairs(const Routing& routing, const AdaptiveRoutes& walks, const Hosts& hosts)
       : graph_(routing.graph()), senders_(graph_.size()), machines_(hosts.all().size()) {
     ListEntrances(hosts);
     for (const Destination& destination : graph_.destinations()) {
@@ -27,6 +28,10 @@ class BrokenPairs {
       failures.undelivered.ForEach([&](SwitchIndex at) {
         failing.InsertIf(!senders_[at].empty() && !failures.unknown.contains(at), at);
       });
+      if (const auto at_risk = walks.leaves_at_risk.find(destination.lid);
+          at_risk != walks.leaves_at_risk.end()) {
+        for (const SwitchIndex at : at_risk->second) failing.InsertIf(!senders_[at].empty(), at);
+      }
       for (int i = 0; i < std::ssize(strays_); ++i) {
         failing.InsertIf(IsBroken(StrayRouteEnd(graph_, strays_[i], destination).outcome()),
                          graph_.size() + i);
@@ -142,8 +147,10 @@ class BrokenPairs {
 
 // Keeping the least hurt hosts first is nearly always best, but only the matching has a bound.
 std::vector<int> ChooseDrain(const Routing& routing, const Hosts& hosts) {
-  if (routing.summary().host_pairs.broken() == 0) return {};
-  const BrokenPairs pairs(routing, hosts);
+  const AdaptiveRoutes walks =
+      routing.fabric().data().adaptive.empty() ? AdaptiveRoutes() : DecideWalks(routing);
+  if (routing.summary().host_pairs.broken() + walks.pairs.at_risk == 0) return {};
+  const BrokenPairs pairs(routing, walks, hosts);
   std::vector<int> order = pairs.LeastHurtFirst();
   const std::vector<int> greedy = pairs.DrainKeeping(order);
   const std::vector<char> matched = pairs.MatchPairs();

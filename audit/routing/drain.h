@@ -1,4 +1,4 @@
-// Which hosts to take out of service so that no broken host pair is left among the others.
+// Which hosts to take out of service so that no host pair among the others is broken or at risk.
 //
 //   for (int host : ChooseDrain(routing, hosts)) Print(hosts.all()[host].name);
 

@@ -35,6 +35,8 @@ struct Trace {
   std::string cause;
   // How some other choice of ports fails, though this route is delivered. Empty if none does.
   std::string risk;
+  // Otherwise, what some other choice needs that is unread.
+  std::string doubt;
 
   // The port by which the route entered its last node, or the source.
   PortRef last() const { return hops.empty() ? source : hops.back().entry; }

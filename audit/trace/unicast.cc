@@ -77,6 +77,23 @@ Trace FollowTables(const routing::SwitchGraph& graph, PortRef source,
   return EndTrace(trace, routing::Outcome::kMisdelivered, WrongHostText(fabric, trace.last(), lid));
 }
 
+std::string UnreadOnWalks(const routing::SwitchGraph& graph, const routing::Choices& choices,
+                          absl::Span<const routing::SwitchIndex> first,
+                          const routing::Destination& destination) {
+  for (const routing::SwitchIndex at : choices.SwitchesOnWalks(first, destination.lid)) {
+    const AdaptiveTable* table = choices.table(at);
+    if (table == nullptr || table->Lookup(destination.lid) == AdaptiveTable::kUnread)
+      return absl::StrCat("the group of ", NodeName(graph.node(at)), " is unread");
+    for (const PortNum exit : choices.Exits(at, destination.lid)) {
+      if (graph.next(at, exit) != routing::kNoSwitch) continue;
+      const routing::Reason reason = WhyRouteEnds(graph, destination, at, exit);
+      if (OutcomeOf(reason) == routing::Outcome::kUnknown)
+        return DescribeEnd(graph, {reason, at, exit});
+    }
+  }
+  return "";
+}
+
 void AddChoices(const routing::SwitchGraph& graph, const routing::Destination& destination,
                 Trace& trace) {
   const routing::Choices choices(graph);
@@ -91,7 +108,10 @@ void AddChoices(const routing::SwitchGraph& graph, const routing::Destination& d
   if (trace.outcome != routing::Outcome::kDelivered) return;
   const std::vector<routing::Choices::Risk> risks =
       choices.FindRisks(destination, first, graph.all());
-  if (risks.empty()) return;
+  if (risks.empty()) {
+    trace.doubt = UnreadOnWalks(graph, choices, first, destination);
+    return;
+  }
   const routing::RouteFault& fault = risks[0].fault;
   trace.risk = DescribeEnd(graph, {fault.reason, graph.index(fault.exit.node), fault.exit.port});
 }

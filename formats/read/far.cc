@@ -51,8 +51,10 @@ class FarReader : public LftReader {
   explicit FarReader(FileContents& file) : file_(file) {}
 
   bool Read(const Line& line) override {
-    if (absl::StartsWith(line.text, "Groups Definition")) return StartPart(Part::kGroups, line);
-    if (absl::StartsWith(line.text, "LFT Definition")) return StartPart(Part::kTables, line);
+    if (absl::StartsWithIgnoreCase(line.text, "Groups Definition"))
+      return StartPart(Part::kGroups, line);
+    if (absl::StartsWithIgnoreCase(line.text, "LFT Definition"))
+      return StartPart(Part::kTables, line);
     if (part_ == Part::kNone) return false;
     if (line.text.find_first_not_of("-= ") == absl::string_view::npos) return true;
     if (part_ == Part::kGroups) return ReadGroupHeading(line) || ReadGroup(line);

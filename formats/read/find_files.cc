@@ -35,6 +35,10 @@ struct FolderEntry {
   std::string failure;
 };
 
+// Other dumps are missed if they are lost. Without its .far, a fabric would pass on static routes,
+// so a file of that name counts as if the user had given it.
+bool HasNameOfFar(absl::string_view path) { return absl::EndsWith(path, ".far"); }
+
 std::string CannotRead(const std::string& path, std::error_code error) {
   return absl::StrCat("cannot read ", Printable(path), ": ", error.message());
 }
@@ -61,7 +65,8 @@ absl::StatusOr<std::vector<FolderEntry>> ListFolder(const std::string& folder) {
     const fs::file_status status = at->status(failure);
     if (fs::is_regular_file(status)) {
       const uint64_t size = at->file_size(failure);
-      if (!failure && size > 0) files.push_back({at->path(), size});
+      if (!failure && (size > 0 || HasNameOfFar(at->path().native())))
+        files.push_back({at->path(), size});
     } else if (fs::is_directory(status) && at.recursion_pending() && !at->is_symlink(failure)) {
       // The search itself passes over a closed folder in silence.
       const fs::directory_iterator trial(at->path(), failure);
@@ -125,7 +130,10 @@ void Recognise(FolderEntry& file) {
     return seen->has_topology ? absl::CancelledError() : absl::OkStatus();
   };
   const absl::Status status = input.ok() ? Unpack(*input, look) : input.status();
-  if (!status.ok() && !file.found) file.failure = std::string(status.message());
+  if (file.found) return;
+  file.failure = std::string(status.message());
+  if (status.ok() && HasNameOfFar(file.path.native()))
+    file.found = {.path = file.path, .named = true};
 }
 
 }  // namespace
@@ -159,7 +167,10 @@ absl::StatusOr<FoundFiles> SearchFolder(const std::string& folder) {
 absl::StatusOr<std::vector<FileContents>> ScanUnpacked(Input& input, bool named) {
   std::vector<FileContents> files;
   const auto scan = [&](Input& inner, bool is_member) -> absl::Status {
-    if (is_member && !RecogniseHead(inner)) return absl::OkStatus();
+    if (is_member && !RecogniseHead(inner)) {
+      if (HasNameOfFar(inner.name())) files.push_back({.name = inner.name(), .named = true});
+      return absl::OkStatus();
+    }
     ASSIGN_OR_RETURN(files.emplace_back(), Scan(inner));
     files.back().named = named && !is_member;
     return absl::OkStatus();

@@ -1,5 +1,8 @@
 // Multicast tables, in the forms of .mcfdbs and ibroute.
 
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "formats/conventions.h"
 #include "formats/read/cursor.h"
@@ -35,6 +38,7 @@ class McfdbsReader : public FormatReader {
 
   void Stray(const Line& line) override {
     if (!open_) return;
+    const bool follows_header = line.text.front() != '#' && std::exchange(at_header_, false);
     const auto starts = [&](absl::string_view whole) {
       return absl::StartsWith(whole, line.text) || absl::StartsWith(line.text, whole);
     };
@@ -47,10 +51,18 @@ class McfdbsReader : public FormatReader {
     } else if (starts("0x") || absl::StrContains(line.text, " : 0x") ||
                absl::StartsWith(line.text, kNotReadMark)) {
       listing_.tables.back().Damaged(line.number);
+    } else if (follows_header && !absl::StartsWith(line.text, "LID ")) {
+      other_headers_.insert(listing_.tables.back().line);
     }
   }
 
   void Interrupt() override { open_ = false; }
+
+  void Finish() override {
+    std::erase_if(listing_.tables, [&](const MftListing& table) {
+      return table.rows.empty() && other_headers_.contains(table.line);
+    });
+  }
 
  private:
   bool ReadHeader(const Line& line) {
@@ -59,7 +71,7 @@ class McfdbsReader : public FormatReader {
     if (!at.Take("Switch") || !at.TakeLastGuid(table.guid.value, line.ended)) return false;
     table.line = table.last_line = line.number;
     listing_.tables.push_back(table);
-    open_ = true;
+    open_ = at_header_ = true;
     return true;
   }
 
@@ -82,6 +94,9 @@ class McfdbsReader : public FormatReader {
 
   McfdbsListing& listing_;
   bool open_ = false;
+  bool at_header_ = false;
+  // Other files of ibdiagnet have the same header, and must not pass for switches without groups.
+  absl::flat_hash_set<int64_t> other_headers_;  // by line
 };
 
 // `ibroute -M` and `dump_fts -M`. A port is the column of an x, or with -n a bit of a mask.

@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "formats/snapshot.h"
 #include "tests/formats/samples.h"
 #include "tests/support/full_count.h"
@@ -58,6 +59,25 @@ TEST(Unpack, EveryFormGivesWhatThePlainFilesGive) {
     EXPECT_EQ(checked.Messages(), plain.Messages()) << script;
     EXPECT_EQ(checked.audit.unicast, plain.audit.unicast) << script;
     EXPECT_TRUE(fabric->has_mfts()) << script;
+  }
+}
+
+TEST(Unpack, AFarThatGivesNoGroupsIsNeverPassedOver) {
+  const Packed dir(absl::StrCat(R"(
+      for what in db-csv fdbs far; do )",
+                                IbauditPath(), R"( dump $what --sim fat-tree:4,adaptive >$what; done
+      for way in empty cut other link; do mkdir $way && cp db-csv fdbs $way; done
+      : >empty/a.far
+      head -n 1 far >cut/a.far
+      sed 's/ Definition//' far >other/a.far
+      ln -s /nowhere link/a.far
+      for way in empty cut other link; do tar czf $way.tgz $way; done)"));
+  for (const std::string way : {"empty", "cut", "other", "link"}) {
+    for (const std::string& path : {way, way + ".tgz"}) {
+      const RunResult run = RunIbaudit({"check", dir.Path(path)});
+      EXPECT_EQ(run.exit_code, 3) << path << run;
+      EXPECT_THAT(run.out, HasSubstr("a.far")) << path;
+    }
   }
 }
 

@@ -122,6 +122,13 @@ absl::StatusOr<CheckReport> CheckRun::Check() const {
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options_.source));
   ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(*source, request));
   if (last_) MeasureCountersFrom(last_->fabric, request.options, audited);
+  if (options_.counters.read && audited.fabric().data().counters.empty()) {
+    Finding finding =
+        audit::NewFinding(audit::kinds::kUnread, audit::Severity::kWarning, {}, "counters");
+    finding.undecided = true;
+    finding.message = "--counters was given, but the input holds no port counters";
+    audit::AddFindings({std::move(finding)}, audited.audit.findings, audited.audit.coverage);
+  }
   const double audit_seconds = audited.audit_seconds;
   const Fabric as_read = audited.fabric();
   ASSIGN_OR_RETURN(CheckReport report, options_.without.empty()

@@ -36,11 +36,13 @@ std::vector<audit::causes::Cause> CausesThatWent(const std::vector<audit::Findin
 Diff DiffFabrics(Audited before, Audited after) {
   audit::change::FabricChanges changes;
   audit::change::Losses losses;
+  const std::vector<PortRef> job = after.job.value_or(Job()).HostPorts(after.fabric());
   tbb::parallel_invoke(
       [&] { changes = audit::change::CompareFabrics(before.routing, after.routing); },
-      [&] { losses = audit::change::FindLosses(before.fabric(), {}, after.fabric()); });
+      [&] { losses = audit::change::FindLosses(before.fabric(), {}, after.fabric(), job); });
   audit::checks::AuditResult& audit = after.audit;
-  audit::change::ListUncomparedPartitions(before.fabric(), after.fabric(), audit.coverage);
+  audit::change::ListUncompared(before.fabric(), after.fabric(), audit.coverage);
+  audit.static_only |= before.audit.adaptive && !audit.adaptive;
   audit::AddFindings(audit::change::LossFindings(losses), audit.findings, audit.coverage);
   // A name that fits no host is never old news: it may be mistyped.
   if (after.job)

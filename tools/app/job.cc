@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "audit/change/counterparts.h"
 #include "audit/core/kinds.h"
+#include "audit/routing/choices.h"
 #include "audit/routing/drain.h"
 #include "audit/routing/flows.h"
 #include "fabric/gaps.h"
@@ -58,7 +59,7 @@ class Footprint {
   bool Concerns(const Finding& finding) {
     if (IsNoteOnTheWhole(finding)) return false;
     // These were sought for the job alone.
-    if (finding.pairs > 0 || finding.kind == kinds::kLaneDrop ||
+    if (finding.pairs > 0 || finding.kind == kinds::kLaneDrop || finding.pairs_at_risk > 0 ||
         finding.kind == kinds::kHostCutOff) {
       return true;
     }
@@ -99,16 +100,23 @@ class Footprint {
   void AddRoutes() {
     if (std::exchange(has_routes_, true)) return;
     const routing::SwitchGraph& graph = routing_.graph();
-    const routing::FlowLoads loads = routing::LoadLinks(graph, {.all_to_all = job_.hosts});
+    std::vector<uint64_t> loads = routing::LoadLinks(graph, {.all_to_all = job_.hosts}).by_channel;
     // Adaptive routing, and the further LIDs of an LMC, take other links than the flows do.
-    const bool spreads =
-        !fabric_.data().adaptive.empty() || std::ranges::any_of(job_.hosts, [&](const Host& host) {
-          return fabric_.port(host.ports[0].port).lmc > 0;
-        });
-    const bool any_link = spreads && graph.leaves().size() > 1;
+    const routing::Choices choices(graph);
+    for (const routing::Destination& destination : graph.destinations()) {
+      if (!destination.is_host || (fabric_.data().adaptive.empty() &&
+                                   destination.lid == fabric_.port(destination.owner).lid)) {
+        continue;
+      }
+      for (const routing::SwitchIndex at :
+           choices.SwitchesOnWalks(graph.leaves(), destination.lid)) {
+        for (const PortNum exit : choices.Exits(at, destination.lid)) {
+          if (graph.next(at, exit) != routing::kNoSwitch) ++loads[graph.channel(at, exit)];
+        }
+      }
+    }
     for (routing::Channel channel = 0; channel < graph.channel_count(); ++channel) {
-      if (loads.by_channel[channel] > 0 || (any_link && graph.next(channel) != routing::kNoSwitch))
-        AddCable(graph.port_of(channel));
+      if (loads[channel] > 0) AddCable(graph.port_of(channel));
     }
   }
 

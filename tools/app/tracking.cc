@@ -92,8 +92,10 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
   }
   const routing::Routing before = LimitToJob(routing::Routing(last->fabric), job);
   tracking.changes = audit::change::CompareFabrics(before, routing);
-  tracking.losses = audit::change::FindLosses(last->fabric, last->state.losses, fabric);
-  audit::change::ListUncomparedPartitions(last->fabric, fabric, audit.coverage);
+  tracking.losses = audit::change::FindLosses(
+      last->fabric, last->state.losses, fabric,
+      job.empty() ? std::vector<PortRef>() : FindJob(fabric, job).HostPorts(fabric));
+  audit::change::ListUncompared(last->fabric, fabric, audit.coverage);
   audit::AddFindings(audit::change::LossFindings(tracking.losses), audit.findings, audit.coverage);
   audit::MeasureExtents(fabric, audit.findings);
   audit::change::KeepLoopIds(earlier, audit.findings);
@@ -149,10 +151,17 @@ WaiverLimits LimitWaivers(const std::optional<StoredRun>& last, const Tracking& 
 
 RunState NextState(const Tracking& tracking, const audit::checks::AuditResult& audit,
                    const audit::causes::Events& events, const Waiving& waiving) {
+  // While stale routes still lead to what is gone, the loss gives their cause its name and its id.
+  std::set<std::string> causes_with_errors;
+  for (const Finding& finding : waiving.waived) {
+    if (finding.severity == audit::Severity::kError &&
+        !audit::kinds::Has(finding.kind, audit::kinds::kBaseline))
+      causes_with_errors.insert(finding.cause);
+  }
   std::set<std::string> retired;
   for (const Finding& finding : waiving.waived) {
     if (audit::kinds::Has(finding.kind, audit::kinds::kBaseline) &&
-        !waiving.Of(finding)->waiver.until)
+        !causes_with_errors.contains(finding.cause) && !waiving.Of(finding)->waiver.until)
       retired.insert(finding.id);
   }
   const bool partly_unread = std::ranges::any_of(audit.findings, &Finding::undecided) ||

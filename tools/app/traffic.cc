@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
 #include <numeric>
 #include <tuple>
@@ -9,6 +10,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "audit/core/host_classes.h"
 #include "audit/routing/flows.h"
 #include "audit/routing/ring_order.h"
 #include "fabric/hostlist.h"
@@ -120,6 +122,27 @@ std::string HostlistOfPorts(const Fabric& fabric, absl::Span<const PortRef> port
   return HostlistOf(fabric, nodes);
 }
 
+uint64_t CountBlocked(const Fabric& fabric, const routing::FlowSet& flows) {
+  const auto is_blocked = [&](routing::PortFlow flow) {
+    return audit::IsBlocked(fabric, flow.first, flow.second);
+  };
+  uint64_t blocked = std::ranges::count_if(flows.listed, is_blocked);
+  // All to all, one port stands for those with its keys.
+  std::map<std::vector<Pkey>, std::pair<PortRef, uint64_t>> alike;
+  for (const Host& host : flows.all_to_all) {
+    for (const Host::RailPort& end : host.ports) {
+      if (const PkeyTable* table = audit::PkeysOf(fabric, end.port))
+        ++alike.try_emplace(table->keys, end.port, 0).first->second.second;
+      for (const Host::RailPort& own : host.ports) blocked -= is_blocked({end.port, own.port});
+    }
+  }
+  for (const auto& [keys, from] : alike) {
+    for (const auto& [other_keys, to] : alike)
+      blocked += is_blocked({from.first, to.first}) ? from.second * to.second : 0;
+  }
+  return blocked;
+}
+
 // Fills in all but the worst links, the offer and the verdict.
 JobTraffic Weigh(const SwitchGraph& graph, const routing::FlowSet& flows) {
   const Fabric& fabric = graph.fabric();
@@ -127,6 +150,7 @@ JobTraffic Weigh(const SwitchGraph& graph, const routing::FlowSet& flows) {
   const PortLoads ports = LoadPorts(flows);
   JobTraffic traffic{.fabric = fabric,
                      .flows = loads.flows,
+                     .blocked = CountBlocked(fabric, flows),
                      .unreached = HostlistOfPorts(fabric, loads.unreached),
                      .even_flows = EvenSpread(graph, loads),
                      .line_rate = MedianRate(fabric, ports)};
@@ -141,7 +165,8 @@ JobTraffic Weigh(const SwitchGraph& graph, const routing::FlowSet& flows) {
     traffic.max_flows = std::max(traffic.max_flows, loads.by_channel[channel]);
   }
   // A flow that may not arrive has no rate to expect.
-  if (loads.flows[routing::Outcome::kDelivered] < loads.flows.total()) return traffic;
+  if (loads.flows[routing::Outcome::kDelivered] < loads.flows.total() || traffic.blocked > 0)
+    return traffic;
 
   std::optional<LinkFlows>& slowest = traffic.slowest;
   for (const auto& [port, load] : ports) {
@@ -177,10 +202,11 @@ std::vector<SharedLink> FindWorstLinks(const SwitchGraph& graph, const routing::
 
 std::optional<RingOffer> OfferRing(const SwitchGraph& graph, absl::Span<const Host> hosts,
                                    const JobTraffic& now) {
-  if (now.max_flows < 2) return {};
+  if (now.max_flows < 2 || !now.slowest) return {};
   const std::optional<std::vector<Host>> order = routing::FindBetterRing(graph, hosts);
   if (!order) return {};
   const JobTraffic then = Weigh(graph, {.listed = routing::RingFlows(*order)});
+  if (!then.slowest) return {};
   const double share = then.slowest->share_of_a_flow();
   // Fewer flows on a slower link are no gain.
   if (share < now.slowest->share_of_a_flow()) return {};
@@ -243,15 +269,16 @@ absl::StatusOr<JobTraffic> ModelTraffic(const Fabric& fabric, const Workload& wo
     traffic.gaps = TopologyGaps(fabric);
     std::ranges::move(LftGaps(fabric), std::back_inserter(traffic.gaps));
   }
-  traffic.verdict =
-      traffic.flows.broken() > 0 ? audit::Verdict::kFail : audit::Judge(traffic.findings, coverage);
+  traffic.verdict = traffic.flows.broken() + traffic.blocked > 0
+                        ? audit::Verdict::kFail
+                        : audit::Judge(traffic.findings, coverage);
   return traffic;
 }
 
 absl::StatusOr<JobTraffic> ReadAndModelTraffic(const SourceOptions& source,
                                                const Workload& workload) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Source> opened, OpenSource(source));
-  ASSIGN_OR_RETURN(const Fabric fabric, opened->Read({.mfts = false}));
+  ASSIGN_OR_RETURN(const Fabric fabric, opened->Read({.mfts = false, .pkeys = true}));
   return ModelTraffic(fabric, workload);
 }
 

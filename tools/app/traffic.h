@@ -64,6 +64,7 @@ struct JobTraffic {
   size_t hosts = 0;            // 0 for a file of flows
   std::string short_of_ports;  // Job::HostsShortOfPorts()
   routing::PairCounts flows;
+  uint64_t blocked = 0;   // flows whose ends share no partition
   std::string unreached;  // the hostlist of the broken flows' destinations
 
   // The rest counts delivered flows, on links between switches unless it says otherwise.

@@ -1,6 +1,8 @@
 #include "tools/app/waivers.h"
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -156,6 +158,25 @@ WaiverUse UseOf(const Waiving& waiving, const std::string& key, const Finding& f
   return use;
 }
 
+// Otherwise a cause whose errors and warnings are all waived would stay open for its notes.
+void MuteNotesOfWaivedCauses(absl::Span<const Finding* const> findings, Waiving& waiving) {
+  std::map<std::string, std::optional<WaiverUse>> by_cause;
+  for (const Finding* finding : findings) {
+    if (finding->severity == audit::Severity::kNote || finding->cause.empty()) continue;
+    const WaiverUse* use = waiving.Of(*finding);
+    if (use != nullptr && use->mutes()) {
+      by_cause.try_emplace(finding->cause, *use);
+    } else {
+      by_cause[finding->cause].reset();
+    }
+  }
+  for (const Finding* finding : findings) {
+    const auto cause = by_cause.find(finding->cause);
+    if (cause != by_cause.end() && cause->second)
+      waiving.uses.try_emplace(finding->id, *cause->second);
+  }
+}
+
 // `expiry` is the second field, and `rest` what follows it.
 absl::StatusOr<Waiver> ParseWaiver(absl::string_view expiry, absl::string_view rest) {
   Waiver waiver;
@@ -273,6 +294,7 @@ Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
       if (use.mutes() && (!kept.mutes() || kept.unbounded)) kept = use;
     }
   }
+  MuteNotesOfWaivedCauses(all, waiving);
   for (std::vector<Finding>* findings : lists) {
     for (Finding& finding : std::exchange(*findings, {})) {
       const WaiverUse* use = waiving.Of(finding);

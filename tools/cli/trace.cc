@@ -198,6 +198,7 @@ absl::StatusOr<ExitCode> TracePairs(const TraceOptions& options) {
       if (trace->outcome == routing::Outcome::kDelivered && !options.mlid)
         out << report::BlockedLine(fabric, trace->source, trace->last());
       tally.Add(trace->risk.empty() ? trace->outcome : routing::Outcome::kBlackHole);
+      if (!trace->doubt.empty()) tally.Add(routing::Outcome::kUnknown);
       return true;
     };
     for (const TracePair& typed : pairs) {

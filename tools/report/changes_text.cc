@@ -316,8 +316,9 @@ std::string DiffHeadline(const app::Diff& diff) {
   }
   if (warnings > 0) absl::StrAppend(&text, "; ", CountOf(warnings, "new warning"));
   text += LostPairsText(diff.changes);
-  return absl::StrCat(text, "; ", FormatCount(pairs.moved), " of ",
-                      CountOf(pairs.compared, "host pair"), " moved", JobHeadline(diff.after));
+  return absl::StrCat(
+      text, "; ", FormatCount(pairs.moved), " of ", CountOf(pairs.compared, "host pair"), " moved",
+      diff.after.audit.static_only ? "; static routes only" : "", JobHeadline(diff.after));
 }
 
 void WriteDiffText(std::ostream& out, const app::Diff& diff, const TextStyle& style) {

@@ -105,6 +105,7 @@ void WriteTrace(std::ostream& out, const Fabric& fabric, const audit::trace::Tra
   if (trace.outcome == routing::Outcome::kDelivered) {
     out << "To " << TraceEndText(fabric, trace.last(), style) << "\n";
     if (!trace.risk.empty()) out << "At risk with other choices: " << trace.risk << "\n";
+    if (!trace.doubt.empty()) out << "Unknown with other choices: " << trace.doubt << "\n";
   } else {
     out << TraceOutcomeName(trace.outcome) << ": " << trace.cause << "\n";
   }

@@ -35,6 +35,8 @@ std::string ExpectationText(const JobTraffic& traffic) {
   const std::string flows = CountOf(traffic.flows.total(), "flow");
   if (traffic.flows.broken() > 0)
     return absl::StrCat(FormatCount(traffic.flows.broken()), " of ", flows, " broken");
+  if (traffic.blocked > 0)
+    return absl::StrCat(FormatCount(traffic.blocked), " of ", flows, " blocked by partitions");
   if (const uint64_t unknown = traffic.flows[routing::Outcome::kUnknown])
     return absl::StrCat(FormatCount(unknown), " of ", flows, " unknown");
   if (!traffic.slowest) return "no flows";
@@ -124,6 +126,7 @@ Json JobTrafficJson(const JobTraffic& traffic) {
           {"host_count", traffic.hosts},
           {"flows", traffic.flows.total()},
           {"flows_broken", traffic.flows.broken()},
+          {"flows_blocked", traffic.blocked},
           {"flows_unknown", traffic.flows[routing::Outcome::kUnknown]},
           {"max_flows", traffic.max_flows},
           {"even_flows", traffic.even_flows},

@@ -66,11 +66,15 @@ bool SomeMapDrops(const Fabric& fabric, SlSet sls) {
 // A node that was asked for maps and gave none has an empty table.
 void ReportUnansweredSamples(const Fabric& fabric, AuditResult& result) {
   std::vector<PortRef> silent;
+  bool any_answered = false;
   for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
     const auto& maps = fabric.node(id).sl_to_vl;
     if (maps && maps->empty()) silent.push_back({id, PortNum(0)});
+    any_answered |= maps && !maps->empty();
   }
-  if (silent.empty()) return;
+  // The simulator has no maps to give if it serves files that hold none.
+  if (silent.empty() || (!any_answered && fabric.data().origin.kind == Origin::Kind::kSimulated))
+    return;
   Finding& finding = result.findings.emplace_back(
       FindingFor(kinds::kUnread, Severity::kWarning, fabric, silent, "lanes"));
   finding.undecided = true;

@@ -73,7 +73,8 @@ TEST(Partitions, CountsAndChangesEqualThoseOfEveryPair) {
     EXPECT_EQ(summary.blocked, pairs[false]);
     EXPECT_EQ(summary.unknown, pairs[std::nullopt]);
     std::map<std::string, uint64_t> reported;
-    for (const Finding& finding : change::FindPartitionChanges(before, {}, after).findings) {
+    for (const Finding& finding :
+         change::FindPartitionChanges(before, {}, after, after.host_ports()).findings) {
       reported[finding.kind] = finding.magnitude;
     }
     EXPECT_EQ(reported, changed);

@@ -223,6 +223,19 @@ TEST(Adaptive, ATraceShowsTheChoicesAndTheirRisk) {
   EXPECT_EQ(trace.risk, "spine1 has no entry");
 }
 
+TEST(Adaptive, ATraceTellsOfUnreadGroupsOffItsRoute) {
+  TestFabric net = TestFabric::LeafSpine(2, 2, 1).RouteShortestPaths();
+  net.data = sim::WithAdaptiveGroups(net.Build(), {.adaptive = true}).value().data();
+  const auto doubt = [&] {
+    return audit::trace::TraceTables(SwitchGraph(net.Build()), net.Ref("h0-0", 1),
+                                     net.LidOf("h1-0"))
+        .doubt;
+  };
+  EXPECT_EQ(doubt(), "");
+  net.data.adaptive.erase(net.GuidOf("spine1"));
+  EXPECT_EQ(doubt(), "the group of spine1 is unread");
+}
+
 TEST(Adaptive, GroupsAreInSnapshotsAndComparisons) {
   const Fabric sound = sim::BuildSimFabric("fat-tree:4,adaptive").value();
   std::ostringstream saved;

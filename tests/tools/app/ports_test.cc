@@ -182,6 +182,67 @@ TEST(PortNights, ClosedPairsStayOpenFindingsUntilTheKeysReturnOrAreWaived) {
   EXPECT_EQ(night("partitions=1"), "partition-opened new;");
 }
 
+// The exit code of a night, and the waiver line of its first cause, made to hold for ever.
+std::pair<int, std::string> WaivedNight(const TempDir& dir, const std::string& spec,
+                                        const std::string& waivers = "") {
+  const RunResult run =
+      RunIbaudit({"check", "--sim", spec, "--history", dir.Path("nights"), "--fail-on", "warning",
+                  "--waivers", dir.Write("waivers", waivers), "--json", "-"});
+  std::string line = run.Json().value("/causes/0/waiver_line"_json_pointer, "id 2027-01-01 {");
+  return {run.exit_code, line.replace(line.find(' '), sizeof("2027-01-01"), " never")};
+}
+
+TEST(PortNights, AWaiverForOneChangeOfKeysDoesNotCoverTheNext) {
+  const TempDir dir;
+  EXPECT_EQ(WaivedNight(dir, "fat-tree:4,partitions=1").first, 0);
+  const auto [exit_code, line] = WaivedNight(dir, "fat-tree:4,partitions=2");
+  EXPECT_EQ(exit_code, 1);
+  EXPECT_EQ(WaivedNight(dir, "fat-tree:4,partitions=2", line).first, 0);
+  EXPECT_EQ(WaivedNight(dir, "fat-tree:4,partitions=4", line).first, 1);
+}
+
+TEST(PortNights, AHostThatWasAwayIsHeldToItsOldKeys) {
+  const TempDir dir;
+  PortNight(dir, "", {"--sim", "chain:3,partitions=1"});
+  PortNight(dir, "", {"--sim", "chain:2,partitions=1"});
+  EXPECT_EQ(PortNight(dir, "partition-closed", {"--sim", "chain:3,partitions=2"}),
+            "partition-closed new;");
+}
+
+TEST(PortNights, AWaiverForACablesErrorsDoesNotCoverALowerRate) {
+  const TempDir dir;
+  const std::string line = RunIbaudit({"check", "--sim", "chain:2,bad-cables=1,seed=2",
+                                       "--counters-over", "10m", "--json", "-"})
+                               .Json()["causes"][0]["waiver_line"];
+  const std::string id = line.substr(0, line.find(' '));
+  const std::string forever = id + " never " + line.substr(line.find('{'));
+  nlohmann::json slow = RunIbaudit({"check", "--sim", "chain:2,slow-links=1,seed=2", "--waivers",
+                                    dir.Write("waivers", forever), "--json", "-"})
+                            .Json();
+  EXPECT_EQ(slow["causes"][0]["id"], id);
+  EXPECT_EQ(slow["waived"].size(), 0);
+}
+
+TEST(PortReports, AJobHearsOfItsOwnBlockedPairsAlone) {
+  const std::string spec = "fat-tree:4,partitions=2";
+  const auto diff = [&](const char* hosts) {
+    return RunIbaudit({"diff", "sim:fat-tree:4,partitions=1", "sim:" + spec, "--hosts", hosts});
+  };
+  EXPECT_EQ(diff("h0-0-[0-1]").exit_code, 0);
+  EXPECT_THAT(diff("h1-0-0,h3-0-0").out, HasSubstr("partitions now block 2 host pairs"));
+  for (const auto& [pattern, blocked] : {std::pair("ring", 2), {"all-to-all", 8}}) {
+    const RunResult run = RunIbaudit({"traffic", "--sim", spec, "--hosts", "h[1,3]-0-[0-1]",
+                                      "--pattern", pattern, "--json", "-"});
+    EXPECT_EQ(run.exit_code, 1);
+    EXPECT_EQ(run.Json()["traffic"]["flows_blocked"], blocked);
+  }
+}
+
+TEST(PortReports, CountersThatTheInputLacksAreUnread) {
+  EXPECT_EQ(RunIbaudit({"check", SourcePath("tests/data/cases/healthy"), "--counters"}).exit_code,
+            3);
+}
+
 TEST(PortNights, ABadCableIsFixedOnlyOnceItsCountersCouldHaveGrown) {
   const TempDir dir;
   const auto night = [&](int minutes, const char* flag = "--counters") {

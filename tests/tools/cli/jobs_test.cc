@@ -257,5 +257,23 @@ TEST_F(JobCommands, TraceFollowsEachRail) {
   EXPECT_EQ(run.out, by_lids("mlx5_0") + by_lids("mlx5_1"));
 }
 
+TEST_F(JobCommands, ADrainLeavesNoPairAtRisk) {
+  for (const std::string fabric : {"adaptive-holes=2", "adaptive-loops=2"}) {
+    const std::string check = "check --sim fat-tree:4," + fabric;
+    const std::string hosts = Report(check + " --drain drain.txt")["drain"]["hosts"];
+    ASSERT_NE(hosts, "");
+    EXPECT_EQ(
+        Report(absl::StrCat(check, " --without ", hosts))["adaptive"]["host_pairs"]["at_risk"], 0);
+  }
+}
+
+TEST_F(JobCommands, GroupsAndAnLmcAddOnlyTheLinksThatTheJobMayTake) {
+  for (const std::string spread : {"adaptive", "lmc=1"}) {
+    const std::string check = "check --fail-on warning --sim fat-tree:4,slow-links=1," + spread;
+    EXPECT_EQ(Run(check + " --hosts h3-0-0,h3-1-0").exit_code, 0) << spread;
+    EXPECT_EQ(Run(check + " --hosts h[0-3]-[0-1]-[0-1]").exit_code, 1) << spread;
+  }
+}
+
 }  // namespace
 }  // namespace ibaudit::cli

@@ -39,5 +39,10 @@ TEST(Release, AHistoryAndItsWaiversCarryOn) {
   EXPECT_EQ(repaired["history"]["fixed"].size(), 2);
 }
 
+TEST(Release, TheSimulatorStillServesFilesWithoutLanes) {
+  const RunResult run = RunIbaudit({"check", "--sim", SourcePath("tests/data/cases/healthy")});
+  EXPECT_EQ(run.exit_code, 0) << run;
+}
+
 }  // namespace
 }  // namespace ibaudit::cli
