@@ -115,7 +115,7 @@ class SiteFinder {
     return port && place.port && !routing::LinkFault(fabric_, *port);
   }
 
-  int AddSite(absl::string_view kind, std::vector<Place> places, std::string message,
+  int AddSite(absl::string_view kind, const std::vector<Place>& places, std::string message,
               absl::string_view fix) {
     const int site = sites_.Add({EventId(kind, places),
                                  {.kind = std::string(kind),

@@ -84,6 +84,7 @@ Finding RiskFinding(const SwitchGraph& graph, const Choices& choices, const Rout
   finding.sources =
       lister.Describe(victims.CountSources(graph), [&] { return victims.ListSources(graph); });
   std::vector<NodeId> owners;
+  owners.reserve(victims.lids.size());
   for (const Lid other : victims.lids) owners.push_back(graph.FindDestination(other)->owner.node);
   finding.destinations = lister.Describe(owners);
   return finding;

@@ -131,18 +131,19 @@ void ForEachGroupOfHosts(const Fabric& fabric, absl::Span<const PortRef> hosts, 
 }
 
 void ReportIsolated(const Fabric& fabric, absl::Span<const PortRef> isolated, Findings& findings) {
-  ForEachGroupOfHosts(fabric, isolated, [&](absl::Span<const PortRef> hosts, std::string who) {
-    Finding& finding = findings.emplace_back(
-        FindingFor(kinds::kPartitionIsolated, Severity::kWarning, fabric, hosts));
-    finding.message = absl::StrCat(who, " may talk to no host but the SM's");
-    finding.sources = NodeList(fabric, hosts);
-    if (hosts.size() == 1) {
-      finding.details = {{"holds", FormatPkeys(PkeysOf(fabric, hosts[0])->keys)},
-                         {"port GUID", FormatGuid(fabric.port(hosts[0]).guid)}};
-    }
-    finding.details.push_back(
-        {"fix", "add the port GUID to a partition that has another, full member"});
-  });
+  ForEachGroupOfHosts(
+      fabric, isolated, [&](absl::Span<const PortRef> hosts, const std::string& who) {
+        Finding& finding = findings.emplace_back(
+            FindingFor(kinds::kPartitionIsolated, Severity::kWarning, fabric, hosts));
+        finding.message = absl::StrCat(who, " may talk to no host but the SM's");
+        finding.sources = NodeList(fabric, hosts);
+        if (hosts.size() == 1) {
+          finding.details = {{"holds", FormatPkeys(PkeysOf(fabric, hosts[0])->keys)},
+                             {"port GUID", FormatGuid(fabric.port(hosts[0]).guid)}};
+        }
+        finding.details.push_back(
+            {"fix", "add the port GUID to a partition that has another, full member"});
+      });
 }
 
 // What partitions.conf gives each host port.
@@ -208,14 +209,15 @@ class KeyMismatches {
       if (!missing.empty()) parts.push_back("lacks " + FormatPkeys(missing));
       if (!extra.empty()) parts.push_back("has " + FormatPkeys(extra));
       const std::string how = absl::StrJoin(parts, " and ");
-      ForEachGroupOfHosts(fabric, all, [&](absl::Span<const PortRef> hosts, std::string who) {
-        Finding& finding =
-            findings.emplace_back(FindingFor(kinds::kPartitionMismatch, Severity::kError, fabric,
-                                             hosts, config != nullptr ? "file " + how : how));
-        finding.message = absl::StrCat(who, " ", how, ", unlike ",
-                                       config != nullptr ? config->source : "its switch port");
-        Complete(fabric, hosts, config != nullptr, finding);
-      });
+      ForEachGroupOfHosts(
+          fabric, all, [&](absl::Span<const PortRef> hosts, const std::string& who) {
+            Finding& finding = findings.emplace_back(
+                FindingFor(kinds::kPartitionMismatch, Severity::kError, fabric, hosts,
+                           config != nullptr ? "file " + how : how));
+            finding.message = absl::StrCat(who, " ", how, ", unlike ",
+                                           config != nullptr ? config->source : "its switch port");
+            Complete(fabric, hosts, config != nullptr, finding);
+          });
     }
   }
 

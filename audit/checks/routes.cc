@@ -214,7 +214,7 @@ void NameVictims(const SwitchGraph& graph, absl::Span<const routing::Victims> vi
       [&](size_t i) {
         findings[i].sources = lister.Describe(admitted[i].first, victims[i].CountSources(graph),
                                               [&] { return victims[i].ListSources(graph); });
-        const std::vector<NodeId> nodes = owners(victims[i]);
+        std::vector<NodeId> nodes = owners(victims[i]);
         findings[i].destinations =
             lister.Describe(admitted[i].second, nodes.size(), [&] { return nodes; });
       },

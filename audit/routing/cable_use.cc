@@ -1,6 +1,7 @@
 #include "audit/routing/cable_use.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace ibaudit::routing {
@@ -85,9 +86,9 @@ void CableUse::FindBridges() {
         }
       }
     }
-    for (auto at = order.rbegin(); at != order.rend(); ++at) {
-      tree[*at].hosts += routing_.whole().graph().hosts(*at).size();
-      if (*at != root) tree[tree[*at].parent].hosts += tree[*at].hosts;
+    for (const SwitchIndex at : std::views::reverse(order)) {
+      tree[at].hosts += routing_.whole().graph().hosts(at).size();
+      if (at != root) tree[tree[at].parent].hosts += tree[at].hosts;
     }
     for (const SwitchIndex at : order) {
       if (at == root || tree[at].on_cycle) continue;

@@ -1,6 +1,7 @@
 #include "audit/routing/flows.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/container/btree_map.h"
 #include "audit/routing/route_tree.h"
@@ -159,8 +160,8 @@ void AddInflow(const SwitchGraph& graph, const Inflow& inflow, FlowTree& tree, F
   if (walkable) {
     tree.Walk(inflow, *destination);
     const absl::Span<const SwitchIndex> order = tree.downstream_first();
-    for (auto at = order.rbegin(); at != order.rend(); ++at) {
-      const FlowTree::Visit& visit = tree[*at];
+    for (const SwitchIndex at : std::views::reverse(order)) {
+      const FlowTree::Visit& visit = tree[at];
       if (visit.outcome != Outcome::kDelivered || visit.next == kNoSwitch) {
         counts[visit.outcome] += visit.flows;
         continue;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numeric>
 #include <random>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -155,8 +156,7 @@ class RingSearch {
         continue;
       }
       std::swap(order_[a], order_[b]);
-      for (auto old = replaced.rbegin(); old != replaced.rend(); ++old)
-        Replace(old->first, std::move(old->second));
+      for (auto& old : std::views::reverse(replaced)) Replace(old.first, std::move(old.second));
     }
   }
 

@@ -97,8 +97,8 @@ class FarColumns {
     const uint64_t state = Word(at + state_);
     const bool is_static = state == Word("Static  ");
     if (misfit != 0 || std::memcmp(at, "0x", 2) != 0 ||
-        !(is_static || state == Word("Free    ") || state == Word("Bounded ") ||
-          state == Word("HBF     "))) {
+        (!is_static && state != Word("Free    ") && state != Word("Bounded ") &&
+         state != Word("HBF     "))) {
       return {};
     }
     const char* end = at + port_;

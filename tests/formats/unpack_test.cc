@@ -48,11 +48,10 @@ TEST(Unpack, EveryFormGivesWhatThePlainFilesGive) {
         "gzip d/*; cat d/* >x", "gzip <snapshot >x", "tar czf x snapshot", "tar cf x snapshot d",
         "cat d/* | iconv -t UTF-16 >x",
         R"({ printf '\xfe\xff'; cat d/* | iconv -t UTF-16BE; } | gzip >x)",
-        "head -c 99999 /dev/zero >d/zeros; echo hello >d/notes; : >d/empty; ln -s no d/link; tar "
-        "cf x d",
+        "head -c 99999 /dev/zero >d/zeros; echo hi >d/notes; : >d/empty; ln -s no d/l; tar cf x d",
         "sed s/001/003/ d/opensm.fdbs >d/._opensm.fdbs; tar cf x d",
-        "{ echo '$ dump'; yes 'ibwarn: [1] failed' | head -5000; cat d/*cfdbs; } >log; mv log "
-        "d/*cfdbs; mv d x"}) {
+        R"({ echo '$ dump'; yes 'ibwarn: [1] failed' | head -5000; cat d/*cfdbs; } >log
+           mv log d/*cfdbs; mv d x)"}) {
     const absl::StatusOr<Fabric> fabric = Packed(script).Load("x");
     ASSERT_TRUE(fabric.ok()) << script << fabric.status();
     const Checked checked(*fabric);

@@ -135,6 +135,7 @@ std::vector<Detail> DiffColumn(const app::CheckReport& side) {
   const FabricCounts& counts = side.fabric.counts();
   const routing::PairCounts& pairs = side.audit.unicast.host_pairs;
   std::vector<Finding> summaries;
+  summaries.reserve(side.causes.size());
   for (const app::ListedCause& cause : side.causes)
     summaries.push_back({.severity = cause.summary.severity});
   const std::string findings = CountBySeverity(summaries);

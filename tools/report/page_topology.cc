@@ -109,7 +109,7 @@ class TopologyMarker {
   }
 
   void MarkPlace(const app::ListedCause& cause, size_t number, const audit::Finding& finding,
-                 audit::Place place, int gone) {
+                 const audit::Place& place, int gone) {
     std::optional<PortRef> end = audit::change::FindPlace(fabric_, place);
     if (!end) return;
     // A host's cable is drawn at its switch.

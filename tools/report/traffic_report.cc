@@ -25,7 +25,7 @@ std::string FlowLinkText(const Fabric& fabric, const LinkFlows& link) {
 }
 
 std::string LinkLoadText(const JobTraffic& traffic, const LinkFlows& link) {
-  const std::string flows = CountOf(link.flows, "flow");
+  std::string flows = CountOf(link.flows, "flow");
   if (link.capacity == 1) return flows;
   return absl::StrFormat("%s on %g Gb/s", flows, link.capacity * traffic.line_rate);
 }

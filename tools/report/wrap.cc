@@ -36,7 +36,7 @@ Breaks BreaksOfWords(absl::string_view text, size_t first, size_t last, size_t r
   for (size_t end = first; first < last; first = ++end) {
     end = std::min(text.find(' ', first), text.size());
     for (size_t i = first; end - first + 10 > room && i + 1 < std::min(end, last); ++i) {
-      if (text[i] == ',' && !(absl::ascii_isdigit(text[i + 1]) && end - first < 16))
+      if (text[i] == ',' && (!absl::ascii_isdigit(text[i + 1]) || end - first >= 16))
         breaks.push_back(i + 1);
     }
     if (end < last) breaks.push_back(end);

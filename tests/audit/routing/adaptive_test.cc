@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "audit/change/fabric_changes.h"
 #include "audit/checks/audit.h"
