@@ -274,8 +274,8 @@ class SiteFinder {
     for (auto& [site, names] : machines) AddVictims(std::move(names), sites_[site].event);
   }
 
-  int AddMisplaced(std::vector<Place> places, std::string message, absl::string_view fix) {
-    const int site = AddSite(kPlugsMoved, std::move(places), std::move(message), fix);
+  int AddMisplaced(const std::vector<Place>& places, std::string message, absl::string_view fix) {
+    const int site = AddSite(kPlugsMoved, places, std::move(message), fix);
     sites_[site].misplaced = true;
     return site;
   }
