@@ -230,7 +230,7 @@ TEST(Drain, LeavesNoBrokenPairAndTakesAtMostTwiceTheFewest) {
     for (const int host : drain) ASSERT_FALSE(covers(set ^ 1U << host)) << "seed " << seed;
     drained += drain.size();
   }
-  EXPECT_GT(drained, 30);
+  EXPECT_GT(drained, RunCount(30, 1000));
 }
 
 TEST(Drain, TakesALostDestinationAndNotItsSenders) {

@@ -366,7 +366,9 @@ TEST(RoutesProperty, LanesGiveACycleExactlyWhereANaiveWalkHasOne) {
     EXPECT_EQ(found, HasCycleNaively(successors));
     if (found || result.lanes_break_cycle) seen.insert(found);
   });
-  EXPECT_EQ(seen.size(), 2) << "lanes should break some cycles and leave others";
+  // The few seeds of a sanitized run need not show both.
+  EXPECT_GE(seen.size(), kThinning == 1 ? 2 : 1)
+      << "lanes should break some cycles and leave others";
 }
 
 TEST(RoutesProperty, OneThreadAndManyGiveTheSameFindings) {
