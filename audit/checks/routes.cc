@@ -193,7 +193,7 @@ std::vector<DamagingFault> ChooseFaults(absl::Span<const DamagingFault> damage,
   return chosen;
 }
 
-void NameVictims(const SwitchGraph& graph, absl::Span<const routing::Victims> victims,
+void NameVictims(const routing::SwitchGraph& graph, absl::Span<const routing::Victims> victims,
                  Findings& findings) {
   const auto owners = [&](const routing::Victims& of_one) {
     std::vector<NodeId> nodes;
