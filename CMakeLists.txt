@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the release build")
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each layer as one unit")
-project(ibaudit VERSION 0.1.0 DESCRIPTION "Route auditor for InfiniBand" LANGUAGES CXX)
+project(ibaudit VERSION 0.2.0 DESCRIPTION "Route auditor for InfiniBand" LANGUAGES CXX)
 
 option(IBAUDIT_TESTS "Build the tests" OFF)
 option(IBAUDIT_BENCHMARKS "Build the benchmarks" OFF)

@@ -1,11 +1,5 @@
 # Turns the --help of one `command` into a section of the man page.
 
-function roff(text) {
-  gsub(/\\/, "\\e", text)
-  gsub(/-/, "\\-", text)
-  return "\\&" text
-}
-
 function end_block() {
   if (block == "verbatim") print ".fi"
   block = ""

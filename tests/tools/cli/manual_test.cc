@@ -1,15 +1,16 @@
-// The manual keeps up with the program: its kinds of finding, and its JSON fields.
+// The manual keeps up with the program: its kinds of finding, its links and its JSON fields.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
+#include <filesystem>
+#include <regex>
 #include <set>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/run.h"
 
@@ -20,28 +21,52 @@ std::string ReadProjectFile(absl::string_view path) {
   return ReadFile(absl::StrCat(SourcePath(""), path));
 }
 
-// What stands between pairs of `quote`.
-std::vector<std::string> QuotedParts(const std::string& text, char quote) {
-  const std::vector<std::string> parts = absl::StrSplit(text, quote);
-  std::vector<std::string> quoted;
-  for (size_t i = 1; i < parts.size(); i += 2) quoted.push_back(parts[i]);
-  return quoted;
+// The first group of each match of `pattern`.
+std::set<std::string> Captures(const std::string& text, const char* pattern) {
+  const std::regex regex(pattern);
+  return {std::sregex_token_iterator(text.begin(), text.end(), regex, 1),
+          std::sregex_token_iterator()};
 }
 
-TEST(Manual, HasARowForEveryKindOfFinding) {
-  std::string first_cells;
-  for (const char* page : {"docs/findings.md", "docs/adaptive.md", "docs/cabling.md"}) {
-    for (absl::string_view line : absl::StrSplit(ReadProjectFile(page), '\n')) {
-      if (absl::StartsWith(line, "| "))
-        absl::StrAppend(&first_cells, line.substr(0, line.find('|', 1)));
+// The man page takes its list from docs/findings.md, so this covers both.
+TEST(Manual, ListsEveryKindOfFindingAndNoOther) {
+  const TempDir dir;
+  const RunResult made =
+      RunProgram({SourcePath("tools/install/manual.sh"), IbauditPath(), dir.Path("page.gz")});
+  ASSERT_EQ(made.exit_code, 0) << made;
+  const std::string page = absl::StrReplaceAll(RunProgram({"gzip", "-dc", dir.Path("page.gz")}).out,
+                                               {{"\\-", "-"}, {"\\&", ""}});
+  const std::set<std::string> kinds =
+      Captures(ReadProjectFile("audit/core/kinds.h"), R"re(Define\("([a-z-]+)")re");
+  ASSERT_GT(kinds.size(), 60);
+  EXPECT_THAT(Captures(page, R"(\.TP\n\\fB([a-z-]+)\\fR \((error|warning|note|undecided))"),
+              testing::ContainerEq(kinds));
+}
+
+TEST(Manual, LinksLeadToAFileAndAHeading) {
+  std::set<std::filesystem::path> pages = {SourcePath("README.md"), SourcePath("CHANGELOG.md")};
+  for (const auto& entry : std::filesystem::directory_iterator(SourcePath("docs"))) {
+    if (entry.path().extension() == ".md") pages.insert(entry.path());
+  }
+  int links = 0;
+  for (const std::filesystem::path& page : pages) {
+    for (const std::string& link : Captures(ReadFile(page), R"(\]\(([^):]+)\))")) {
+      SCOPED_TRACE(absl::StrCat(page.filename().string(), ": ", link));
+      ++links;
+      const std::pair<std::string, std::string> parts = absl::StrSplit(link, '#');
+      const std::string text =
+          ReadFile(parts.first.empty() ? page : page.parent_path() / parts.first);
+      if (parts.second.empty()) continue;
+      std::set<std::string> anchors;
+      for (const std::string& heading : Captures(text, "\n#+ (.*)")) {
+        anchors.insert(absl::StrReplaceAll(
+            absl::AsciiStrToLower(heading),
+            {{" ", "-"}, {"`", ""}, {"'", ""}, {",", ""}, {".", ""}, {"?", ""}}));
+      }
+      EXPECT_THAT(anchors, testing::Contains(parts.second));
     }
   }
-  const std::vector<std::string> strings = QuotedParts(ReadProjectFile("audit/core/kinds.h"), '"');
-  ASSERT_GT(strings.size(), 10);
-  for (const std::string& kind : strings) {
-    if (absl::EndsWith(kind, ".h")) continue;
-    EXPECT_TRUE(absl::StrContains(first_cells, "`" + kind + "`")) << kind;
-  }
+  EXPECT_GT(links, 50);
 }
 
 TEST(Manual, NamesEveryJsonField) {
@@ -67,9 +92,9 @@ TEST(Manual, NamesEveryJsonField) {
   ASSERT_EQ(reports.err, "");
 
   std::set<std::string> named;
-  for (const char* page : {"json", "cabling", "discovery-benchmark", "nightly"}) {
+  for (const char* page : {"json", "cabling", "discovery-benchmark", "snapshots"}) {
     for (const std::string& code :
-         QuotedParts(ReadProjectFile(absl::StrCat("docs/", page, ".md")), '`')) {
+         Captures(ReadProjectFile(absl::StrCat("docs/", page, ".md")), "`([^`\n]+)`")) {
       for (absl::string_view word : absl::StrSplit(code, absl::ByAnyChar(".[]")))
         named.emplace(word);
     }
