@@ -1,7 +1,7 @@
-// The lines of a text as people save it: LF, CRLF or CR, a byte-order mark, no final newline. No
-// other code knows how lines end.
+// The lines of a text as people save it: LF, CRLF or CR, no final newline, and the marks that
+// terminals and editors leave. No other code knows how lines end.
 //
-//   LineReader lines(name, bytes);
+//   LineReader lines(name, text);  // a PlainText()
 //   while (const std::optional<Line> line = lines.Next()) {
 //     if (!Parse(line->text)) return absl::InvalidArgumentError(AtLine(name, line->number, "..."));
 //   }
@@ -60,7 +60,7 @@ class PieceReader {
   explicit PieceReader(Input& input);
 
   // The next piece, within `buffer`, which is over twice kMaxLineBytes. Empty at the end.
-  absl::StatusOr<absl::string_view> Next(absl::Span<char> buffer);
+  absl::StatusOr<absl::Span<char>> Next(absl::Span<char> buffer);
 
  private:
   Input& input_;
@@ -68,8 +68,11 @@ class PieceReader {
   std::string rest_;
 };
 
-// What an editor or a spreadsheet saved, with LF line ends, no byte-order marks, and spaces for the
-// no-break spaces that come with pasting.
+// Takes a terminal's colour codes and other control sequences out of `bytes`, and byte-order marks
+// and zero-width spaces too, and turns no-break spaces into spaces. Returns what is left of them.
+absl::string_view WithoutPasteMarks(absl::Span<char> bytes);
+
+// What an editor or a spreadsheet saved, with LF line ends and WithoutPasteMarks().
 std::string PlainText(absl::string_view bytes);
 
 // "opensm.fdbs:12: message", with `name` made printable.

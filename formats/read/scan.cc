@@ -121,6 +121,7 @@ class LineDispatcher {
 
 struct Piece {
   std::unique_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(kPieceBytes);
+  absl::Span<char> bytes;
   absl::string_view text;
   LftRowFinder finder;
   absl::Span<const LftRows> rows;
@@ -129,7 +130,7 @@ struct Piece {
 
 absl::Status ScanText(Input& input, FileContents& file) {
   PieceReader reader(input);
-  absl::StatusOr<absl::string_view> next;
+  absl::StatusOr<absl::Span<char>> next;
   LineDispatcher dispatcher(file);
   // The last stage is in order, so pieces fall free in the order in which they were taken.
   std::vector<std::optional<Piece>> pieces(
@@ -141,12 +142,13 @@ absl::Status ScanText(Input& input, FileContents& file) {
   const auto read = [&](tbb::flow_control& flow) {
     std::optional<Piece>& piece = pieces[taken++ % pieces.size()];
     if (!piece) piece.emplace();
-    next = failed ? "" : reader.Next({piece->buffer.get(), kPieceBytes});
-    piece->text = next.value_or("");
-    if (piece->text.empty()) flow.stop();
+    next = failed ? absl::Span<char>() : reader.Next({piece->buffer.get(), kPieceBytes});
+    piece->bytes = next.value_or(absl::Span<char>());
+    if (piece->bytes.empty()) flow.stop();
     return &*piece;
   };
   const auto find_rows = [](Piece* piece) {
+    piece->text = WithoutPasteMarks(piece->bytes);
     piece->rows = piece->finder.Find(piece->text);
     piece->may_hold_errors = MayHoldErrorLines(piece->text);
     return piece;
@@ -154,7 +156,7 @@ absl::Status ScanText(Input& input, FileContents& file) {
   const auto dispatch = [&](const Piece* piece) {
     if (piece->may_hold_errors) ReadErrorLines(piece->text, dispatcher.next_line(), file);
     if (status.ok()) status = dispatcher.Read(piece->text, piece->rows);
-    if (status.ok() && input.is_stream()) status = dispatcher.RequireProgress(piece->text.size());
+    if (status.ok() && input.is_stream()) status = dispatcher.RequireProgress(piece->bytes.size());
     failed = !status.ok();
   };
   using Mode = tbb::filter_mode;

@@ -145,8 +145,8 @@ TEST(Unpack, LimitsCountUnpackedBytes) {
 }
 
 TEST(RefuseFiles, AndShowTheLineUnlessItCouldHoldAKey) {
-  EXPECT_THAT(LoadError({{"f", "# note\n\nnode1: \x1b[1mSwitch\n"}}),
-              HasSubstr("In f, line 3 is \"node1: \\x1b[1mSwitch\""));
+  EXPECT_THAT(LoadError({{"f", "# note\n\nnode1: \bSwitch\n"}}),
+              HasSubstr("In f, line 3 is \"node1: \\x08Switch\""));
   for (const char* line : {"m_key 4711", "0x2 0x4711", "4711", "x,00004711,y", "1,2,4711"}) {
     EXPECT_THAT(LoadError({{"f", line}}), Not(HasSubstr("4711")));
     EXPECT_THAT(ParseNodeNameMap({"f", line}).status().ToString(), Not(HasSubstr("4711")));

@@ -7,6 +7,7 @@
 
 #include "audit/core/extent.h"
 #include "fabric/hostlist.h"
+#include "formats/lines.h"
 
 namespace ibaudit::app {
 namespace {
@@ -21,7 +22,7 @@ TEST(Waivers, AreTheSameHoweverTheyAreTyped) {
         "\xEF\xBB\xBFversion 1\r\n# a comment\r\n\r\n  Slow-Link-5D\t2027-3-1\ton order, #47 \r\n",
         "id,expires,reason\n\"slow-link-5d\",\"2027-03-01\",\"on order, #47\",,\n,,\n",
         "slow-link-5d; 2027-03-01; on order, #47\nslow-link-5d 2020-01-01 old\n"}) {
-    EXPECT_EQ(ParseWaivers("w", text).value(), expected) << text;
+    EXPECT_EQ(ParseWaivers("w", formats::PlainText(text)).value(), expected) << text;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
+#include "formats/lines.h"
 #include "tests/support/lab.h"
 #include "tests/support/run.h"
 #include "tools/cli/flags.h"
@@ -22,7 +23,7 @@ TEST(IbdiagConf, ReadsTheFileAsPeopleSaveIt) {
         "\xEF\xBB\xBF"
         "CA = mlx5_2 # the second\r\n\r\n#Port=1\r\n\tPort=2\r\nMLX_EPI=false\r\n"
         "timeout=9\r\ntimeout=50\r\nm_key=\r\nm_key=0XFEDCBA9876543210\r\nsa_key=8"}) {
-    EXPECT_EQ(app::ParseIbdiagConf("conf", text).value(), expected) << text;
+    EXPECT_EQ(app::ParseIbdiagConf("conf", formats::PlainText(text)).value(), expected) << text;
   }
 }
 
