@@ -1,12 +1,15 @@
 #include "fabric/hosts.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
@@ -41,6 +44,11 @@ std::optional<NodeId> NodeWithGuid(const Fabric& fabric, absl::string_view name)
   Guid guid;
   if (!absl::StartsWithIgnoreCase(name, "0x") || !absl::SimpleHexAtoi(name, &guid.value)) return {};
   return fabric.FindNode(guid);
+}
+
+bool HasSeveralDomains(const auto& namesakes) {
+  const auto first = namesakes.upper_bound({"", std::numeric_limits<int>::max()});
+  return first != namesakes.end() && first->first != namesakes.rbegin()->first;
 }
 
 }  // namespace
@@ -100,46 +108,74 @@ void Hosts::AddMachines(const std::string& key,
     if (only_domain.empty()) only_domain = domain;
     several |= !domain.empty() && domain != only_domain;
   }
-  std::vector<Spelling>& spellings = by_key_[key];
+  Namesakes& machines = by_key_[key];
   for (const auto& [id, name] : named) {
     const Node& node = fabric_.node(id);
     const std::string domain = several ? DomainOf(name) : only_domain;
-    auto spelling = std::ranges::find(spellings, domain, &Spelling::domain);
-    if (spelling == spellings.end()) {
-      spelling = spellings.insert(spelling, {domain, static_cast<int>(hosts_.size())});
+    auto machine = machines.lower_bound({domain, 0});
+    if (machine == machines.end() || machine->first != domain) {
+      machine = machines.emplace(domain, static_cast<int>(hosts_.size())).first;
       Host& host = hosts_.emplace_back(Host{several ? name : std::string(WithoutDomain(name))});
       host.has_usable_name = IsSlurmName(host.name) && !absl::StartsWith(host.name, "0x");
     }
-    host_of_node_[id.value] = spelling->host;
+    host_of_node_[id.value] = machine->second;
     if (!node.label.empty() && !IsFactoryName(node.description)) {
-      std::vector<int>& described = by_description_[HostKey(node.description)];
-      if (described.empty() || described.back() != spelling->host)
-        described.push_back(spelling->host);
+      by_description_[HostKey(node.description)].emplace(DomainOf(FirstWord(node.description)),
+                                                         machine->second);
     }
     for (int number = 1; number <= node.port_count(); ++number) {
       if (!node.ports[number].peer) continue;
-      hosts_[spelling->host].ports.push_back({{id, PortNum(number)}, std::string(RailOf(node))});
+      hosts_[machine->second].ports.push_back({{id, PortNum(number)}, std::string(RailOf(node))});
     }
   }
+}
+
+const Hosts::Namesakes* Hosts::NamesakesOf(absl::string_view name) const {
+  if (FirstWord(name) != name) return nullptr;
+  const std::string key = HostKey(name);
+  for (const auto* index : {&by_key_, &by_description_}) {
+    if (const auto found = index->find(key); found != index->end()) return &found->second;
+  }
+  return nullptr;
 }
 
 std::vector<int> Hosts::Find(absl::string_view name) const {
   if (const auto node = NodeWithGuid(fabric_, name); node && IndexOf(*node) != kNone)
     return {IndexOf(*node)};
-  if (FirstWord(name) != name) return {};
-  const std::string key = HostKey(name);
-  const auto spellings = by_key_.find(key);
-  if (spellings == by_key_.end()) {
-    const auto described = by_description_.find(key);
-    return described == by_description_.end() ? std::vector<int>() : described->second;
-  }
+  const Namesakes* namesakes = NamesakesOf(name);
+  if (namesakes == nullptr) return {};
+  absl::btree_set<int> found;
+  const auto add_those_of = [&](const std::string& domain) {
+    for (auto at = namesakes->lower_bound({domain, 0});
+         at != namesakes->end() && at->first == domain; ++at) {
+      found.insert(at->second);
+    }
+  };
   const std::string domain = DomainOf(name);
-  std::vector<int> found;
-  for (const Spelling& spelling : spellings->second) {
-    if (spelling.domain == domain) return {spelling.host};
-    if (spelling.domain.empty() || domain.empty()) found.push_back(spelling.host);
+  add_those_of(domain);
+  if (!found.empty() && HasSeveralDomains(*namesakes)) return {found.begin(), found.end()};
+  if (domain.empty()) {
+    for (const auto& namesake : *namesakes) found.insert(namesake.second);
+  } else {
+    add_those_of("");
   }
-  return found;
+  return {found.begin(), found.end()};
+}
+
+absl::Status Hosts::RequireDomain(absl::string_view name) const {
+  constexpr size_t kMostNamed = 8;
+  const Namesakes* namesakes = NamesakesOf(name);
+  if (namesakes == nullptr || !DomainOf(name).empty() || namesakes->begin()->first.empty() ||
+      !HasSeveralDomains(*namesakes)) {
+    return absl::OkStatus();
+  }
+  absl::btree_set<std::string> names;
+  for (const auto& namesake : *namesakes) names.insert(HostKey(name) + namesake.first);
+  std::vector<std::string> named(names.begin(), names.end());
+  named.resize(std::min(named.size(), kMostNamed));
+  return absl::InvalidArgumentError(Printable(absl::StrCat(
+      name, " is the name of ", CountOf(names.size(), "host"), " (", absl::StrJoin(named, ", "),
+      named.size() < names.size() ? ", ..." : "", "): give it with its domain")));
 }
 
 std::vector<PortRef> Job::HostPorts(const Fabric& fabric) const {
@@ -188,6 +224,7 @@ Job FindJob(const Fabric& fabric, absl::Span<const std::string> names) {
   for (const std::string& name : names) {
     const std::vector<int> found = hosts.Find(name);
     if (found.empty()) job.missing.push_back(name);
+    if (found.size() > 1) job.ambiguity.Update(hosts.RequireDomain(name));
     for (const int host : found) {
       if (!listed[host]) job.hosts.push_back(hosts.all()[host]);
       listed[host] = true;

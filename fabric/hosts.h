@@ -11,8 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "fabric/fabric.h"
@@ -57,27 +59,30 @@ class Hosts {
   // The hosts that go by `name`, in any case and with or without a domain, or whose adapter has
   // that GUID. There are several where domains or labels tell namesakes apart.
   std::vector<int> Find(absl::string_view name) const;
+  // An error that names the candidates, if `name` lacks the domain that tells machines apart.
+  absl::Status RequireDomain(absl::string_view name) const;
 
  private:
-  struct Spelling {
-    std::string domain;
-    int host;
-  };
+  // Domains, each with a host that has it.
+  using Namesakes = absl::btree_set<std::pair<std::string, int>>;
 
   void AddMachines(const std::string& key, absl::Span<const std::pair<NodeId, std::string>> named);
+  const Namesakes* NamesakesOf(absl::string_view name) const;
 
   Fabric fabric_;
   std::vector<Host> hosts_;
   std::vector<int> host_of_node_;
-  absl::flat_hash_map<std::string, std::vector<Spelling>> by_key_;
+  absl::flat_hash_map<std::string, Namesakes> by_key_;
   // For an adapter whose label hides the name that its machine gave it.
-  absl::flat_hash_map<std::string, std::vector<int>> by_description_;
+  absl::flat_hash_map<std::string, Namesakes> by_description_;
 };
 
 // The hosts that a list of names stands for.
 struct Job {
   std::vector<Host> hosts;           // in the list's order, each once
   std::vector<std::string> missing;  // the names that no host has
+  // The first error of Hosts::RequireDomain(). With one, `hosts` has the namesakes of every domain.
+  absl::Status ambiguity;
 
   // Those of the hosts' ports that are among Fabric::host_ports(), ascending.
   std::vector<PortRef> HostPorts(const Fabric& fabric) const;

@@ -42,8 +42,21 @@ TEST(Hosts, ANameMeansEveryAdapterWithOrWithoutItsDomain) {
   EXPECT_THAT(JobOf(fabric, {"a.other", "leaf", "10", "10"}),
               ElementsAre("?10", "?a.other", "?leaf"));
   EXPECT_THAT(JobOf(fabric, {"c.west", "10.0.0.2"}), ElementsAre("c.west:1", "10.0.0.2:1"));
-  EXPECT_THAT(JobOf(fabric, {"c"}), ElementsAre("c.east:1", "c.west:1"));
   EXPECT_THAT(JobOf(fabric, {"0x2000"}), ElementsAre("a:2"));
+}
+
+TEST(Hosts, ANameOfSeveralDomainsIsAnErrorEvenBehindLabels) {
+  FabricData data = FabricOfAdapters({"c.east x", "c.west x", "d.east x", "d y"}).data();
+  const auto expect_only_c_ambiguous = [](const Fabric& fabric) {
+    EXPECT_EQ(FindJob(fabric, {"d", "C"}).ambiguity.message(),
+              "C is the name of 2 hosts (c.east, c.west): give it with its domain");
+    const Job job = FindJob(fabric, {"c.west", "d"});
+    EXPECT_TRUE(job.ambiguity.ok());
+    EXPECT_EQ(job.HostPorts(fabric).size(), 3);
+  };
+  expect_only_c_ambiguous(Fabric(data));
+  for (size_t i = 0; i < data.nodes.size(); ++i) data.nodes[i].label = absl::StrCat("rack", i);
+  expect_only_c_ambiguous(Fabric(data));
 }
 
 TEST(Hosts, FactoryDescriptionsGiveNeitherHostNorRail) {

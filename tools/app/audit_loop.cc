@@ -75,6 +75,7 @@ class AuditLoop {
     } else {
       tbb::parallel_invoke([&] { job_ = FindJob(reading.fabric, request_.hosts); },
                            [&] { routing_.emplace(reading.fabric); });
+      RETURN_IF_ERROR(job_->ambiguity);
       routing_ = routing_->Within(job_->HostPorts(reading.fabric), request_.routing);
     }
     audit_time_ += absl::Now() - start;

@@ -109,13 +109,16 @@ absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
 }
 
 std::vector<routing::PortFlow> FindFlows(const Fabric& fabric, absl::Span<const NamedFlow> named,
-                                         std::vector<std::string>& missing) {
+                                         Job& job) {
   const Hosts hosts(fabric);
   absl::node_hash_map<std::string, std::optional<Host>> ends;
   const auto find = [&](const std::string& name) -> const std::optional<Host>& {
     const auto [end, is_new] = ends.try_emplace(name);
     if (is_new) end->second = FindFlowEnd(fabric, hosts, name);
-    if (is_new && !end->second) missing.push_back(name);
+    if (is_new && !end->second) {
+      job.missing.push_back(name);
+      job.ambiguity.Update(hosts.RequireDomain(name.substr(0, name.find(' '))));
+    }
     return end->second;
   };
   std::vector<routing::PortFlow> flows;

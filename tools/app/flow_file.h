@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "audit/routing/flows.h"
+#include "fabric/hosts.h"
 
 namespace ibaudit::app {
 
@@ -22,9 +23,9 @@ struct NamedFlow {
 
 absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path);
 
-// The flows between the ports that the names stand for. Adds to `missing` the names that fit none.
-// A port sends nothing to itself.
+// The flows between the ports that the names stand for. The names that fit none, or several
+// machines, are noted in `job`. A port sends nothing to itself.
 std::vector<routing::PortFlow> FindFlows(const Fabric& fabric, absl::Span<const NamedFlow> named,
-                                         std::vector<std::string>& missing);
+                                         Job& job);
 
 }  // namespace ibaudit::app

@@ -243,11 +243,12 @@ absl::StatusOr<JobTraffic> ModelTraffic(const Fabric& fabric, const Workload& wo
   tbb::parallel_invoke([&] { graph.emplace(fabric); },
                        [&] {
                          if (workload.pattern == Pattern::kFlows) {
-                           flows.listed = FindFlows(fabric, workload.flows, job.missing);
+                           flows.listed = FindFlows(fabric, workload.flows, job);
                          } else {
                            job = FindJob(fabric, workload.hosts);
                          }
                        });
+  RETURN_IF_ERROR(job.ambiguity);
   if (workload.pattern == Pattern::kRing) flows.listed = routing::RingFlows(job.hosts);
   if (workload.pattern == Pattern::kAllToAll) flows.all_to_all = job.hosts;
 

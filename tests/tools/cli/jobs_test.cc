@@ -235,6 +235,20 @@ TEST_F(JobCommands, TrafficTakesFlowsOfTheUsersOwn) {
   EXPECT_EQ(Run("traffic now.ibsnap --flows flows").exit_code, 1);
 }
 
+TEST_F(JobCommands, ANameOfSeveralDomainsIsRefused) {
+  net_.NodeOf("gpu2 mlx5_0").description = "db.east mlx5_0";
+  net_.NodeOf("gpu3 mlx5_0").description = "db.west mlx5_0";
+  dir_.Write("flows", "gpu0, db mlx5_0\n");
+  for (const char* line :
+       {"check now.ibsnap --hosts gpu0,db", "traffic now.ibsnap --hosts gpu0,db",
+        "diff now.ibsnap now.ibsnap --hosts gpu0,db", "traffic now.ibsnap --flows flows"}) {
+    const RunResult run = Run(line);
+    EXPECT_EQ(run.exit_code, 2) << line;
+    EXPECT_THAT(run.err, HasSubstr("db is the name of 2 hosts (db.east, db.west)")) << line;
+  }
+  EXPECT_EQ(Run("check now.ibsnap --hosts gpu0,db.west").exit_code, 0);
+}
+
 TEST_F(JobCommands, AHostThatLacksARailIsNamed) {
   net_.data.Disconnect(net_.Ref("gpu2 mlx5_1", 1));
   for (const std::string command : {"check", "traffic"}) {
