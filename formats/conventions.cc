@@ -1,6 +1,8 @@
 #include "formats/conventions.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -15,6 +17,16 @@ std::string DiagsName(const Node& node) {
   std::ranges::replace_if(
       name, [](char byte) { return !absl::ascii_isprint(byte); }, ' ');
   return name;
+}
+
+std::optional<uint64_t> ParseConfNumber(absl::string_view word) {
+  if (word.empty() || !absl::ascii_isdigit(word[0])) return {};
+  const std::string text(word);
+  char* end = nullptr;
+  errno = 0;
+  const uint64_t number = std::strtoull(text.c_str(), &end, 0);
+  if (errno != 0 || end != text.c_str() + text.size()) return {};
+  return number;
 }
 
 absl::string_view OpenSmTypeName(NodeType type) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <ostream>
 #include <utility>
 #include <vector>
@@ -50,6 +51,9 @@ inline constexpr auto kLstSpeeds =
                                                         {Speed::kHdr, "50"},
                                                         {Speed::kNdr, "100"},
                                                         {Speed::kXdr, "200"}});
+
+// A number in a configuration file of OpenSM or infiniband-diags, which is as in C: 010 is eight.
+std::optional<uint64_t> ParseConfNumber(absl::string_view word);
 
 // "Channel Adapter", "Switch" or "Router".
 absl::string_view OpenSmTypeName(NodeType type);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdlib>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -15,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/conventions.h"
 #include "formats/input.h"
 #include "formats/lines.h"
 
@@ -43,17 +42,6 @@ struct ConfItem {
   absl::string_view name;
   absl::string_view value;
 };
-
-// C's notation, which makes a leading zero octal.
-std::optional<uint64_t> ParseConfNumber(absl::string_view word) {
-  if (word.empty() || !absl::ascii_isdigit(word[0])) return {};
-  const std::string text(word);
-  char* end = nullptr;
-  errno = 0;
-  const uint64_t number = std::strtoull(text.c_str(), &end, 0);
-  if (errno != 0 || end != text.c_str() + text.size()) return {};
-  return number;
-}
 
 class PartitionsConfReader {
  public:

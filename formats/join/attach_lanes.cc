@@ -92,7 +92,7 @@ void AttachPathSls(const std::vector<FileContents>& files, Subnet& subnet) {
         continue;
       }
       subnet.used.insert(file.name);
-      // An SM may candidate a path on any of several SLs, so a later line is no contradiction.
+      // An SM may offer a path on any of several SLs, so a later line is no contradiction.
       PathSls& sls = by_source[*id];
       for (const PathSlListing::Path& path : listing.paths) sls.Set(path.destination, path.sl);
     }

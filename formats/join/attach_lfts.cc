@@ -199,7 +199,6 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
     for (LftListing& listing : file.lfts) {
       if (const auto id = subnet.SwitchOf(file, listing)) tables.emplace_back(file, listing, *id);
     }
-    if (file.has_private_lfts) subnet.Note(file.name + " has private LFTs, which are not checked");
   }
   // A table can take 48 KiB for a few bytes of input.
   if (tables.size() > kMostListingsOfASwitch * subnet.switches().size()) {

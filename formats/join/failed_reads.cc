@@ -12,11 +12,6 @@
 namespace ibaudit::formats {
 namespace {
 
-constexpr uint16_t kNodeDescription = 0x10;
-constexpr uint16_t kNodeInfo = 0x11;
-constexpr uint16_t kSwitchInfo = 0x12;
-constexpr uint16_t kPortInfo = 0x15;
-
 // A table from ibroute or dump_fts.
 struct PrintedTable {
   TableListing* listing;
@@ -59,8 +54,8 @@ class QueryMarker {
 
   // Returns whether the topology lacks what the query asked for.
   bool Mark(const FailedQuery& query) {
-    if (query.attribute != kNodeInfo && query.attribute != kPortInfo &&
-        query.attribute != kNodeDescription) {
+    if (query.attribute != FailedQuery::kNodeInfo && query.attribute != FailedQuery::kPortInfo &&
+        query.attribute != FailedQuery::kNodeDescription) {
       return false;
     }
     ExitPorts known = query.route;
@@ -74,10 +69,10 @@ class QueryMarker {
       at = *peer;
     }
     Node& node = topology_.data.node(at.node);
-    if (query.attribute == kNodeDescription && node.description.empty()) {
+    if (query.attribute == FailedQuery::kNodeDescription && node.description.empty()) {
       node.description_unread = query.why;
     }
-    if (query.attribute != kPortInfo) return false;
+    if (query.attribute != FailedQuery::kPortInfo) return false;
     if (node.is_switch()) at.port = PortNum(query.modifier);
     return HasPort(at) ? MarkPortInfo(at, query) : MarkAnywhere(query);
   }
@@ -112,7 +107,7 @@ class QueryMarker {
   }
 
   bool MarkAnywhere(const FailedQuery& query) {
-    if (!must_be_placed_ || query.attribute == kNodeDescription) return false;
+    if (!must_be_placed_ || query.attribute == FailedQuery::kNodeDescription) return false;
     if (std::exchange(marked_everything_, true)) return true;
     topology_.MarkAllUnlistedPortsUnread();
     return Complain(query, "a node whose route cannot be followed in " + topology_.end.file);
@@ -150,7 +145,7 @@ void MarkTopologies(FileContents& file, const std::vector<PrintedTable>& own_tab
 void MarkTablesOfNoLength(FileContents& file, const std::vector<PrintedTable>& tables) {
   absl::flat_hash_map<ExitPorts, const FailedQuery*> failed;
   for (const FailedQuery& query : file.failed_queries) {
-    if (query.attribute == kSwitchInfo) failed.try_emplace(query.route, &query);
+    if (query.attribute == FailedQuery::kSwitchInfo) failed.try_emplace(query.route, &query);
   }
   for (const PrintedTable table : tables) {
     TableListing& listing = *table.listing;

@@ -175,10 +175,6 @@ void Subnet::TellDisagreements() {
   told.AppendTo(data().remarks);
 }
 
-void Subnet::Note(std::string text) {
-  data().remarks.push_back({Remark::Kind::kNote, std::move(text)});
-}
-
 FabricData Subnet::Finish() && {
   topology.complaints.AppendTo(data().remarks);
   if (!unknown_.empty()) {

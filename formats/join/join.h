@@ -46,7 +46,6 @@ class Subnet {
   // that two files disagree on, with their ages.
   void Dispute(absl::string_view table, NodeId id, absl::string_view entry, const FileLine& one,
                const FileLine& other);
-  void Note(std::string text);
 
   FabricData Finish() &&;
 

@@ -160,7 +160,10 @@ absl::Status SettleLmcs(const std::vector<ListedLft>& tables, std::optional<int>
                        ", which leaves it no range of ", 1 << lmc));
     }
   }
-  if (!given) subnet.Note(absl::StrCat("LMC ", lmc, " is inferred from the tables; --lmc sets it"));
+  if (given) return absl::OkStatus();
+  subnet.data().remarks.push_back(
+      {Remark::Kind::kNote,
+       absl::StrCat("LMC ", lmc, " is inferred from the tables; --lmc sets it")});
   return absl::OkStatus();
 }
 

@@ -49,6 +49,12 @@ using ExitPorts = std::vector<PortNum>;
 
 // An error line from the sweep of ibnetdiscover or dump_fts.
 struct FailedQuery {
+  // The attributes that such a sweep asks for.
+  static constexpr uint16_t kNodeDescription = 0x10;
+  static constexpr uint16_t kNodeInfo = 0x11;
+  static constexpr uint16_t kSwitchInfo = 0x12;
+  static constexpr uint16_t kPortInfo = 0x15;
+
   int64_t line = 0;
   ExitPorts route;
   uint16_t attribute = 0;
@@ -98,13 +104,13 @@ struct LftListing : TableListing {
   std::vector<LftRun> runs;
   std::vector<uint8_t> ports;  // of all the runs
 
+  // Where another private LFT of the switch begins.
+  std::optional<int64_t> second_table_line;
   // The rest is only in a .far.
   std::vector<uint16_t> group_of_row;
   absl::btree_map<uint16_t, PortSet> groups;  // by number
   // A line among the groups that is not understood, and so may have added to any of them.
   std::optional<int64_t> garbled_group_line;
-  // Where another private LFT of the switch begins.
-  std::optional<int64_t> second_table_line;
 
   void Append(const LftRows& rows, int64_t at) {
     runs.push_back({at, rows.first.value, static_cast<uint16_t>(rows.ports.size())});
@@ -187,7 +193,6 @@ struct FileContents {
 
   // ibnetdiscover's progress lines, which can fill the start of a file.
   bool has_progress_lines = false;
-  bool has_private_lfts = false;
   // The first line that no reader knew, comments aside, as `line 1 is "..."`. Empty if there is
   // none.
   std::string first_unknown_line;

@@ -9,7 +9,6 @@
 namespace ibaudit::formats {
 namespace {
 
-constexpr uint16_t kNodeInfoAttribute = 0x11;
 constexpr absl::string_view kTableError = "SubnGet(";
 constexpr absl::string_view kHopLimitError = "to DR path failed;";
 constexpr absl::string_view kRouteOpening = "DR path slid";
@@ -39,7 +38,7 @@ std::optional<FailedQuery> ParseHopLimit(const Line& line) {
   std::optional<ExitPorts> route = TakeDirectedRoute(at);
   if (!route) return {};
   route->push_back(exit);
-  return FailedQuery{line.number, *std::move(route), kNodeInfoAttribute, 0, Unread::kHopLimit};
+  return FailedQuery{line.number, *std::move(route), FailedQuery::kNodeInfo, 0, Unread::kHopLimit};
 }
 
 std::optional<FailedBlock> ParseFailedBlock(const Line& line) {

@@ -91,8 +91,7 @@ class UnicastReader : public LftReader {
     uint32_t number = 0;
     if (!at.Take("PLFT_NUM:") || !at.Decimal(number)) return false;
     if (number == 0) return true;
-    file_.has_private_lfts = true;
-    if (table().runs.empty()) file_.lfts.pop_back();
+    table().second_table_line = line.number;
     open_ = false;
     return true;
   }

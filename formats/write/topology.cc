@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "fabric/gaps.h"
 #include "fabric/names.h"
 #include "formats/conventions.h"
 #include "formats/write/writers.h"
@@ -41,8 +42,7 @@ class TopologyWriter {
       const Port& port = node.ports[number];
       if (port.peer) {
         WriteCable({id, PortNum(number)}, *port.peer);
-      } else if (!for_ibsim_ &&
-                 (port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo)) {
+      } else if (!for_ibsim_ && IsCablingUnread(port)) {
         out_ << kNotReadMark << "port " << number << "\n";
       }
     }
@@ -190,7 +190,7 @@ void WriteSubnetLst(const Fabric& fabric, std::ostream& out) {
                                   LaneCount(port.width) == 0 ? "??" : Name(port.width),
                                   LstSpelling(kLstStates, port.state),
                                   LstSpelling(kLstSpeeds, port.speed));
-      } else if (port.peer || port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo) {
+      } else if (port.peer || IsCablingUnread(port)) {
         out << kNotReadMark << "the cable at " << FormatGuid(fabric.node(id).guid) << " port "
             << number << "\n";
       }

@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "fabric/names.h"
 #include "formats/input.h"
+#include "formats/lines.h"
 #include "formats/snapshot.h"
 #include "tests/formats/samples.h"
 #include "tests/support/run.h"
@@ -102,12 +103,45 @@ TEST(ReadFiles, IbdiagnetsForms) {
   absl::StrReplaceAll({{"dump_ucast", "# a comment\nosm_ucast_mgr_dump_ucast"},
                        {"LID    :", "PLFT_NUM: 0\nLID    :"}},
                       &texts["opensm.fdbs"]);
-  texts["opensm.fdbs"] += "PLFT_NUM: 1\n0x0002 : 003  : 01   : yes\n";
   const Checked checked(texts);
   ExpectTheSampleFabric(checked);
   EXPECT_FALSE(checked.fabric.data().origin.tables_are_intent);
-  EXPECT_THAT(checked.Messages(), HasSubstr("private LFTs"));
   EXPECT_TRUE(Checked(SampleSets()[0]).fabric.data().origin.tables_are_intent);
+}
+
+TEST(ReadFiles, ASwitchWithSeveralPrivateLftsIsUnread) {
+  const std::string second_table = "PLFT_NUM: 1\n0x0002 : 003  : 01   : yes\n";
+  for (const char* header : {"", "dump_ucast_routes: Switch 0x0000000000200002\n"}) {
+    Texts texts = Samples({"ibnetdiscover.txt", "opensm.fdbs", "dump_fts.txt"});
+    absl::StrAppend(&texts["opensm.fdbs"], header, second_table);
+    const Checked checked(texts);
+    EXPECT_TRUE(checked.BlamesTheFile("the table of c {x}: y is one of several private LFTs"));
+    EXPECT_EQ(checked.Pairs(routing::Outcome::kDelivered), 4 * 3 * 2)
+        << "all but those of h2, by two LIDs";
+  }
+}
+
+TEST(ReadFiles, PastedFromATerminalOrAWebPage) {
+  std::vector<Texts> sets = SampleSets();
+  sets.push_back(Samples({"../iblinkinfo/plain.txt", "dump_fts-n.txt"}));
+  sets.push_back(Samples({"../ibdiagnet2/ibdiagnet2.db_csv", "../ibdiagnet2/ibdiagnet2.far"}));
+  for (const Texts& clean : sets) {
+    Texts pasted = clean;
+    for (auto& [name, text] : pasted) {
+      text = "\x1b]0;root@sm: ~\a\x1b[?2004l\x1b]7;file://sm/\x1b\\" +
+             absl::StrReplaceAll(text, {{" ", "\xC2\xA0"},
+                                        {"0x", "\x1b[01;31m\x1b[K0x\x1b(B\x1b[m"},
+                                        {"\n", "\x1b[0m\n\xE2\x80\x8B"}});
+    }
+    EXPECT_EQ(Written(WriteSnapshot, Checked(pasted).fabric),
+              Written(WriteSnapshot, Checked(clean).fabric))
+        << clean.begin()->first;
+  }
+}
+
+TEST(ReadFiles, AControlSequenceThatIsNotClosedTakesNothingWithIt) {
+  for (const char* text : {"a\x1b]0;title\nb\a", "a\x1b[1\nb", "a\x1b", "caf\xC3\xA9 \xE2\x80"})
+    EXPECT_EQ(PlainText(text), text);
 }
 
 TEST(ReadFiles, IbsimsDialectHasCablesButNoAddresses) {

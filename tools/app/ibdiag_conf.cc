@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "fabric/ids.h"
 #include "fabric/status_macros.h"
+#include "formats/conventions.h"
 #include "formats/input.h"
 #include "formats/lines.h"
 
@@ -21,15 +22,6 @@ namespace ibaudit::app {
 namespace {
 
 constexpr char kSystemIbdiagConf[] = "/etc/infiniband-diags/ibdiag.conf";
-
-// As in C, which is how infiniband-diags reads them: 010 is eight.
-std::optional<uint64_t> ParseConfNumber(const std::string& text) {
-  char* end = nullptr;
-  errno = 0;
-  const uint64_t number = std::strtoull(text.c_str(), &end, 0);
-  if (!absl::ascii_isdigit(text[0]) || *end != '\0' || errno != 0) return {};
-  return number;
-}
 
 }  // namespace
 
@@ -51,7 +43,7 @@ absl::StatusOr<IbdiagConf> ParseIbdiagConf(absl::string_view name, absl::string_
     if (setting == "CA") conf.device = value;
     for (const auto& [known, target, most] : numbers) {
       if (setting != known) continue;
-      const std::optional<uint64_t> number = ParseConfNumber(value);
+      const std::optional<uint64_t> number = formats::ParseConfNumber(value);
       if (!number || *number > most) {
         return absl::InvalidArgumentError(
             formats::AtLine(name, line->number,
