@@ -85,6 +85,9 @@ void AddAbsenceFaults(const Comparison& comparison, Side side, MatchResult& resu
 // Ties, unread ports, and what the readers had to say.
 void AddUndecidedFaults(const Comparison& comparison, MatchResult& result);
 
+// The fault of a planned cable that is in place but runs at another rate, if it does.
+std::optional<CablingFault> RateFault(const Comparison& comparison, const PlanCable& cable);
+
 // A cable that ends at one of `replaced` does not count as matching.
 void AddCableFaults(const Comparison& comparison, const std::vector<bool>& replaced,
                     MatchResult& result);
