@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -50,6 +51,19 @@ Json StoredFinding(const OpenFinding& open) {
 
 std::string StoredText(const nlohmann::json& json) { return Printable(json.get<std::string>()); }
 
+// The JSON library would cut a number that does not fit.
+template <typename Number>
+Number StoredNumber(const nlohmann::json& json) {
+  if (!json.is_number_unsigned() || !std::in_range<Number>(json.get<uint64_t>())) RefuseValue(json);
+  return json.get<Number>();
+}
+
+Guid StoredGuid(const nlohmann::json& json) {
+  Guid guid;
+  if (!absl::SimpleHexAtoi(StoredText(json), &guid.value)) RefuseValue(json);
+  return guid;
+}
+
 template <typename Enum>
 Enum StoredEnum(const nlohmann::json& json, std::initializer_list<Enum> values) {
   for (const Enum value : values) {
@@ -66,8 +80,8 @@ absl::Time StoredTime(const nlohmann::json& json) {
 
 audit::Place RestorePlace(const nlohmann::json& json) {
   audit::Place place{.is_switch = json.at("is_switch"), .name = StoredText(json.at("name"))};
-  if (!absl::SimpleHexAtoi(StoredText(json.at("guid")), &place.guid.value)) RefuseValue(json);
-  if (json.contains("port")) place.port = PortNum(json.at("port").get<int>());
+  place.guid = StoredGuid(json.at("guid"));
+  if (json.contains("port")) place.port = PortNum(StoredNumber<uint8_t>(json.at("port")));
   return place;
 }
 
@@ -89,19 +103,20 @@ OpenFinding RestoreFinding(const nlohmann::json& json) {
                                                  audit::Severity::kNote}),
                          .undecided = json.at("undecided"),
                          .message = StoredText(json.at("message")),
-                         .pairs = json.at("pairs"),
+                         .pairs = StoredNumber<uint64_t>(json.at("pairs")),
                          .extent = RestoreExtent(json)};
   for (const auto& place : json.at("places")) finding.places.push_back(RestorePlace(place));
   for (const auto& place : json.at("cycle")) finding.cycle.push_back({RestorePlace(place)});
-  for (const auto& lid : json.at("lids")) finding.lids.emplace_back(lid.get<int>());
+  for (const auto& lid : json.at("lids")) finding.lids.emplace_back(StoredNumber<uint16_t>(lid));
   for (const auto& text : json.at("before")) {
     finding.details.push_back({std::string(audit::change::kBeforeLabel), StoredText(text)});
   }
   finding.cause = StoredText(json.value("cause", json.at("id")));
   // The states of release 0.1.0 tell an alias from a port's own GUID only in the message.
   const bool of_alias = absl::StartsWith(finding.message, "alias GUID");
-  finding.more_needs = json.value<audit::kinds::Needs>(
-      "more_needs", of_alias ? audit::kinds::kAliasGuids : audit::kinds::kNode);
+  finding.more_needs = of_alias ? audit::kinds::kAliasGuids : audit::kinds::kNode;
+  if (json.contains("more_needs"))
+    finding.more_needs = StoredNumber<audit::kinds::Needs>(json.at("more_needs"));
   if (json.contains("scope")) {
     finding.scope = StoredEnum(json.at("scope"), {audit::Scope::kHosts, audit::Scope::kMulticast,
                                                   audit::Scope::kSwitches});
@@ -124,7 +139,7 @@ audit::change::BaselineCable RestoreCable(const nlohmann::json& json) {
       .far = RestorePlace(json.at("peer")),
       .was = {ParseWidth(StoredText(json.at("width"))).value_or(Width::kUnknown),
               ParseSpeed(StoredText(json.at("speed"))).value_or(Speed::kUnknown),
-              json.at("host_lids").get<uint8_t>()}};
+              StoredNumber<uint8_t>(json.at("host_lids"))}};
   if (!cable.near.port || !cable.far.port) RefuseValue(json);
   return cable;
 }
@@ -174,7 +189,7 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
   try {
     const auto json = nlohmann::json::parse(text.begin(), text.end());
     if (json.at("format") != kStateFormat) RefuseValue(json.at("format"));
-    if (const int version = json.at("version"); version != kStateVersion) {
+    if (const int version = StoredNumber<int>(json.at("version")); version != kStateVersion) {
       return absl::FailedPreconditionError(absl::StrCat(
           "it has version ", version, ", and this ibaudit reads version ", kStateVersion));
     }
@@ -185,15 +200,13 @@ absl::StatusOr<RunState> ParseRunState(absl::string_view text) {
       state.losses.cables.push_back(RestoreCable(cable));
     }
     for (const auto& port : json.value("pkeys", nlohmann::json::array())) {
-      Guid guid;
-      if (!absl::SimpleHexAtoi(StoredText(port.at("guid")), &guid.value)) RefuseValue(port);
       PkeyTable table;
-      for (const auto& key : port.at("keys")) table.Add({key.get<uint16_t>()});
-      state.losses.partitions.baseline[guid] = table.keys;
+      for (const auto& key : port.at("keys")) table.Add({StoredNumber<uint16_t>(key)});
+      state.losses.partitions.baseline[StoredGuid(port.at("guid"))] = table.keys;
     }
     for (const auto& limit : json.value("waiver_limits", nlohmann::json::array())) {
       audit::Extent extent = RestoreExtent(limit);
-      if (!limit.contains("extent")) extent.pairs = limit.at("pairs").get<uint64_t>();
+      if (!limit.contains("extent")) extent.pairs = StoredNumber<uint64_t>(limit.at("pairs"));
       state.waiver_limits[StoredText(limit.at("id"))] = {limit.at("terms"), extent};
     }
     state.hosts = json.value("hosts", "");

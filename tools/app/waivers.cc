@@ -6,138 +6,87 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "audit/causes/causes.h"
 #include "audit/core/extent.h"
-#include "audit/core/kinds.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
-#include "fabric/status_macros.h"
-#include "formats/input.h"
-#include "formats/lines.h"
 
 namespace ibaudit::app {
 namespace {
 
 using audit::Finding;
 
-constexpr uint64_t kMaxWaiverFileBytes = 16 << 20;
-constexpr absl::string_view kWaiverFormatVersion = "1";
-// What people put between the fields. No id or date holds any of it.
-constexpr absl::string_view kFieldSeparators = " \t,;:|\"'";
-
-absl::string_view WithoutSeparators(absl::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kFieldSeparators), text.size()));
-  return text;
+// The names by which a waiver's hostlist may list a place, in lower case.
+std::vector<std::string> WaivableNames(const audit::Place& place) {
+  std::vector<std::string> names = {place.name, FormatGuid(place.guid)};
+  if (!place.is_switch) names.push_back(HostName({.guid = place.guid, .description = place.name}));
+  for (std::string& name : names) absl::AsciiStrToLower(&name);
+  return names;
 }
 
-std::string TakeField(absl::string_view& rest) {
-  const absl::string_view field = rest.substr(0, rest.find_first_of(kFieldSeparators));
-  rest = WithoutSeparators(rest.substr(field.size()));
-  return absl::AsciiStrToLower(field);
+std::vector<std::string> WaivableDestinations(const Finding& finding) {
+  return ExpandHostlist(absl::AsciiStrToLower(finding.extent.destinations));
 }
 
-bool LooksLikeFindingId(absl::string_view text) {
-  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
-  return absl::StrContains(text, '-') && absl::ascii_isalpha(text[0]) &&
-         std::ranges::all_of(text, allowed);
-}
-
-bool IsKind(absl::string_view text) {
-  return std::ranges::count(audit::kinds::AllThatNeed(audit::kinds::kNode), text) > 0;
-}
-
-bool StartsWithExpiry(absl::string_view text) {
-  const std::string field = TakeField(text);
-  return field == "never" || (field.find('-') == 4 && absl::ascii_isdigit(field[0]));
-}
-
-// Takes the fields up to the expiry date. A comma between brackets parts no fields.
-absl::StatusOr<std::string> TakeHostlist(absl::string_view& rest) {
-  std::vector<absl::string_view> terms;
-  while (!rest.empty() && !StartsWithExpiry(rest)) {
-    size_t end = 0;
-    int depth = 0;
-    for (; end < rest.size() && (depth > 0 || !absl::StrContains(kFieldSeparators, rest[end]));
-         ++end) {
-      depth += (rest[end] == '[') - (rest[end] == ']');
-    }
-    if (depth != 0) return absl::InvalidArgumentError("the brackets of the hostlist do not match");
-    if (!terms.empty() || rest.substr(0, end) != "for") terms.push_back(rest.substr(0, end));
-    rest = WithoutSeparators(rest.substr(end));
+// A hostlist must have all the hosts that the finding is about, so that it hides no other. For a
+// cable between switches, either end will do.
+bool HostlistCovers(const absl::flat_hash_set<std::string>& listed, const Finding& finding) {
+  if (listed.contains("*")) return true;
+  const auto has = [&](const std::string& name) { return listed.contains(name); };
+  const auto is_listed = [&](const audit::Place& place) {
+    return std::ranges::any_of(WaivableNames(place), has);
+  };
+  const std::vector<audit::Place>& places = finding.places;
+  if (std::ssize(places) >= audit::kMaxFindingsOfAKind) return false;
+  if (!std::ranges::all_of(places, &audit::Place::is_switch)) {
+    return std::ranges::all_of(
+        places, [&](const audit::Place& place) { return place.is_switch || is_listed(place); });
   }
-  if (rest.empty() || terms.empty()) {
-    return absl::InvalidArgumentError(
-        "after a kind come a hostlist, the expiry date as YYYY-MM-DD or \"never\", and a reason");
+  if (places.size() > 2 ? std::ranges::all_of(places, is_listed)
+                        : std::ranges::any_of(places, is_listed)) {
+    return true;
   }
-  return Printable(
-      absl::AsciiStrToLower(absl::StrReplaceAll(absl::StrJoin(terms, ","), {{" ", ""}})));
+  return !finding.extent.destinations.empty() &&
+         std::ranges::all_of(WaivableDestinations(finding), has);
 }
 
-// A report breaks a long extent at a space or after a comma.
-std::string WithWholeExtent(absl::string_view first_line, formats::LineReader& lines) {
-  std::string text(first_line);
-  const size_t brace = text.find('{');
-  if (brace == std::string::npos || !audit::StartsWithExtent(text.substr(brace))) return text;
-  for (bool closed = absl::StrContains(text.substr(brace), '}'); !closed;) {
-    const std::optional<formats::Line> next = lines.Next();
-    if (!next) break;
-    absl::StripTrailingAsciiWhitespace(&text);
-    absl::StrAppend(&text, text.back() == ',' ? "" : " ", absl::StripAsciiWhitespace(next->text));
-    closed = absl::StrContains(next->text, '}');
-  }
-  return text;
-}
-
-// A waiver for a kind of finding on some hosts or switches.
-class KindWaiver {
- public:
-  explicit KindWaiver(const std::string& key) : key_(key), kind_(key.substr(0, key.find(' '))) {
-    for (std::string& name : ExpandHostlist(key.substr(kind_.size() + 1)))
-      names_.insert(std::move(name));
-  }
-
-  const std::string& key() const { return key_; }
-
-  // It must list all the hosts that the finding is about, so that it hides no other. For a cable
-  // between switches, either end will do.
-  bool Covers(const Finding& finding) const {
-    if (finding.kind != kind_) return false;
-    if (names_.contains("*")) return true;
-    const auto is_listed = [&](const audit::Place& place) {
-      return Has(place.name) || Has(FormatGuid(place.guid)) ||
-             (!place.is_switch &&
-              Has(HostName(Node{.guid = place.guid, .description = place.name})));
+// For each finding, the keys of the waivers of a kind and a hostlist that cover it. A waiver is
+// held only against the findings that share a name with it, so many of both take linear time.
+std::vector<std::vector<std::string>> MatchKindWaivers(const Waivers& waivers,
+                                                       absl::Span<const Finding* const> findings) {
+  std::vector<std::vector<std::string>> keys(findings.size());
+  absl::flat_hash_map<std::pair<std::string, std::string>, std::vector<size_t>> by_kind_and_name;
+  for (size_t i = 0; i < findings.size() && !waivers.empty(); ++i) {
+    const auto add = [&](const std::string& name) {
+      by_kind_and_name[{findings[i]->kind, name}].push_back(i);
     };
-    const std::vector<audit::Place>& places = finding.places;
-    if (places.size() >= static_cast<size_t>(audit::kMaxFindingsOfAKind)) return false;
-    std::vector<audit::Place> hosts = places;
-    std::erase_if(hosts, [](const audit::Place& place) { return place.is_switch; });
-    if (!hosts.empty()) return std::ranges::all_of(hosts, is_listed);
-    if (places.size() > 2 ? std::ranges::all_of(places, is_listed)
-                          : std::ranges::any_of(places, is_listed)) {
-      return true;
-    }
-    const std::string& destinations = finding.extent.destinations;
-    return !destinations.empty() &&
-           std::ranges::all_of(ExpandHostlist(destinations),
-                               [&](const std::string& name) { return Has(name); });
+    add("*");
+    for (const audit::Place& place : findings[i]->places)
+      std::ranges::for_each(WaivableNames(place), add);
+    if (const auto names = WaivableDestinations(*findings[i]); !names.empty()) add(names[0]);
   }
-
- private:
-  bool Has(absl::string_view name) const { return names_.contains(absl::AsciiStrToLower(name)); }
-
-  std::string key_;
-  std::string kind_;
-  absl::flat_hash_set<std::string> names_;
-};
+  for (const auto& [key, waiver] : waivers) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(key, absl::MaxSplits(' ', 1));
+    if (!by_kind_and_name.contains({parts.first, "*"})) continue;
+    const std::vector<std::string> names = ExpandHostlist(parts.second);
+    std::set<size_t> candidates;
+    for (const std::string& name : names) {
+      const auto found = by_kind_and_name.find({parts.first, name});
+      if (found != by_kind_and_name.end())
+        candidates.insert(found->second.begin(), found->second.end());
+    }
+    const absl::flat_hash_set<std::string> listed(names.begin(), names.end());
+    for (const size_t i : candidates) {
+      if (HostlistCovers(listed, *findings[i])) keys[i].push_back(key);
+    }
+  }
+  return keys;
+}
 
 WaiverUse UseOf(const Waiving& waiving, const std::string& key, const Finding& finding) {
   WaiverUse use{key, waiving.waivers.at(key)};
@@ -178,84 +127,7 @@ void MuteNotesOfWaivedCauses(absl::Span<const Finding* const> findings, Waiving&
   }
 }
 
-// `expiry` is the second field, and `rest` what follows it.
-absl::StatusOr<Waiver> ParseWaiver(absl::string_view expiry, absl::string_view rest) {
-  Waiver waiver;
-  if (expiry != "never") {
-    absl::CivilDay day;
-    // A year of two digits may as well be a day.
-    if (expiry.find('-') != 4 || !absl::ParseCivilTime(std::string(expiry), &day)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("after the id comes the expiry date, as YYYY-MM-DD or \"never\", not \"",
-                       Printable(expiry), "\""));
-    }
-    waiver.until = day;
-  }
-  if (audit::StartsWithExtent(rest)) {
-    ASSIGN_OR_RETURN(waiver.extent, audit::ConsumeExtent(rest));
-    rest = WithoutSeparators(rest);
-  }
-  rest = rest.substr(0, rest.find_last_not_of(" \t,;|") + 1);
-  // The opening quote of a quoted reason went with the separators.
-  if (absl::EndsWith(rest, "\"") && std::ranges::count(rest, '"') % 2 == 1) rest.remove_suffix(1);
-  if (rest.empty()) return absl::InvalidArgumentError("a reason must follow the expiry date");
-  waiver.reason = Printable(rest);
-  return waiver;
-}
-
 }  // namespace
-
-absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view text) {
-  Waivers waivers;
-  formats::LineReader lines(name, text);
-  while (const std::optional<formats::Line> line = lines.Next()) {
-    const auto refuse = [&](absl::string_view why) {
-      return absl::InvalidArgumentError(formats::AtLine(name, line->number, why));
-    };
-    absl::string_view rest = WithoutSeparators(line->text);
-    if (rest.empty() || rest[0] == '#') continue;
-    const std::string whole = WithWholeExtent(rest, lines);
-    rest = whole;
-    std::string id = TakeField(rest);
-    // A kind alone names nothing, and is listed as unused.
-    const bool of_a_kind = IsKind(id) && !StartsWithExpiry(rest);
-    if (of_a_kind) {
-      const absl::StatusOr<std::string> hostlist = TakeHostlist(rest);
-      if (!hostlist.ok()) return refuse(hostlist.status().message());
-      absl::StrAppend(&id, " ", *hostlist);
-    }
-    const std::string second = TakeField(rest);
-    if (id == "id") continue;  // a heading
-    if (id == "version") {
-      if (second == kWaiverFormatVersion) continue;
-      return refuse(
-          absl::StrCat("this ibaudit reads waiver files of version ", kWaiverFormatVersion));
-    }
-    if (!of_a_kind && !LooksLikeFindingId(id)) {
-      return refuse(absl::StrCat("\"", Printable(id),
-                                 "\" is no id; a line is ID YYYY-MM-DD REASON, KIND HOSTLIST "
-                                 "YYYY-MM-DD REASON, or a # comment"));
-    }
-    const absl::StatusOr<Waiver> waiver = ParseWaiver(second, rest);
-    if (!waiver.ok()) return refuse(waiver.status().message());
-    // A waiver is often renewed, or widened, by adding a line.
-    Waiver& kept = waivers.try_emplace(id, *waiver).first->second;
-    if (waiver->extent || (kept.until && waiver->HoldsOn(*kept.until))) kept = *waiver;
-  }
-  RETURN_IF_ERROR(lines.status());
-  return waivers;
-}
-
-absl::StatusOr<Waivers> LoadWaivers(const std::string& path) {
-  ASSIGN_OR_RETURN(const std::string text, formats::ReadTextFile(path, kMaxWaiverFileBytes));
-  return ParseWaivers(path, text);
-}
-
-std::string WaiverLine(const Finding& finding, absl::CivilDay today) {
-  constexpr int kDaysOffered = 30;
-  return absl::StrCat(finding.id, " ", absl::FormatCivilTime(today + kDaysOffered), " ",
-                      audit::FormatExtent(finding.extent), " REASON");
-}
 
 const WaiverUse* Waiving::Of(const Finding& finding) const {
   const auto use = uses.find(finding.id);
@@ -275,18 +147,13 @@ Waiving ApplyWaivers(Waivers waivers, absl::CivilDay today,
     for (const Finding& finding : *findings) all.push_back(&finding);
   }
   waiving.cause_extents = audit::causes::MeasureCauses(all);
-  std::vector<KindWaiver> of_kinds;
-  for (const auto& [key, waiver] : waiving.waivers) {
-    if (absl::StrContains(key, ' ')) of_kinds.emplace_back(key);
-  }
-
+  const auto of_kinds = MatchKindWaivers(waiving.waivers, all);
   std::set<std::string> used;
-  for (const Finding* finding : all) {
+  for (size_t i = 0; i < all.size(); ++i) {
+    const Finding* finding = all[i];
     std::vector<std::string> keys = {finding->id, finding->cause};
     keys.insert(keys.end(), finding->other_ids.begin(), finding->other_ids.end());
-    for (const KindWaiver& waiver : of_kinds) {
-      if (waiver.Covers(*finding)) keys.push_back(waiver.key());
-    }
+    keys.insert(keys.end(), of_kinds[i].begin(), of_kinds[i].end());
     for (const std::string& key : keys) {
       if (!waiving.waivers.contains(key)) continue;
       used.insert(key);

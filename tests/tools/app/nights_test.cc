@@ -460,7 +460,9 @@ TEST_F(Nights, AFullDiskOrAKillLosesNoEarlierRun) {
 
 TEST_F(Nights, ADamagedOrNewerStateIsNamed) {
   Night(healthy.Build());
-  for (const char* state : {"{\"form", R"({"format":"ibaudit-run","version":2})"}) {
+  for (const char* state : {"{\"form", R"({"format":"ibaudit-run","version":2})",
+                            R"({"format":"ibaudit-run","version":4294967297,)"
+                            R"("time":"2026-01-01T00:00:00Z","findings":[],"absent":[]})"}) {
     WriteFile(history + "/latest/state.json", state);
     const RunResult run = Night(healthy.Build());
     EXPECT_EQ(run.exit_code, 2);
