@@ -61,8 +61,7 @@ class Discovery final : private NodeReader::Listener {
     uint8_t basics_pending = 0;         // of SwitchInfo and port 0's PortInfo
     std::optional<int> last_lid;        // unset if no linear table is known of
     uint16_t enforcement_capacity = 0;  // of a switch, the P_Keys of each external port
-                                        // The node's route has come to lead to another node.
-    bool displaced = false;
+    bool displaced = false;             // its route has come to lead to another node
     std::vector<CableEnd> ends;
   };
 

@@ -16,7 +16,8 @@ inline constexpr AgentId kUnknownAgent = UINT32_MAX;
 
 struct Request {
   AgentId agent = kUnknownAgent;
-  // These four mean what the workload likes. A run of requests counts `index` up.
+  // `subject`, `index`, `kind` and `port` tell the Workload what to ask. The queue counts `index`
+  // up through a run of requests, and compares `kind` in RemoveLike().
   uint32_t subject = 0;
   uint32_t index = 0;
   uint8_t kind = 0;

@@ -53,8 +53,7 @@ class NamelessDestinations {
     for (const Lid lid : finding.lids) {
       for (const PortRef owner : fabric_.Owners(lid)) {
         const Node& node = fabric_.node(owner.node);
-        const bool is_host = !node.is_switch() && !IsSharpNode(node);
-        if (is_host ? !SharesItsName(node) : finding.pairs > 0) continue;
+        if (fabric_.IsHost(owner.node) ? !SharesItsName(node) : finding.pairs > 0) continue;
         if (std::ranges::count(guids, node.guid) == 0) guids.push_back(node.guid);
         if (guids.size() > kMaxGuidsInAnExtent) return "";
       }

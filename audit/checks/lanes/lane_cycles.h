@@ -23,8 +23,8 @@ class LaneMaps {
   // Nullopt if the map is unread.
   std::optional<SlToVl> Find(Turn turn);
 
-  void AddMissingTo(ReadList& plan) const {
-    plan.turns.insert(plan.turns.end(), missing_.begin(), missing_.end());
+  void AddMissingTo(ReadList& wanted) const {
+    wanted.turns.insert(wanted.turns.end(), missing_.begin(), missing_.end());
   }
 
  private:
