@@ -35,6 +35,8 @@ struct AuditOptions {
   bool check_members = false;
   // The input should hold alias GUIDs.
   bool check_aliases = false;
+  // The input should hold port counters.
+  bool check_counters = false;
   std::optional<int> expected_hosts;
   // Hold the P_Key tables to this, if it is not null.
   std::shared_ptr<const PartitionConfig> partitions;

@@ -78,6 +78,7 @@ class CounterCheck {
 
  private:
   void Survey(PortRef port, const PortCounters& counters) {
+    if (counters.last.unread == Unread::kNotAsked) return;
     if (counters.last.unread != Unread::kNo) {
       ++summary_.ports_unread;
       unread_[counters.last.unread].push_back(port);
@@ -211,13 +212,15 @@ class CounterCheck {
 }  // namespace
 
 void CheckCounters(const CheckInput& input, AuditResult& result) {
-  if (input.fabric.data().counters.empty()) {
-    const bool is_live = input.fabric.data().origin.kind != Origin::Kind::kFiles;
-    result.coverage.not_checked.emplace_back(is_live ? "port counters (--counters)"
-                                                     : "port counters: the input has none");
-    return;
-  }
-  CounterCheck(input.routing, result).Run();
+  if (HasCounters(input.fabric)) return CounterCheck(input.routing, result).Run();
+  const bool is_live = input.fabric.data().origin.kind != Origin::Kind::kFiles;
+  result.coverage.not_checked.emplace_back(is_live ? "port counters (--counters)"
+                                                   : "port counters: the input has none");
+  if (!input.options.check_counters) return;
+  Finding& finding =
+      result.findings.emplace_back(NewFinding(kinds::kUnread, Severity::kWarning, {}, "counters"));
+  finding.undecided = true;
+  finding.message = "--counters was given, but the input holds no port counters";
 }
 
 void CheckSmpLoss(const CheckInput& input, AuditResult& result) {

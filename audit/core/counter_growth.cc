@@ -36,6 +36,12 @@ std::optional<Allowance> AllowanceFor(Counter counter, bool has_host) {
 
 }  // namespace
 
+bool HasCounters(const Fabric& fabric) {
+  return std::ranges::any_of(fabric.data().counters, [](const auto& entry) {
+    return entry.second.last.unread != Unread::kNotAsked;
+  });
+}
+
 const PortCounters* CountersOf(const Fabric& fabric, PortRef port) {
   const auto& counters = fabric.data().counters;
   const auto found = counters.find(std::pair(fabric.node(port.node).guid, port.port));
@@ -77,19 +83,19 @@ bool CanShowGrowth(const Fabric& fabric, PortRef port) {
          });
 }
 
-std::optional<Fabric> WithEarlierCounters(const Fabric& fabric, const Fabric& earlier) {
-  if (fabric.data().counters.empty() || earlier.data().counters.empty()) return {};
+Fabric WithEarlierCounters(const Fabric& fabric, const Fabric& earlier) {
+  if (earlier.data().counters.empty()) return fabric;
   FabricData data = fabric.data();
-  for (auto& [port, counters] : data.counters) {
-    const auto old = earlier.data().counters.find(port);
-    if (old == earlier.data().counters.end()) continue;
-    // A run that could not read the port hands on the sample before.
+  for (const auto& [port, old] : earlier.data().counters) {
+    // A run that did not read the port hands on the sample before.
     const std::optional<CounterSample> sample =
-        old->second.last.unread == Unread::kNo ? old->second.last : old->second.earlier;
+        old.last.unread == Unread::kNo ? old.last : old.earlier;
     if (!sample || sample->unread != Unread::kNo) continue;
-    if (counters.last.unread == Unread::kNo && sample->time >= counters.last.time) continue;
     const std::optional<NodeId> node = fabric.FindNode(port.first);
     if (!node || !fabric.node(*node).has_port(port.second)) continue;
+    const PortCounters not_asked{.last = {.unread = Unread::kNotAsked}};
+    PortCounters& counters = data.counters.try_emplace(port, not_asked).first->second;
+    if (counters.last.unread == Unread::kNo && sample->time >= counters.last.time) continue;
     const std::optional<CounterGrowth> own = GrowthAt(fabric, {*node, port.second});
     if (!own || own->excessive.empty()) counters.earlier = sample;
   }

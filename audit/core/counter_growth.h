@@ -12,7 +12,10 @@
 
 namespace ibaudit::audit {
 
-// A port's counters, which may be unread. Null if they were not asked for.
+// Whether the run asked for any counters. One that did not may still hand on earlier samples.
+bool HasCounters(const Fabric& fabric);
+
+// A port's counters, which may be unread. Null if the fabric holds none.
 const PortCounters* CountersOf(const Fabric& fabric, PortRef port);
 
 // Whether the counter tells of the port's own cable, and not of routes, partitions or load.
@@ -35,7 +38,8 @@ std::optional<CounterGrowth> GrowthAt(const Fabric& fabric, PortRef port);
 bool CanShowGrowth(const Fabric& fabric, PortRef port);
 
 // `fabric` with the samples of `earlier` to measure growth from. A port keeps two samples of its
-// own if they already show a fault. Nothing if either fabric has no counters.
-std::optional<Fabric> WithEarlierCounters(const Fabric& fabric, const Fabric& earlier);
+// own if they already show a fault. A port that was not asked gets the sample too, for the next
+// run.
+Fabric WithEarlierCounters(const Fabric& fabric, const Fabric& earlier);
 
 }  // namespace ibaudit::audit

@@ -1,11 +1,14 @@
 #include "tools/app/audit_loop.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "audit/core/counter_growth.h"
 #include "fabric/status_macros.h"
+#include "tbb/parallel_for.h"
 #include "tbb/parallel_invoke.h"
 #include "tools/app/counters.h"
 #include "tools/app/second_reading.h"
@@ -41,9 +44,17 @@ class AuditLoop {
     scope_.pkeys = true;
   }
 
-  absl::StatusOr<Audited> Run() && {
+  const Fabric& fabric() const { return routing_->fabric(); }
+
+  // Reads the fabric once, and decides its routes.
+  absl::Status Start() {
     ASSIGN_OR_RETURN(Reading first, ReadFabric(source_, scope_, request_.plan));
-    RETURN_IF_ERROR(AdoptSweep(std::move(first)));
+    Route(std::move(first));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Audited> Finish() && {
+    RETURN_IF_ERROR(AuditSweep());
     for (int sweep = 1; source_.live(); ++sweep) {
       RETURN_IF_ERROR(ReadWanted());
       ASSIGN_OR_RETURN(const bool changed, ConfirmErrors());
@@ -53,21 +64,26 @@ class AuditLoop {
       if (!again.ok()) break;
       again->fabric = WithChangeRemark(again->fabric,
                                        "the fabric changed during the sweep, and was read again");
-      RETURN_IF_ERROR(AdoptSweep(*std::move(again)));
+      Route(*std::move(again));
+      RETURN_IF_ERROR(AuditSweep());
     }
-    if (request_.counters.read && source_.live()) {
+    if (ReadsCounters()) {
       ASSIGN_OR_RETURN(const Fabric counted,
                        ReadCounters(source_, *routing_, request_.counters.over));
-      Adopt(counted);
+      Adopt(WithEarlierSamples(counted));
     }
     return Audited{*std::move(routing_), std::move(audit_), std::move(match_),
                    absl::ToDoubleSeconds(audit_time_), std::move(job_)};
   }
 
  private:
-  const Fabric& fabric() const { return routing_->fabric(); }
+  bool ReadsCounters() const { return request_.counters.read && source_.live(); }
 
-  absl::Status AdoptSweep(Reading reading) {
+  Fabric WithEarlierSamples(const Fabric& next) const {
+    return request_.earlier ? audit::WithEarlierCounters(next, *request_.earlier) : next;
+  }
+
+  void Route(Reading reading) {
     match_ = std::move(reading.match);
     const absl::Time start = absl::Now();
     if (request_.hosts.empty()) {
@@ -79,12 +95,15 @@ class AuditLoop {
       routing_ = routing_->Within(job_->HostPorts(reading.fabric), request_.routing);
     }
     audit_time_ += absl::Now() - start;
+  }
+
+  absl::Status AuditSweep() {
+    Fabric swept = fabric();
     if (source_.live()) {
-      ASSIGN_OR_RETURN(
-          reading.fabric,
-          source_.ReadMore(fabric(), {.turns = routing::SampleTurns(routing_->whole().graph())}));
+      const ReadList sample{.turns = routing::SampleTurns(routing_->whole().graph())};
+      ASSIGN_OR_RETURN(swept, source_.ReadMore(swept, sample));
     }
-    Adopt(reading.fabric);
+    Adopt(ReadsCounters() ? swept : WithEarlierSamples(swept));
     return absl::OkStatus();
   }
 
@@ -144,7 +163,30 @@ class AuditLoop {
 }  // namespace
 
 absl::StatusOr<Audited> AuditUntilSettled(Source& source, const AuditRequest& request) {
-  return AuditLoop(source, request).Run();
+  AuditLoop loop(source, request);
+  RETURN_IF_ERROR(loop.Start());
+  return std::move(loop).Finish();
+}
+
+absl::StatusOr<std::pair<Audited, Audited>> AuditBoth(Source& before, Source& after,
+                                                      const AuditRequest& request) {
+  AuditRequest later = request;
+  later.options.check_counters = request.counters.read;
+  if (before.live() || after.live()) {
+    ASSIGN_OR_RETURN(Audited first, AuditUntilSettled(before, request));
+    later.earlier = first.fabric();
+    ASSIGN_OR_RETURN(Audited second, AuditUntilSettled(after, later));
+    return std::pair(std::move(first), std::move(second));
+  }
+  std::array loops = {AuditLoop(before, request), AuditLoop(after, later)};
+  std::array<absl::Status, 2> started;
+  tbb::parallel_for(0, 2, [&](int i) { started[i] = loops[i].Start(); });
+  for (const absl::Status& status : started) RETURN_IF_ERROR(status);
+  later.earlier = loops[0].fabric();
+  std::array<absl::StatusOr<Audited>, 2> sides;
+  tbb::parallel_for(0, 2, [&](int i) { sides[i] = std::move(loops[i]).Finish(); });
+  for (const auto& side : sides) RETURN_IF_ERROR(side.status());
+  return std::pair(*std::move(sides[0]), *std::move(sides[1]));
 }
 
 }  // namespace ibaudit::app

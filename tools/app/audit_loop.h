@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -32,6 +33,8 @@ struct AuditRequest {
   // The names of a job's hosts. If there are any, the routing is limited to them.
   std::vector<std::string> hosts;
   CounterOptions counters;
+  // The fabric of an earlier run, from whose counters growth is measured.
+  std::optional<Fabric> earlier;
 };
 
 // `audit` is always Audit(routing, options), so a snapshot of the fabric replays to the same
@@ -49,5 +52,10 @@ struct Audited {
 // Reads the fabric, and reads it again if it turns out to have changed. What never reads the same
 // twice is marked unread, so that no error rests on it.
 absl::StatusOr<Audited> AuditUntilSettled(Source& source, const AuditRequest& request);
+
+// The two sides of a diff, side by side where both are files. Counters grow from the first to the
+// second, and only the second must have the counters that `request` asks for.
+absl::StatusOr<std::pair<Audited, Audited>> AuditBoth(Source& before, Source& after,
+                                                      const AuditRequest& request);
 
 }  // namespace ibaudit::app

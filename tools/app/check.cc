@@ -9,7 +9,6 @@
 #include "audit/core/extent.h"
 #include "fabric/status_macros.h"
 #include "formats/partitions_conf.h"
-#include "tools/app/counters.h"
 
 namespace ibaudit::app {
 namespace {
@@ -92,6 +91,7 @@ bool CheckReport::HasNews() const {
 absl::StatusOr<CheckRun> CheckRun::Prepare(const CheckOptions& options) {
   CheckRun run;
   run.options_ = options;
+  run.options_.audit.check_counters = options.counters.read;
   if (!options.waivers.empty()) {
     ASSIGN_OR_RETURN(run.waivers_, LoadWaivers(options.waivers));
   }
@@ -111,24 +111,19 @@ absl::StatusOr<CheckRun> CheckRun::Prepare(const CheckOptions& options) {
   return run;
 }
 
-absl::StatusOr<CheckReport> CheckRun::Check() const {
+absl::StatusOr<CheckReport> CheckRun::Check(std::unique_ptr<Source> source) const {
   AuditRequest request{.options = options_.audit,
                        .scope = {.guid_tables = options_.audit.check_aliases,
                                  .sa_groups = options_.audit.check_members},
                        .routing = {.traffic = options_.balance && options_.without.empty()},
                        .hosts = hosts_,
                        .counters = options_.counters};
+  if (last_) request.earlier = last_->fabric;
   ASSIGN_OR_RETURN(request.plan, LoadPlan(options_.plan));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, OpenSource(options_.source));
-  ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(*source, request));
-  if (last_) MeasureCountersFrom(last_->fabric, request.options, audited);
-  if (options_.counters.read && audited.fabric().data().counters.empty()) {
-    Finding finding =
-        audit::NewFinding(audit::kinds::kUnread, audit::Severity::kWarning, {}, "counters");
-    finding.undecided = true;
-    finding.message = "--counters was given, but the input holds no port counters";
-    audit::AddFindings({std::move(finding)}, audited.audit.findings, audited.audit.coverage);
+  if (!source) {
+    ASSIGN_OR_RETURN(source, OpenSource(options_.source));
   }
+  ASSIGN_OR_RETURN(Audited audited, AuditUntilSettled(*source, request));
   const double audit_seconds = audited.audit_seconds;
   const Fabric as_read = audited.fabric();
   ASSIGN_OR_RETURN(CheckReport report, options_.without.empty()

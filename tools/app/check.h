@@ -7,6 +7,7 @@
 //   RETURN_IF_ERROR(run.Record(report, reports));
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -78,7 +79,8 @@ class CheckRun {
   // Reads the waivers, and locks the history, so that runs are stored in the order of their sweeps.
   static absl::StatusOr<CheckRun> Prepare(const CheckOptions& options);
 
-  absl::StatusOr<CheckReport> Check() const;
+  // A `source` that is given stands in for the one that the options name.
+  absl::StatusOr<CheckReport> Check(std::unique_ptr<Source> source = nullptr) const;
 
   // Stores the run. Call it last: a finding becomes ongoing only after someone could have been
   // told.

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "audit/core/counter_growth.h"
 #include "audit/core/host_classes.h"
 #include "audit/trace/trace.h"
 #include "fabric/names.h"
@@ -70,14 +69,6 @@ absl::StatusOr<Fabric> ReadCounters(Source& source, const routing::Routing& rout
     }
   }
   return source.ReadMore(Fabric(std::move(data)), list);
-}
-
-void MeasureCountersFrom(const Fabric& earlier, const audit::checks::AuditOptions& options,
-                         Audited& audited) {
-  const std::optional<Fabric> fabric = audit::WithEarlierCounters(audited.fabric(), earlier);
-  if (!fabric) return;
-  audited.routing = audited.routing.For(*fabric);
-  audited.audit = audit::checks::Audit(audited.routing, options);
 }
 
 }  // namespace ibaudit::app

@@ -1,10 +1,11 @@
-// Port counters in a run: which ports can be asked, and what their growth is measured from.
+// Reads the counters of the ports that a query by LID can reach.
 
 #pragma once
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "tools/app/audit_loop.h"
+#include "audit/routing/routing.h"
+#include "tools/app/source.h"
 
 namespace ibaudit::app {
 
@@ -12,9 +13,5 @@ namespace ibaudit::app {
 // A port that no query by LID could reach is marked unread without one.
 absl::StatusOr<Fabric> ReadCounters(Source& source, const routing::Routing& routing,
                                     absl::Duration over);
-
-// Audits again with the counters of `earlier` to measure growth from, if both fabrics have any.
-void MeasureCountersFrom(const Fabric& earlier, const audit::checks::AuditOptions& options,
-                         Audited& audited);
 
 }  // namespace ibaudit::app

@@ -10,9 +10,7 @@
 #include <vector>
 
 #include "fabric/status_macros.h"
-#include "tbb/parallel_invoke.h"
 #include "tools/app/audit_loop.h"
-#include "tools/app/counters.h"
 #include "tools/app/job.h"
 #include "tools/app/source.h"
 #include "tools/cli/command.h"
@@ -38,16 +36,6 @@ struct DiffOptions {
   std::string json;
 };
 
-absl::StatusOr<app::Audited> AuditOperand(const DiffOptions& options,
-                                          const SourceOptions& source_options,
-                                          const std::vector<std::string>& hosts) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, app::OpenSource(source_options));
-  return app::AuditUntilSettled(*source, {.options = {.sl = options.sl},
-                                          .routing = {.traffic = true},
-                                          .hosts = hosts,
-                                          .counters = options.counters});
-}
-
 absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
   std::optional<app::Diff> diff;
   const std::vector<OutputFile> files = {{options.json, [&](std::ostream& out) {
@@ -60,22 +48,14 @@ absl::StatusOr<ExitCode> RunDiff(const DiffOptions& options) {
   RETURN_IF_ERROR(CheckOutputPaths(files, new_source, {app::HostlistFile(options.hosts)}));
   ASSIGN_OR_RETURN(const std::vector<std::string> hosts, app::LoadHostlist(options.hosts));
 
-  absl::StatusOr<app::Audited> before;
-  absl::StatusOr<app::Audited> after;
-  const auto read_old = [&] { before = AuditOperand(options, old_source, hosts); };
-  const auto read_new = [&] { after = AuditOperand(options, new_source, hosts); };
-  // A port must be opened before other threads start, and OpenSource() is what applies --threads.
-  if (old_source.inputs.empty() || new_source.inputs.empty() || options.source.threads) {
-    read_old();
-    if (before.ok()) read_new();
-  } else {
-    tbb::parallel_invoke(read_old, read_new);
-  }
-  RETURN_IF_ERROR(before.status());
-  RETURN_IF_ERROR(after.status());
-
-  app::MeasureCountersFrom(before->fabric(), {.sl = options.sl}, *after);
-  diff = app::DiffFabrics(*std::move(before), *std::move(after));
+  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> before, app::OpenSource(old_source));
+  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> after, app::OpenSource(new_source));
+  const app::AuditRequest request{.options = {.sl = options.sl},
+                                  .routing = {.traffic = true},
+                                  .hosts = hosts,
+                                  .counters = options.counters};
+  ASSIGN_OR_RETURN(auto sides, app::AuditBoth(*before, *after, request));
+  diff = app::DiffFabrics(std::move(sides.first), std::move(sides.second));
   RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
     report::WriteDiffText(out, *diff, {.colour = UseColour(), .all = options.all});
   }));

@@ -239,8 +239,10 @@ TEST(PortReports, AJobHearsOfItsOwnBlockedPairsAlone) {
 }
 
 TEST(PortReports, CountersThatTheInputLacksAreUnread) {
-  EXPECT_EQ(RunIbaudit({"check", SourcePath("tests/data/cases/healthy"), "--counters"}).exit_code,
-            3);
+  const std::string files = SourcePath("tests/data/cases/healthy");
+  EXPECT_EQ(RunIbaudit({"check", files, "--counters"}).exit_code, 3);
+  EXPECT_EQ(RunIbaudit({"diff", files, files, "--counters"}).exit_code, 3);
+  EXPECT_EQ(RunIbaudit({"diff", files, "sim:" + files, "--counters"}).exit_code, 3);
 }
 
 TEST(PortNights, ABadCableIsFixedOnlyOnceItsCountersCouldHaveGrown) {
@@ -253,7 +255,8 @@ TEST(PortNights, ABadCableIsFixedOnlyOnceItsCountersCouldHaveGrown) {
   EXPECT_EQ(night(1), "");
   EXPECT_EQ(night(5), "link-errors new;");
   EXPECT_EQ(night(5, "--lanes"), "link-errors unconfirmed;");
-  EXPECT_EQ(night(2000), "link-errors unconfirmed;");
+  // The growth since the night before last is larger, and so is news.
+  EXPECT_EQ(night(2000), "link-errors new;");
   EXPECT_EQ(night(2000), "link-errors unconfirmed;");
   EXPECT_EQ(night(0), "link-errors fixed;");
 }
