@@ -49,8 +49,7 @@ class AuditLoop {
   // Reads the fabric once, and decides its routes.
   absl::Status Start() {
     ASSIGN_OR_RETURN(Reading first, ReadFabric(source_, scope_, request_.plan));
-    Route(std::move(first));
-    return absl::OkStatus();
+    return Route(std::move(first));
   }
 
   absl::StatusOr<Audited> Finish() && {
@@ -64,7 +63,7 @@ class AuditLoop {
       if (!again.ok()) break;
       again->fabric = WithChangeRemark(again->fabric,
                                        "the fabric changed during the sweep, and was read again");
-      Route(*std::move(again));
+      RETURN_IF_ERROR(Route(*std::move(again)));
       RETURN_IF_ERROR(AuditSweep());
     }
     if (ReadsCounters()) {
@@ -83,7 +82,7 @@ class AuditLoop {
     return request_.earlier ? audit::WithEarlierCounters(next, *request_.earlier) : next;
   }
 
-  void Route(Reading reading) {
+  absl::Status Route(Reading reading) {
     match_ = std::move(reading.match);
     const absl::Time start = absl::Now();
     if (request_.hosts.empty()) {
@@ -95,6 +94,7 @@ class AuditLoop {
       routing_ = routing_->Within(job_->HostPorts(reading.fabric), request_.routing);
     }
     audit_time_ += absl::Now() - start;
+    return absl::OkStatus();
   }
 
   absl::Status AuditSweep() {
