@@ -73,11 +73,11 @@ Advice AdviceFor(absl::string_view kind) {
       {kinds::kWrongHostPort, {kMisplaced}},
       {kinds::kWrongWidth, {kBadCable, kReseat}},
       {kinds::kWrongSpeed, {kBadCable, kReseat}},
-      {"adaptive-black-hole", {kOutage, kSweep}},
-      {"adaptive-dead-port", {kOutage, kSweep}},
-      {"adaptive-loop", {kMisplaced, kSweep}},
-      {"link-errors", {kBadCable, kReseat}},
-      {"crossed-rail", {kAlone, "move the plug to a leaf of its own rail"}},
+      {kinds::kAdaptiveBlackHole, {kOutage, kSweep}},
+      {kinds::kAdaptiveDeadPort, {kOutage, kSweep}},
+      {kinds::kAdaptiveLoop, {kMisplaced, kSweep}},
+      {kinds::kLinkErrors, {kBadCable, kReseat}},
+      {kinds::kCrossedRail, {kAlone, "move the plug to a leaf of its own rail"}},
   };
   if (const auto row = table.find(kind); row != table.end()) return row->second;
   return {kinds::Has(kind, kinds::kPlan) ? kAlone : kOutage};
@@ -95,6 +95,8 @@ bool IsStaleRoute(const Finding& finding) {
          (kinds::Has(finding.kind, kinds::kLft) || kinds::Has(finding.kind, kinds::kMft));
 }
 
+absl::string_view FixForKind(absl::string_view kind) { return AdviceFor(kind).fix; }
+
 std::string FixFor(const Finding& finding) {
   const auto own = std::ranges::find(finding.details, "fix", &Detail::label);
   if (own != finding.details.end()) return own->text;
@@ -102,7 +104,7 @@ std::string FixFor(const Finding& finding) {
     return "only such traffic can deadlock here, as on healthy minhop trees: route with updn or "
            "ftree, or waive it";
   }
-  const absl::string_view fix = AdviceFor(finding.kind).fix;
+  const absl::string_view fix = FixForKind(finding.kind);
   if (!fix.empty()) return std::string(fix);
   return finding.places.empty() ? "read the SM's log"
                                 : "look at " + finding.places[0].name + ", and read the SM's log";

@@ -3,8 +3,7 @@
 // baseline, a plan or the tables themselves.
 //
 //   Events events = JoinFindings(routing, {.losses = &losses}, findings);  // sets Finding::cause
-//   for (const Cause& cause : GatherCauses(findings, events)) Show(cause.summary.message,
-//   cause.fix);
+//   for (const Cause& cause : GatherCauses(findings, events)) Show(cause.summary, cause.fix);
 
 #pragma once
 
@@ -13,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "audit/change/baseline.h"
 #include "audit/core/finding.h"
@@ -20,9 +20,21 @@
 
 namespace ibaudit::audit::causes {
 
+// The kinds of event. Waiver files hold the ids that begin with them.
+inline constexpr absl::string_view kSwitchGone = "switch-gone";
+inline constexpr absl::string_view kSwitchReset = "switch-reset";
+inline constexpr absl::string_view kCableDown = "cable-down";
+inline constexpr absl::string_view kCableStuck = "cable-stuck";
+inline constexpr absl::string_view kCablePoor = "cable-poor";
+inline constexpr absl::string_view kHostGone = "host-gone";
+inline constexpr absl::string_view kHostStuck = "host-stuck";
+inline constexpr absl::string_view kPlugsMoved = "plugs-moved";
+inline constexpr absl::string_view kPartMissing = "part-missing";
+inline constexpr absl::string_view kEngineLoops = "engine-loops";
+
 // What is known of a cause apart from its findings.
 struct Event {
-  // Such as "switch-gone". Empty for a finding that is a cause of its own, under its own id.
+  // One of the kinds above. Empty for a finding that is a cause of its own, under its own id.
   std::string kind;
   // Empty if the worst finding says it best.
   std::string message;

@@ -6,10 +6,10 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "audit/causes/advice.h"
 #include "audit/causes/causes.h"
+#include "audit/core/places.h"
 #include "fabric/hostlist.h"
 
 namespace ibaudit::audit::causes {
@@ -26,8 +26,7 @@ std::string JoinedHostlist(const Members& members, std::string Finding::*list) {
   if (lists.size() == 1) return std::string(*lists.begin());
   std::set<std::string> names;
   for (const absl::string_view text : lists) {
-    // HostLister gave a count in place of this list.
-    if (absl::EndsWith(text, " host ports")) return "at least " + std::string(text);
+    if (HostLister::IsCount(text)) return "at least " + std::string(text);
     for (std::string& name : ExpandHostlist(absl::StrReplaceAll(text, {{", ", ","}}))) {
       names.insert(std::move(name));
     }
@@ -96,6 +95,7 @@ std::vector<Cause> GatherCauses(absl::Span<const Finding> findings, const Events
 
 std::map<std::string, Extent> MeasureCauses(absl::Span<const Finding* const> findings) {
   std::map<std::string, Extent> extents;
+  std::set<std::pair<absl::string_view, absl::string_view>> signs;  // of a cause, by kind
   for (const Finding* finding : findings) {
     if (CauseId(*finding) == finding->id) continue;
     Extent& extent = extents[finding->cause];
@@ -105,10 +105,8 @@ std::map<std::string, Extent> MeasureCauses(absl::Span<const Finding* const> fin
     if (finding->severity == Severity::kNote || finding->scope) continue;
     extent.magnitude = extent.magnitude.value_or(0) + finding->extent.magnitude.value_or(1);
     // Error counts and lost Gb/s do not add up, so a cable that fails in a new way has grown.
-    if (absl::StartsWith(finding->cause, "cable-poor") &&
-        !absl::StrContains(extent.aspects, finding->kind)) {
+    if (RoleOf(*finding) == Role::kBadCable && signs.emplace(finding->cause, finding->kind).second)
       extent.aspects += (extent.aspects.empty() ? "" : ",") + finding->kind;
-    }
   }
   return extents;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "audit/causes/advice.h"
@@ -153,13 +152,13 @@ class Joiner {
 
   void AddUnexplained(Finding& finding, Events& events) const {
     Event event{.fix = FixFor(finding)};
-    if (RoleOf(finding) == Role::kBadCable && !CableOf(finding).empty()) {
-      event.kind = "cable-poor";
-      event.places = CableOf(finding);
+    if (RoleOf(finding) == Role::kBadCable) event.places = CableOf(finding);
+    if (!event.places.empty()) {
+      event.kind = std::string(kCablePoor);
       finding.cause = EventId(event.kind, event.places);
     } else if (finding.kind == kinds::kCreditLoop && finding.scope > Scope::kHosts) {
       // These come of how the engine routes such traffic, wherever the cycles lie tonight.
-      event.kind = "engine-loops";
+      event.kind = std::string(kEngineLoops);
       finding.cause = EventId(event.kind, {}, Name(*finding.scope));
     } else if (IsStaleRoute(finding) && AwaitsASweep(finding)) {
       event.fix = AfterTheSweep({&finding}, "check again");
@@ -179,7 +178,8 @@ class Joiner {
 
 Events JoinFindings(const routing::Routing& routing, const Hindsight& hindsight,
                     std::vector<Finding>& findings) {
-  return findings.empty() ? Events() : Joiner(routing, hindsight, findings).Join();
+  // The evidence for an event lies in the routes of all hosts, and not in those of a job alone.
+  return findings.empty() ? Events() : Joiner(routing.whole(), hindsight, findings).Join();
 }
 
 }  // namespace ibaudit::audit::causes

@@ -4,15 +4,12 @@
 #include <deque>
 #include <map>
 #include <set>
-#include <tuple>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "audit/causes/advice.h"
 #include "audit/change/counterparts.h"
 #include "audit/core/kinds.h"
-#include "audit/core/places.h"
 #include "audit/routing/outages.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
@@ -24,18 +21,6 @@ using change::AbsentPort;
 using change::BaselineCable;
 using change::FindPlace;
 
-// The kinds of event. Waiver files hold the ids that begin with them.
-constexpr absl::string_view kSwitchGone = "switch-gone";
-constexpr absl::string_view kSwitchReset = "switch-reset";
-constexpr absl::string_view kCableDown = "cable-down";
-constexpr absl::string_view kCableStuck = "cable-stuck";
-constexpr absl::string_view kHostGone = "host-gone";
-constexpr absl::string_view kHostStuck = "host-stuck";
-constexpr absl::string_view kPlugsMoved = "plugs-moved";
-constexpr absl::string_view kPartMissing = "part-missing";
-
-constexpr absl::string_view kCheckSwitch = "check the switch's power and its cables";
-constexpr absl::string_view kCheckCable = "reseat or replace the cable";
 constexpr absl::string_view kResetPort = "read the SM's log and reset the port if it stays so";
 
 Place WholeNode(Place place) {
@@ -130,14 +115,13 @@ class SiteFinder {
     return AddSite(
         kCableDown, {near, far},
         absl::StrCat("the cable from ", PortText(near), " to ", PortText(far), " ", state),
-        kCheckCable);
+        FixForKind(kinds::kCableLost));
   }
 
   int AddAdapter(absl::string_view kind, const Place& own, const Place& facing) {
     const int site = sites_.Add(
         {EventId(kind, {}, MachineOf(own)), {.kind = std::string(kind), .names_victims = true}});
-    std::vector<Adapter>& adapters = adapters_[site];
-    if (std::ranges::count(adapters, own, &Adapter::first) == 0) adapters.emplace_back(own, facing);
+    if (listed_adapters_.insert(ClaimKey(own)).second) adapters_[site].emplace_back(own, facing);
     sites_.Claim(own, site);
     // Another cable may have taken the port.
     if (!Works(facing)) sites_.Claim(facing, site);
@@ -163,7 +147,7 @@ class SiteFinder {
       event.message =
           absl::StrCat(NameOf(own), " is cut off: it has ", state, ", on ", PortText(facing));
     }
-    event.fix = std::string(gone ? "check that the host is up, and its cables" : kResetPort);
+    event.fix = std::string(gone ? FixForKind(kinds::kHostLost) : kResetPort);
     std::vector<std::string> ports;
     for (const Adapter& adapter : adapters) event.places.push_back(adapter.first);
     for (const Adapter& adapter : adapters) {
@@ -194,8 +178,9 @@ class SiteFinder {
   }
 
   int AddLostSwitch(const Place& place, absl::string_view state = "is gone") {
-    const int site = AddSite(kSwitchGone, {WholeNode(place)},
-                             absl::StrCat("switch ", NameOf(place), " ", state), kCheckSwitch);
+    const int site =
+        AddSite(kSwitchGone, {WholeNode(place)}, absl::StrCat("switch ", NameOf(place), " ", state),
+                FixForKind(kinds::kSwitchLost));
     ClaimLostSwitch(place.guid, site);
     return site;
   }
@@ -305,9 +290,9 @@ class SiteFinder {
           }
         }
       }
-      const int site = AddMisplaced(places, MovedText(moved, taken.size() == places.size()),
-                                    moved.size() == 1 ? "put the cable back, or waive it"
-                                                      : "put the plugs back, or waive it");
+      const int site = AddMisplaced(
+          places, MovedText(moved, taken.size() == places.size()),
+          moved.size() == 1 ? FixForKind(kinds::kCableMoved) : "put the plugs back, or waive it");
       for (const Place& place : taken) sites_.Claim(place, site);
       for (const BaselineCable* cable : moved) {
         sites_[site].event.details.push_back({"now", cable->moved_to});
@@ -427,15 +412,29 @@ class SiteFinder {
     });
   }
 
+  // The check that made the `cut-off` findings found the same, but only a failing fabric pays
+  // twice.
+  const routing::Outages& outages() {
+    if (!outages_) outages_ = FindOutages(graph_, FollowOwnerlessLids(routing_));
+    return *outages_;
+  }
+
   void AddGoneSwitch(const Finding& cut_off) {
+    const std::vector<routing::GoneSwitch>& switches = outages().switches;
+    const auto gone = std::ranges::find(switches, cut_off.lids, &routing::GoneSwitch::lids);
+    if (gone == switches.end()) return;
     const std::vector<Place>& ports = cut_off.places;
-    std::string message = absl::StrCat("the switch behind ", PortText(ports[0]));
-    if (ports.size() > 1)
-      absl::StrAppend(&message, " and ", CountOf(ports.size() - 1, "more port"));
-    absl::StrAppend(&message, " is gone, with ",
-                    cut_off.lids.size() == 1 ? absl::StrCat("LID ", cut_off.lids[0].value)
-                                             : CountOf(cut_off.lids.size(), "LID"));
-    const int site = AddSite(kSwitchGone, ports, std::move(message), kCheckSwitch);
+    std::string behind = "behind " + PortText(ports[0]);
+    if (ports.size() > 1) behind += " and " + CountOf(ports.size() - 1, "more port");
+    std::string message = gone->ports_in_doubt ? "one or more switches are gone " + behind
+                                               : "the switch " + behind + " is gone";
+    if (!gone->lids_in_doubt) {
+      absl::StrAppend(&message, ", with ",
+                      gone->lids.size() == 1 ? absl::StrCat("LID ", gone->lids[0].value)
+                                             : CountOf(gone->lids.size(), "LID"));
+    }
+    const int site =
+        AddSite(kSwitchGone, ports, std::move(message), FixForKind(kinds::kSwitchLost));
     if (ports.size() > 1) sites_[site].event.details.push_back({"down", PortsText(ports)});
   }
 
@@ -462,7 +461,7 @@ class SiteFinder {
       return port && IsDown(*port);
     };
     if (std::ranges::none_of(findings_, blames_a_down_port)) return;
-    for (const auto& [a, b] : FindOutages(graph_, FollowOwnerlessLids(routing_)).cables) {
+    for (const auto& [a, b] : outages().cables) {
       std::pair<PortRef, PortRef> ends(graph_.port_of(a), graph_.port_of(b));
       if (graph_.tiers().of(ends.second.node) < graph_.tiers().of(ends.first.node)) {
         std::swap(ends.first, ends.second);
@@ -536,8 +535,10 @@ class SiteFinder {
   absl::Span<const BaselineCable> cables_;
   std::map<Guid, std::vector<const AbsentPort*>> absent_;  // by node
 
+  std::optional<routing::Outages> outages_;
   Sites sites_;
   std::map<int, std::vector<Adapter>> adapters_;  // by the site of a machine
+  std::set<std::pair<Guid, PortNum>> listed_adapters_;
   std::map<Guid, int> site_of_lost_switch_;
   std::deque<Guid> unexplored_;  // lost switches whose neighbours are still to be looked at
   absl::flat_hash_map<std::string, int> nodes_by_name_;

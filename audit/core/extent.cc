@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "audit/core/places.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 
@@ -39,7 +40,7 @@ constexpr size_t kMaxGuidsInAnExtent = 64;
 
 // One word without braces or quotes. Empty where HostLister gave a count in place of the list.
 std::string HostlistWord(const std::string& list) {
-  if (absl::EndsWith(list, " host ports")) return "";
+  if (HostLister::IsCount(list)) return "";
   return absl::StrReplaceAll(list, {{", ", ","}, {" ", "_"}, {"{", "_"}, {"}", "_"}, {"\"", "_"}});
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "audit/core/finding.h"
@@ -61,6 +62,9 @@ class HostLister {
   std::string Describe(const std::vector<NodeId>& nodes) {
     return Describe(nodes.size(), [&] { return nodes; });
   }
+
+  // Whether Describe() gave a count in place of a list.
+  static bool IsCount(absl::string_view text) { return absl::EndsWith(text, " host ports"); }
 
  private:
   static constexpr size_t kAlwaysListed = 64;

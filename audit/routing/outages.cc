@@ -30,6 +30,8 @@ struct DownPort {
   // What explains it: the far end of its cable, or a switch that is gone.
   int far_end = kUnexplained;
   int gone_switch = kUnexplained;
+  bool in_doubt = false;  // it may as well have led to another gone switch
+  int side = 0;           // see MarkSides()
 
   bool explained() const { return far_end != kUnexplained || gone_switch != kUnexplained; }
 };
@@ -82,6 +84,7 @@ class OutageFinder {
   Outages Find() {
     PairCableEnds();
     SeedGoneSwitches();
+    MarkSides();
     SettleSharedPorts();
     AddParallelCables();
     return Collect();
@@ -271,6 +274,43 @@ class OutageFinder {
     for (const auto& [minus_open, lid] : rest) Seed(lid);
   }
 
+  // In a tree every link joins two sides, so all neighbours of one switch are on one side. In a
+  // fabric without such sides, all ports stay on the first.
+  void MarkSides() {
+    if (seeds_.empty()) return;
+    const Distances distances(graph_, {ports_[0].at});
+    const auto side = [&](SwitchIndex at) { return distances.Between(0, at) % 2; };
+    for (SwitchIndex at = 0; at < graph_.size(); ++at) {
+      for (const SwitchGraph::Link& link : graph_.links(at)) {
+        if (side(at) == side(link.to)) return;
+      }
+    }
+    for (DownPort& port : ports_) port.side = side(port.at);
+  }
+
+  // Strikes from each port's `candidates` the gone switches whose neighbours are on the other side.
+  // Returns for each gone switch the ports that can have led to no other.
+  std::vector<std::vector<const DownPort*>> FindWitnesses(
+      std::vector<std::vector<int>>& candidates) {
+    while (true) {
+      std::vector<std::vector<const DownPort*>> witnesses(seeds_.size());
+      for (size_t i = 0; i < ports_.size(); ++i) {
+        if (candidates[i].size() == 1) witnesses[candidates[i][0]].push_back(&ports_[i]);
+      }
+      bool narrowed = false;
+      for (size_t i = 0; i < ports_.size(); ++i) {
+        const auto is_across = [&](int gone) {
+          return !witnesses[gone].empty() && witnesses[gone][0]->side != ports_[i].side;
+        };
+        if (std::ranges::all_of(candidates[i], is_across)) continue;
+        if (std::erase_if(candidates[i], is_across) == 0) continue;
+        narrowed = true;
+        if (is_across(ports_[i].gone_switch)) ports_[i].gone_switch = candidates[i][0];
+      }
+      if (!narrowed) return witnesses;
+    }
+  }
+
   // A port that the LIDs of two gone switches leave by led to the one whose other neighbours used
   // it to reach this port's switch.
   void SettleSharedPorts() {
@@ -283,10 +323,7 @@ class OutageFinder {
         }
       }
     }
-    std::vector<std::vector<const DownPort*>> witnesses(seeds_.size());
-    for (size_t i = 0; i < ports_.size(); ++i) {
-      if (candidates[i].size() == 1) witnesses[candidates[i][0]].push_back(&ports_[i]);
-    }
+    const std::vector<std::vector<const DownPort*>> witnesses = FindWitnesses(candidates);
     for (size_t i = 0; i < ports_.size(); ++i) {
       if (candidates[i].size() < 2) continue;
       DownPort& port = ports_[i];
@@ -302,6 +339,8 @@ class OutageFinder {
       for (const int gone : candidates[i]) {
         if (support(gone) > support(port.gone_switch)) port.gone_switch = gone;
       }
+      port.in_doubt = std::ranges::any_of(
+          candidates[i], [&](int gone) { return gone != port.gone_switch && support(gone) > 0; });
     }
   }
 
@@ -324,12 +363,29 @@ class OutageFinder {
     }
   }
 
+  // Two switches whose LIDs all leave by the same ports pass for one. Its supposed neighbours then
+  // lie on both sides, or are cabled to each other.
+  bool MayBeSeveral(const GoneSwitch& gone) {
+    if (gone.lids.size() < 2) return false;
+    SwitchSet neighbours;
+    for (const auto& [channel, lid] : gone.ports) neighbours.insert(PortAt(channel).at);
+    for (const auto& [channel, lid] : gone.ports) {
+      if (PortAt(channel).side != PortAt(gone.ports.begin()->first).side) return true;
+      for (const SwitchGraph::Link& link : graph_.links(PortAt(channel).at)) {
+        if (neighbours.contains(link.to)) return true;
+      }
+    }
+    return false;
+  }
+
   Outages Collect() {
     Outages outages{.switches = std::vector<GoneSwitch>(seeds_.size())};
     for (const DownPort& port : ports_) {
       if (port.gone_switch != kUnexplained) {
-        outages.switches[port.gone_switch].ports[port.channel] =
+        GoneSwitch& gone = outages.switches[port.gone_switch];
+        gone.ports[port.channel] =
             port.gone_lids.empty() ? port.lids[0] : cut_off_[port.gone_lids[0]].first;
+        gone.ports_in_doubt |= port.in_doubt;
       } else if (port.explained() && port.channel < ports_[port.far_end].channel) {
         outages.cables.emplace_back(port.channel, ports_[port.far_end].channel);
       }
@@ -346,8 +402,10 @@ class OutageFinder {
       const auto best =
           std::ranges::max_element(shares, {}, [](const auto& s) { return s.second; });
       outages.switches[best->first].lids.push_back(cut_off_[lid].first);
+      outages.switches[best->first].lids_in_doubt |= shares.size() > 1;
     }
     std::erase_if(outages.switches, [](const GoneSwitch& gone) { return gone.lids.empty(); });
+    for (GoneSwitch& gone : outages.switches) gone.ports_in_doubt |= MayBeSeveral(gone);
     return outages;
   }
 

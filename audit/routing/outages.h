@@ -22,6 +22,10 @@ struct GoneSwitch {
   absl::btree_map<Channel, Lid> ports;
   // Its own LID and those of what lay behind it, ascending.
   std::vector<Lid> lids;
+  // Routes through several gone switches can leave open that all these ports led to one, and that
+  // all these LIDs went with it.
+  bool ports_in_doubt = false;
+  bool lids_in_doubt = false;
 };
 
 struct Outages {

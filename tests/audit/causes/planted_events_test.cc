@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <random>
 #include <set>
 
@@ -176,6 +177,78 @@ TEST(PlantedEvents, SwitchesThatDieSideBySideStayApart) {
     EXPECT_EQ(named.size(), 2) << Listed(named);
     EXPECT_THAT(Listed(named), testing::AllOf(HasSubstr(a), HasSubstr(b)));
   }
+}
+
+// The switches that the ports of a cause led to.
+std::set<NodeId> SwitchesBehind(const Cause& cause, const Fabric& healthy) {
+  std::set<NodeId> behind;
+  for (const Place& place : cause.summary.places)
+    behind.insert(healthy.port({*healthy.FindNode(place.guid), *place.port}).peer->node);
+  return behind;
+}
+
+// Kills both switches of each cable in turn. Returns how many causes named no single switch.
+int CountHedgesOverDeadNeighbours(const Fabric& healthy) {
+  int hedges = 0;
+  for (const NodeId a : healthy.switches()) {
+    for (const Port& port : healthy.node(a).ports) {
+      if (!port.peer || port.peer->node < a || healthy.IsHost(port.peer->node)) continue;
+      const std::vector<Cause> causes =
+          CausesOf(change::RemoveParts(healthy, {{a}, {port.peer->node}}).fabric);
+      for (const Cause& cause : causes) {
+        if (cause.summary.kind != kSwitchGone) continue;
+        const bool hedged = cause.summary.message.starts_with("one or more");
+        hedges += hedged;
+        EXPECT_TRUE(hedged || SwitchesBehind(cause, healthy).size() == 1)
+            << NodeName(healthy, a) << " " << NodeName(healthy, port.peer->node) << Listed(causes);
+      }
+    }
+  }
+  return hedges;
+}
+
+TEST(PlantedEvents, ADeadSwitchIsNotGivenItsDeadNeighboursPorts) {
+  const Fabric tree = SimulatedFabric("fat-tree:4");
+  EXPECT_EQ(CountHedgesOverDeadNeighbours(tree), 0);
+  CountHedgesOverDeadNeighbours(TestFabric::LeafSpine(4, 3, 2).RouteShortestPaths().Build());
+
+  // With a cable between two spines, the fabric has no two sides to go by.
+  TestFabric net = TestFabric::LeafSpine(4, 4, 2);
+  for (const char* spine : {"spine2", "spine3"}) net.NodeOf(spine).ports.resize(8);
+  CountHedgesOverDeadNeighbours(net.Cable("spine2", 7, "spine3", 7).RouteShortestPaths().Build());
+}
+
+// The kinds of the findings of each cause that is no note, by the cause's kind.
+std::multimap<std::string, std::set<std::string>> KindsByCause(std::vector<std::string> arguments) {
+  arguments.insert(arguments.end(), {"--json", "-"});
+  const nlohmann::json report = RunIbaudit(arguments).Json();
+  std::multimap<std::string, std::set<std::string>> causes;
+  for (const nlohmann::json& cause : report["causes"]) {
+    if (cause["severity"] == "note") continue;
+    std::set<std::string> kinds;
+    for (const nlohmann::json& finding : report["findings"]) {
+      if (finding["cause"] == cause["id"]) kinds.insert(finding["kind"].get<std::string>());
+    }
+    causes.emplace(cause["kind"].get<std::string>(), kinds);
+  }
+  return causes;
+}
+
+TEST(PlantedEvents, GroupsJoinTheCableThatTheyHoldAndErrorsTheCableThatIsSlow) {
+  using testing::ElementsAre;
+  using testing::Pair;
+  EXPECT_THAT(KindsByCause({"check", "--sim", "fat-tree:4,adaptive,pulled-cables=1"}),
+              ElementsAre(Pair("cable-down", testing::IsSupersetOf(
+                                                 {"adaptive-black-hole", "adaptive-dead-port"}))));
+  EXPECT_THAT(KindsByCause({"check", "--sim", "fat-tree:4,adaptive-holes=1,slow-links=1"}),
+              ElementsAre(Pair("adaptive-black-hole", ElementsAre("adaptive-black-hole")),
+                          Pair("cable-poor", ElementsAre("slow-link"))));
+  // All three cables count errors, and one of them is slow too.
+  const auto errors = Pair("cable-poor", ElementsAre("link-errors"));
+  EXPECT_THAT(KindsByCause(
+                  {"check", "--sim", "chain:2,bad-cables=3,slow-links=1", "--counters-over", "1m"}),
+              testing::UnorderedElementsAre(
+                  errors, errors, Pair("cable-poor", ElementsAre("link-errors", "slow-link"))));
 }
 
 // Three leaves with two cables to each of two spines, and the hosts spread over all four.
