@@ -1,5 +1,6 @@
 // Findings for the walks that adaptive routing allows, beyond the static routes.
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -185,7 +186,8 @@ void CheckAdaptiveRouting(const CheckInput& input, AuditResult& result) {
   }
   if (!has_groups) return;
 
-  const AdaptiveRoutes routes = DecideWalks(input.routing);
+  AdaptiveRoutes routes = DecideWalks(input.routing);
+  result.leaves_at_risk = std::move(routes.leaves_at_risk);
   result.adaptive = routes.pairs;
   result.coverage.Seek(kinds::AllThatNeed(kinds::kEveryWalk));
   ReportRisks(input.routing.graph(), routes, result.findings);

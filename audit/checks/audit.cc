@@ -77,6 +77,7 @@ void Merge(AuditResult part, AuditResult& result) {
   result.wanted += part.wanted;
   result.lanes_break_cycle |= part.lanes_break_cycle;
   if (part.adaptive) result.adaptive = part.adaptive;
+  result.leaves_at_risk.merge(part.leaves_at_risk);
   result.static_only |= part.static_only;
   if (part.partitions) result.partitions = std::move(part.partitions);
   if (part.counters) result.counters = std::move(part.counters);

@@ -47,6 +47,7 @@ struct AuditResult {
   // Set if the input has groups. If it has none though its switches may use some, `static_only` is.
   std::optional<routing::AdaptivePairs> adaptive;
   bool static_only = false;
+  routing::LeavesAtRisk leaves_at_risk;
   MulticastSummary multicast;
   // Host traffic would have a cycle on a single lane, and the lanes in use break it.
   bool lanes_break_cycle = false;

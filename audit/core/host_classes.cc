@@ -111,7 +111,7 @@ void HostClasses::Add(PortRef host, absl::Span<const Pkey> keys,
     scratch_.push_back(1 << 16 | (2 * key.partition() + key.full()));
   const auto [entry, is_new] = by_keys_.try_emplace(scratch_, classes_.size());
   if (is_new) classes_.push_back({.keys = scratch_});
-  const uint64_t lids = LidsOf(host);
+  const uint64_t lids = base_lids_only_ ? 1 : LidsOf(host);
   classes_[entry->second].hosts.push_back(host);
   classes_[entry->second].lids += lids;
   ++hosts_;

@@ -48,7 +48,9 @@ class HostClasses {
     std::vector<uint64_t> lids;
   };
 
-  explicit HostClasses(const Fabric& fabric) : fabric_(fabric) {}
+  // With `base_lids_only`, each host counts as one LID, as it does for the flows of a job.
+  explicit HostClasses(const Fabric& fabric, bool base_lids_only = false)
+      : fabric_(fabric), base_lids_only_(base_lids_only) {}
 
   // `other_keys` are of partitions apart from all of `keys`, so that a pair is allowed if either
   // set of tables allows it.
@@ -64,6 +66,7 @@ class HostClasses {
 
  private:
   const Fabric& fabric_;
+  bool base_lids_only_;
   std::vector<Class> classes_;
   absl::flat_hash_map<std::vector<uint32_t>, size_t> by_keys_;
   std::vector<uint32_t> scratch_;

@@ -25,6 +25,9 @@ struct AdaptivePairs {
   friend bool operator==(const AdaptivePairs&, const AdaptivePairs&) = default;
 };
 
+// By destination: the leaves whose hosts are at risk, though their static route is not broken.
+using LeavesAtRisk = std::map<Lid, std::vector<SwitchIndex>>;
+
 struct AdaptiveRoutes {
   // The host pairs that a fault puts at risk, but for those whose static route is broken already.
   struct Risk {
@@ -34,8 +37,7 @@ struct AdaptiveRoutes {
 
   AdaptivePairs pairs;
   std::map<RouteFault, Risk> risks;
-  // By destination: the leaves whose hosts are at risk, though their static route is not broken.
-  std::map<Lid, std::vector<SwitchIndex>> leaves_at_risk;
+  LeavesAtRisk leaves_at_risk;
   // By switch: the ports that are not Active in groups that are in use.
   std::vector<PortSet> dead_ports;
   // The switches that lack the group of some entry that they have.

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
-#include "audit/routing/adaptive.h"
 #include "audit/routing/route_tree.h"
 
 namespace ibaudit::routing {
@@ -16,7 +15,7 @@ namespace {
 // leaf's index, or one past the switches for stray ports.
 class BrokenPairs {
  public:
-  BrokenPairs(const Routing& routing, const AdaptiveRoutes& walks, const Hosts& hosts)
+  BrokenPairs(const Routing& routing, const LeavesAtRisk& at_risk, const Hosts& hosts)
       : graph_(routing.graph()), senders_(graph_.size()), machines_(hosts.all().size()) {
     ListEntrances(hosts);
     for (const Destination& destination : graph_.destinations()) {
@@ -28,9 +27,8 @@ class BrokenPairs {
       failures.undelivered.ForEach([&](SwitchIndex at) {
         failing.InsertIf(!senders_[at].empty() && !failures.unknown.contains(at), at);
       });
-      if (const auto at_risk = walks.leaves_at_risk.find(destination.lid);
-          at_risk != walks.leaves_at_risk.end()) {
-        for (const SwitchIndex at : at_risk->second) failing.InsertIf(!senders_[at].empty(), at);
+      if (const auto leaves = at_risk.find(destination.lid); leaves != at_risk.end()) {
+        for (const SwitchIndex at : leaves->second) failing.InsertIf(!senders_[at].empty(), at);
       }
       for (int i = 0; i < std::ssize(strays_); ++i) {
         failing.InsertIf(IsBroken(StrayRouteEnd(graph_, strays_[i], destination).outcome()),
@@ -146,11 +144,10 @@ class BrokenPairs {
 }  // namespace
 
 // Keeping the least hurt hosts first is nearly always best, but only the matching has a bound.
-std::vector<int> ChooseDrain(const Routing& routing, const Hosts& hosts) {
-  const AdaptiveRoutes walks =
-      routing.fabric().data().adaptive.empty() ? AdaptiveRoutes() : DecideWalks(routing);
-  if (routing.summary().host_pairs.broken() + walks.pairs.at_risk == 0) return {};
-  const BrokenPairs pairs(routing, walks, hosts);
+std::vector<int> ChooseDrain(const Routing& routing, const LeavesAtRisk& at_risk,
+                             const Hosts& hosts) {
+  if (routing.summary().host_pairs.broken() == 0 && at_risk.empty()) return {};
+  const BrokenPairs pairs(routing, at_risk, hosts);
   std::vector<int> order = pairs.LeastHurtFirst();
   const std::vector<int> greedy = pairs.DrainKeeping(order);
   const std::vector<char> matched = pairs.MatchPairs();

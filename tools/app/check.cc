@@ -1,6 +1,7 @@
 #include "tools/app/check.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -33,6 +34,20 @@ CheckReport ReportOnFabric(Audited audited) {
   return report;
 }
 
+// What a what-if cuts off was asked for, and the what-if names it. A switch that was gone already
+// is still an error.
+void DropPlannedCutOffs(absl::Span<const Finding> before, std::vector<Finding>& findings) {
+  std::set<Lid> gone;
+  for (const Finding& finding : before) {
+    if (finding.kind == audit::kinds::kCutOff)
+      gone.insert(finding.lids.begin(), finding.lids.end());
+  }
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.kind == audit::kinds::kCutOff &&
+           std::ranges::none_of(finding.lids, [&](Lid lid) { return gone.contains(lid); });
+  });
+}
+
 absl::StatusOr<CheckReport> ReportOnWhatIf(const Audited& audited, const CheckOptions& options,
                                            absl::Span<const std::string> hosts) {
   const routing::Routing& whole = audited.routing;
@@ -47,15 +62,14 @@ absl::StatusOr<CheckReport> ReportOnWhatIf(const Audited& audited, const CheckOp
     parts.insert(parts.end(), named.begin(), named.end());
   }
   audit::change::WhatIf what_if = audit::change::RemoveParts(whole.fabric(), parts);
-  const routing::Routing rest =
-      LimitToJob(routing::Routing(what_if.fabric, {.traffic = options.balance && hosts.empty()}),
-                 hosts, {.traffic = options.balance});
+  routing::Routing rest(what_if.fabric, {.traffic = options.balance && !audited.job});
   std::optional<Job> job;
-  if (audited.job) job = JobAfter(what_if, whole.fabric(), *audited.job, hosts);
+  if (audited.job) {
+    job = JobAfter(what_if, whole.fabric(), *audited.job, hosts);
+    rest = rest.Within(job->HostPorts(rest.fabric()), {.traffic = options.balance});
+  }
   audit::checks::AuditResult audit = audit::checks::Audit(rest, options.audit);
-  // What is cut off was asked for, and the what-if names it.
-  std::erase_if(audit.findings,
-                [](const Finding& finding) { return finding.kind == audit::kinds::kCutOff; });
+  DropPlannedCutOffs(audited.audit.findings, audit.findings);
   for (Finding& finding : audit.findings) audit::change::ExplainFromBefore(whole, rest, finding);
   audit::AddFindings(what_if.findings, audit.findings, audit.coverage);
   CheckReport report{.fabric = rest.fabric(),
@@ -82,6 +96,16 @@ const std::vector<Finding>& CheckReport::FindingsOf(const ListedCause& cause) co
   if (cause.standing == Standing::kWaived) return waiving.waived;
   return cause.standing == Standing::kFixed ? tracking->findings.fixed
                                             : tracking->findings.unconfirmed;
+}
+
+size_t CheckReport::CountCauses(audit::Severity severity) const {
+  return std::ranges::count_if(causes, [&](const ListedCause& cause) {
+    return cause.is_open() && cause.summary.severity == severity;
+  });
+}
+
+size_t CheckReport::CountCauses(Standing standing) const {
+  return std::ranges::count(causes, standing, &ListedCause::standing);
 }
 
 bool CheckReport::HasNews() const {
@@ -139,7 +163,7 @@ absl::StatusOr<CheckReport> CheckRun::Check(std::unique_ptr<Source> source) cons
                     report.audit.coverage);
   if (options_.drain) {
     report.drain =
-        PlanDrain(*report.routing, as_read,
+        PlanDrain(*report.routing, report.audit, as_read,
                   report.what_if ? report.what_if->cut_off : std::vector<audit::Place>());
   }
 
@@ -147,7 +171,8 @@ absl::StatusOr<CheckReport> CheckRun::Check(std::unique_ptr<Source> source) cons
   std::vector<std::vector<Finding>*> open = {&report.audit.findings};
   WaiverLimits limits;
   if (history_) {
-    ASSIGN_OR_RETURN(report.tracking, Track(last_, *report.routing, now, report.audit, hosts_));
+    ASSIGN_OR_RETURN(report.tracking,
+                     Track(last_, *report.routing, now, report.audit, report.job, hosts_));
     report.leaves_history_alone = report.job && last_ && last_->state.hosts != ScopeOf(hosts_);
     if (report.leaves_history_alone) ConfirmNoFix(report.tracking->findings);
     open.push_back(&report.tracking->findings.unconfirmed);

@@ -16,6 +16,7 @@
 #include "audit/change/what_if.h"
 #include "audit/routing/reachability.h"
 #include "tools/app/audit_loop.h"
+#include "tools/app/drain.h"
 #include "tools/app/history_folder.h"
 #include "tools/app/job.h"
 #include "tools/app/listed_causes.h"
@@ -69,6 +70,10 @@ struct CheckReport {
   void List() { causes = ListCauses(audit.findings, events, tracking, waiving); }
   // The findings among which the cause's positions count.
   const std::vector<audit::Finding>& FindingsOf(const ListedCause& cause) const;
+
+  // The open causes of a severity, and all causes of a standing.
+  size_t CountCauses(audit::Severity severity) const;
+  size_t CountCauses(Standing standing) const;
 
   // Whether there is anything to tell someone who has read the last report.
   bool HasNews() const;

@@ -31,6 +31,16 @@ std::vector<audit::causes::Cause> CausesThatWent(const std::vector<audit::Findin
   return causes;
 }
 
+void CountErrors(Diff& diff) {
+  for (const audit::causes::Cause& cause : diff.new_causes) {
+    if (cause.summary.severity != audit::Severity::kError) continue;
+    const bool grown = diff.findings.grown.contains(diff.new_findings[cause.findings[0]].id);
+    ++(grown ? diff.grown_errors : diff.new_errors);
+  }
+  diff.old_errors =
+      diff.after.CountCauses(audit::Severity::kError) - diff.new_errors - diff.grown_errors;
+}
+
 }  // namespace
 
 Diff DiffFabrics(Audited before, Audited after) {
@@ -85,6 +95,7 @@ Diff DiffFabrics(Audited before, Audited after) {
   diff.new_causes = audit::causes::GatherCauses(diff.new_findings, diff.after.events);
   diff.fixed_causes = CausesThatWent(diff.findings.fixed, diff);
   diff.unconfirmed_causes = CausesThatWent(diff.findings.unconfirmed, diff);
+  CountErrors(diff);
   return diff;
 }
 

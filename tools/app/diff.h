@@ -23,6 +23,10 @@ struct Diff {
   std::vector<audit::causes::Cause> new_causes;
   std::vector<audit::causes::Cause> fixed_causes;
   std::vector<audit::causes::Cause> unconfirmed_causes;
+  // The causes of errors in the later fabric: those that are new, have grown, or are as they were.
+  size_t new_errors = 0;
+  size_t grown_errors = 0;
+  size_t old_errors = 0;
   // As for a check in which only the new findings count, and never a pass if a pair was lost.
   audit::Verdict verdict = audit::Verdict::kIncomplete;
 };

@@ -11,8 +11,8 @@
 #include "absl/strings/str_split.h"
 #include "audit/change/counterparts.h"
 #include "audit/core/kinds.h"
+#include "audit/core/places.h"
 #include "audit/routing/choices.h"
-#include "audit/routing/drain.h"
 #include "audit/routing/flows.h"
 #include "fabric/gaps.h"
 #include "fabric/hostlist.h"
@@ -30,7 +30,7 @@ constexpr uint64_t kMaxHostFileBytes = 16 << 20;
 
 // What stalls all traffic, whoever causes it.
 bool StallsEveryone(const Finding& finding) {
-  return absl::EndsWith(finding.kind, kinds::kCreditLoop) ||
+  return finding.kind == kinds::kCreditLoop || finding.kind == kinds::kAdaptiveCreditLoop ||
          finding.kind == kinds::kMulticastLoop || kinds::Has(finding.kind, kinds::kManagers);
 }
 
@@ -132,7 +132,7 @@ class Footprint {
 
   // A list that was too long to make is a count, and may well hold one of the job's hosts.
   bool NamesAHost(const std::string& list) const {
-    return absl::EndsWith(list, " host ports") ||
+    return audit::HostLister::IsCount(list) ||
            std::ranges::any_of(ExpandHostlist(list), [&](const std::string& name) {
              return keys_.contains(HostKey(name));
            });
@@ -173,12 +173,6 @@ absl::StatusOr<std::vector<std::string>> LoadHostlist(const std::string& argumen
   return absl::InvalidArgumentError(
       absl::StrCat(path.empty() ? "--hosts" : Printable(path), ": ",
                    names.ok() ? "the list names no host" : names.status().message()));
-}
-
-routing::Routing LimitToJob(const routing::Routing& whole, absl::Span<const std::string> names,
-                            routing::RoutingOptions options) {
-  if (names.empty()) return whole;
-  return whole.Within(FindJob(whole.fabric(), names).HostPorts(whole.fabric()), options);
 }
 
 void AddMissingHosts(const Fabric& fabric, absl::Span<const std::string> missing,
@@ -250,41 +244,6 @@ void ConfirmNoFix(audit::change::FindingChanges& changes) {
     changes.ongoing[finding.id] = finding.pairs;
     changes.unconfirmed.push_back(std::move(finding));
   }
-}
-
-Drain PlanDrain(const routing::Routing& routing, const Fabric& whole,
-                absl::Span<const audit::Place> cut_off) {
-  const Hosts hosts(routing.fabric());
-  const std::optional<Hosts> before =
-      cut_off.empty() ? std::nullopt : std::make_optional<Hosts>(whole);
-  Drain drain{.hosts_in_fabric = (before ? *before : hosts).all().size()};
-  absl::flat_hash_set<std::string> drained;
-  const auto add = [&](const Fabric& fabric, const Host& host) {
-    if (!drained.insert(host.name).second) return;
-    if (host.has_usable_name) return drain.names.push_back(host.name);
-    for (const Host::RailPort& end : host.ports)
-      drain.nameless.push_back(audit::At(fabric, end.port));
-  };
-  for (const audit::Place& place : cut_off) {
-    const std::optional<PortRef> port = audit::change::FindPlace(whole, place);
-    if (port && before->IndexOf(port->node) != Hosts::kNone)
-      add(whole, before->all()[before->IndexOf(port->node)]);
-  }
-  for (const int host : routing::ChooseDrain(routing, hosts))
-    add(routing.fabric(), hosts.all()[host]);
-  drain.hosts = drained.size();
-  std::ranges::sort(drain.names, NameBefore);
-
-  std::vector<std::string> without_lid;
-  for (const Host& host : hosts.all()) {
-    for (const Host::RailPort& end : host.ports) {
-      const Port& port = routing.fabric().port(end.port);
-      if (!port.has_lid() && port.info_unread == Unread::kNo && !drained.contains(host.name))
-        without_lid.push_back(host.name);
-    }
-  }
-  drain.without_lid = Hostlist(std::move(without_lid));
-  return drain;
 }
 
 }  // namespace ibaudit::app

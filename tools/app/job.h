@@ -1,4 +1,4 @@
-// A check that is limited to a job, and the hosts to drain.
+// A check that is limited to a job.
 //
 //   ASSIGN_OR_RETURN(const std::vector<std::string> names, LoadHostlist("gpu[01-64]"));
 //   const Job job = FindJob(fabric, names);
@@ -27,10 +27,6 @@ absl::StatusOr<std::vector<std::string>> LoadHostlist(const std::string& argumen
 // The file that LoadHostlist() would read, or "".
 std::string HostlistFile(const std::string& argument);
 
-// `whole` within the job that `names` stand for, or if there are none, as it is.
-routing::Routing LimitToJob(const routing::Routing& whole, absl::Span<const std::string> names,
-                            routing::RoutingOptions options = {});
-
 // Adds the finding that lists the names that no host has.
 void AddMissingHosts(const Fabric& fabric, absl::Span<const std::string> missing,
                      std::vector<audit::Finding>& findings, audit::Coverage& coverage);
@@ -52,21 +48,5 @@ std::string ScopeOf(absl::Span<const std::string> names);
 void ForgetOtherJob(absl::Span<const std::string> names, RunState& last);
 // A run over other hosts than the last cannot tell that a finding is gone.
 void ConfirmNoFix(audit::change::FindingChanges& changes);
-
-// Hosts without which no broken host pair is left.
-struct Drain {
-  std::vector<std::string> names;      // in order, and fit for SlurmHostlist()
-  std::vector<audit::Place> nameless;  // the adapters of those that have no such name
-  size_t hosts = 0;                    // of both sorts
-  size_t hosts_in_fabric = 0;
-  // The hostlist of other hosts with a port that has no LID, and so is in no pair.
-  std::string without_lid;
-
-  bool takes_most_hosts() const { return 2 * hosts > hosts_in_fabric; }
-};
-
-// After a what-if, the drain also takes the hosts of the ports that were `cut_off` from `whole`.
-Drain PlanDrain(const routing::Routing& routing, const Fabric& whole,
-                absl::Span<const audit::Place> cut_off);
 
 }  // namespace ibaudit::app

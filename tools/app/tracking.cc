@@ -10,7 +10,6 @@
 #include "audit/core/extent.h"
 #include "audit/core/kinds.h"
 #include "fabric/hostlist.h"
-#include "tools/app/job.h"
 
 namespace ibaudit::app {
 namespace {
@@ -66,8 +65,8 @@ bool Tracking::IsNews(const Finding& finding) const {
 
 absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
                                const routing::Routing& routing, absl::Time now,
-                               audit::checks::AuditResult& audit,
-                               absl::Span<const std::string> job) {
+                               audit::checks::AuditResult& audit, const std::optional<Job>& job,
+                               absl::Span<const std::string> hosts) {
   const Fabric& fabric = routing.fabric();
   Tracking tracking{.time = now};
   if (!last) {
@@ -90,11 +89,12 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
     if (finding.extent == audit::Extent()) finding.extent = RecoverExtent(last->fabric, finding);
     earlier.push_back(finding);
   }
-  const routing::Routing before = LimitToJob(routing::Routing(last->fabric), job);
+  routing::Routing before(last->fabric);
+  if (job) before = before.Within(FindJob(last->fabric, hosts).HostPorts(last->fabric));
   tracking.changes = audit::change::CompareFabrics(before, routing);
-  tracking.losses = audit::change::FindLosses(
-      last->fabric, last->state.losses, fabric,
-      job.empty() ? std::vector<PortRef>() : FindJob(fabric, job).HostPorts(fabric));
+  tracking.losses =
+      audit::change::FindLosses(last->fabric, last->state.losses, fabric,
+                                job ? job->HostPorts(fabric) : std::vector<PortRef>());
   audit::change::ListUncompared(last->fabric, fabric, audit.coverage);
   audit::AddFindings(audit::change::LossFindings(tracking.losses), audit.findings, audit.coverage);
   audit::MeasureExtents(fabric, audit.findings);

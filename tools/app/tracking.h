@@ -1,8 +1,8 @@
 // Carries findings from one run to the next. No I/O.
 //
-//   ASSIGN_OR_RETURN(Tracking tracking, Track(last, routing, now, audit));
+//   ASSIGN_OR_RETURN(Tracking tracking, Track(last, routing, now, audit, job, hosts));
 //   ... apply waivers ...
-//   RunState next = NextState(tracking, audit, waiving);
+//   RunState next = NextState(tracking, audit, events, waiving);
 
 #pragma once
 
@@ -16,6 +16,7 @@
 #include "audit/change/fabric_changes.h"
 #include "audit/change/finding_changes.h"
 #include "audit/checks/audit.h"
+#include "fabric/hosts.h"
 #include "tools/app/history_folder.h"
 #include "tools/app/waivers.h"
 
@@ -48,11 +49,11 @@ struct Tracking {
 
 // Compares `audit` with the last run, adding what is lost and each finding's extent and past.
 // Within a severity, new findings come first. An error if the two runs are of different fabrics.
-// `job` has the names that `routing` is limited to.
+// `routing` is limited to `job`, if there is one, which the names `hosts` gave.
 absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
                                const routing::Routing& routing, absl::Time now,
-                               audit::checks::AuditResult& audit,
-                               absl::Span<const std::string> job = {});
+                               audit::checks::AuditResult& audit, const std::optional<Job>& job,
+                               absl::Span<const std::string> hosts);
 
 // A bare id that is new or edited covers the extent that its author saw: that of the last run, or
 // failing that of this one. The limit outlives both the finding, which may come back larger, and

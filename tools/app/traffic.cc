@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <memory>
 #include <numeric>
 #include <tuple>
@@ -11,6 +10,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "audit/core/host_classes.h"
+#include "audit/core/places.h"
 #include "audit/routing/flows.h"
 #include "audit/routing/ring_order.h"
 #include "fabric/hostlist.h"
@@ -115,32 +115,21 @@ uint64_t EvenSpread(const SwitchGraph& graph, const routing::FlowLoads& loads) {
   return most;
 }
 
-std::string HostlistOfPorts(const Fabric& fabric, absl::Span<const PortRef> ports) {
-  std::vector<NodeId> nodes;
-  nodes.reserve(ports.size());
-  for (const PortRef port : ports) nodes.push_back(port.node);
-  return HostlistOf(fabric, nodes);
-}
-
 uint64_t CountBlocked(const Fabric& fabric, const routing::FlowSet& flows) {
   const auto is_blocked = [&](routing::PortFlow flow) {
     return audit::IsBlocked(fabric, flow.first, flow.second);
   };
-  uint64_t blocked = std::ranges::count_if(flows.listed, is_blocked);
-  // All to all, one port stands for those with its keys.
-  std::map<std::vector<Pkey>, std::pair<PortRef, uint64_t>> alike;
+  audit::HostClasses classes(fabric, /*base_lids_only=*/true);
+  uint64_t within_hosts = 0;
   for (const Host& host : flows.all_to_all) {
     for (const Host::RailPort& end : host.ports) {
       if (const PkeyTable* table = audit::PkeysOf(fabric, end.port))
-        ++alike.try_emplace(table->keys, end.port, 0).first->second.second;
-      for (const Host::RailPort& own : host.ports) blocked -= is_blocked({end.port, own.port});
+        classes.Add(end.port, table->keys);
+      for (const Host::RailPort& own : host.ports) within_hosts += is_blocked({end.port, own.port});
     }
   }
-  for (const auto& [keys, from] : alike) {
-    for (const auto& [other_keys, to] : alike)
-      blocked += is_blocked({from.first, to.first}) ? from.second * to.second : 0;
-  }
-  return blocked;
+  return std::ranges::count_if(flows.listed, is_blocked) + classes.pairs() - classes.Count().pairs -
+         within_hosts;
 }
 
 // Fills in all but the worst links, the offer and the verdict.
@@ -151,7 +140,7 @@ JobTraffic Weigh(const SwitchGraph& graph, const routing::FlowSet& flows) {
   JobTraffic traffic{.fabric = fabric,
                      .flows = loads.flows,
                      .blocked = CountBlocked(fabric, flows),
-                     .unreached = HostlistOfPorts(fabric, loads.unreached),
+                     .unreached = audit::NodeList(fabric, loads.unreached),
                      .even_flows = EvenSpread(graph, loads),
                      .line_rate = MedianRate(fabric, ports)};
   const auto link_from = [&](PortRef from, uint64_t count) {
@@ -194,8 +183,8 @@ std::vector<SharedLink> FindWorstLinks(const SwitchGraph& graph, const routing::
     channels.push_back(graph.channel(graph.index(link.from.node), link.from.port));
   std::vector<SharedLink> shared;
   for (const routing::LinkSharers& sharers : routing::FindSharers(graph, flows, channels)) {
-    shared.push_back({worst[shared.size()], HostlistOfPorts(graph.fabric(), sharers.sources),
-                      HostlistOfPorts(graph.fabric(), sharers.destinations)});
+    shared.push_back({worst[shared.size()], audit::NodeList(graph.fabric(), sharers.sources),
+                      audit::NodeList(graph.fabric(), sharers.destinations)});
   }
   return shared;
 }

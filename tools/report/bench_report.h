@@ -2,14 +2,8 @@
 
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
 
-#include "fabric/fabric.h"
 #include "tools/app/bench.h"
 #include "tools/report/findings_json.h"
 

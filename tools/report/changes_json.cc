@@ -1,4 +1,3 @@
-#include "audit/core/verdict.h"
 #include "tools/report/changes_report.h"
 #include "tools/report/check_report.h"
 

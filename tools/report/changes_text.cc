@@ -4,7 +4,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "audit/core/kinds.h"
-#include "audit/core/verdict.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "tools/report/changes_report.h"
@@ -118,17 +117,6 @@ std::string LongRoutesText(const Balance& balance) {
   return (balance.partial ? "at least " : "") + CountOf(balance.long_route_pairs, "pair");
 }
 
-// The causes of errors in NEW that OLD had too, and that have not grown.
-size_t CountOldErrors(const app::Diff& diff) {
-  return std::ranges::count_if(diff.after.causes, [&](const app::ListedCause& cause) {
-    return cause.summary.severity == audit::Severity::kError &&
-           std::ranges::none_of(cause.findings, [&](size_t i) {
-             const Finding& finding = diff.after.audit.findings[i];
-             return finding.severity == audit::Severity::kError && diff.findings.IsNew(finding);
-           });
-  });
-}
-
 // One column of the table.
 std::vector<Detail> DiffColumn(const app::CheckReport& side) {
   const Balance& balance = *side.audit.balance;
@@ -240,10 +228,7 @@ std::vector<Detail> CauseRows(absl::string_view label,
     rows.Add(std::string(label),
              absl::StrCat(Name(cause.summary.severity), ": ", cause.summary.message));
   }
-  if (shown < causes.size()) {
-    rows.Add(std::string(label),
-             absl::StrCat("and ", FormatCount(causes.size() - shown), " more (--all shows them)"));
-  }
+  if (shown < causes.size()) rows.Add(std::string(label), AndMore(causes.size() - shown));
   return rows.rows;
 }
 
@@ -300,21 +285,16 @@ std::vector<Detail> WasteRows(const Fabric& fabric, const Balance& balance,
 }
 
 std::string DiffHeadline(const app::Diff& diff) {
-  size_t fresh = 0;
-  size_t grown = 0;
-  size_t warnings = 0;
-  for (const audit::causes::Cause& cause : diff.new_causes) {
-    warnings += cause.summary.severity == audit::Severity::kWarning;
-    if (cause.summary.severity != audit::Severity::kError) continue;
-    ++(diff.findings.grown.contains(diff.new_findings[cause.findings[0]].id) ? grown : fresh);
-  }
+  const size_t warnings =
+      std::ranges::count(diff.new_causes, audit::Severity::kWarning,
+                         [](const auto& cause) { return cause.summary.severity; });
   const audit::change::PairChanges& pairs = diff.changes.pairs;
-  std::string text = fresh == 0 ? "no new error" : CountOf(fresh, "new error");
+  std::string text = diff.new_errors == 0 ? "no new error" : CountOf(diff.new_errors, "new error");
   if (diff.verdict == audit::Verdict::kIncomplete) text += " in what could be decided";
-  if (grown > 0) absl::StrAppend(&text, "; ", CountOf(grown, "error has", "errors have"), " grown");
-  if (const size_t old = CountOldErrors(diff); old > 0) {
-    absl::StrAppend(&text, "; ", CountOf(old, "error remains", "errors remain"), " from before");
-  }
+  if (diff.grown_errors > 0)
+    text += "; " + CountOf(diff.grown_errors, "error has", "errors have") + " grown";
+  if (diff.old_errors > 0)
+    text += "; " + CountOf(diff.old_errors, "error remains", "errors remain") + " from before";
   if (warnings > 0) absl::StrAppend(&text, "; ", CountOf(warnings, "new warning"));
   text += LostPairsText(diff.changes);
   return absl::StrCat(
@@ -323,7 +303,7 @@ std::string DiffHeadline(const app::Diff& diff) {
 }
 
 void WriteDiffText(std::ostream& out, const app::Diff& diff, const TextStyle& style) {
-  if (diff.verdict == audit::Verdict::kPass && CountOldErrors(diff) > 0) {
+  if (diff.verdict == audit::Verdict::kPass && diff.old_errors > 0) {
     WriteCautionLine(out, "NO WORSE", DiffHeadline(diff), style);
   } else {
     WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);

@@ -1,12 +1,14 @@
 // The text of `check --quiet`: what is new, and why a run does not pass.
 
 #include <algorithm>
+#include <iterator>
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "tools/report/check_report.h"
 #include "tools/report/clear_names.h"
+#include "tools/report/job_report.h"
 #include "tools/report/wrap.h"
 
 namespace ibaudit::report {
@@ -31,13 +33,11 @@ const ListedCause* CauseOfVerdict(const app::CheckReport& report) {
 std::string WhyNoPass(const app::CheckReport& report) {
   const ListedCause* cause = CauseOfVerdict(report);
   if (cause == nullptr) return Headline(report);
-  const auto others = std::ranges::count_if(report.causes, [&](const ListedCause& other) {
-    return other.is_open() && &other != cause && other.summary.severity == cause->summary.severity;
-  });
+  const size_t alike = report.CountCauses(cause->summary.severity);
   return absl::StrCat(
       "since ",
       absl::FormatTime("%Y-%m-%d", cause->first_seen.value_or(absl::Now()), absl::UTCTimeZone()),
-      others > 0 ? absl::StrCat(", 1 of ", CountOf(others + 1, "cause")) : "", ": ",
+      alike > 1 ? absl::StrCat(", 1 of ", CountOf(alike, "cause")) : "", ": ",
       Printable(cause->summary.message));
 }
 
@@ -47,14 +47,11 @@ std::string InBrief(const app::CheckReport& report, const ListedCause& cause, Cl
   audit::Finding shown = Shown(cause);
   names.Clarify(shown);
   std::vector<audit::Detail> lines = DetailsOf(shown, style);
-  std::vector<audit::Detail> status = StatusDetails(report, cause);
-  std::erase_if(status, [](const audit::Detail& line) { return line.text == "new"; });
-  std::erase_if(lines, [](const audit::Detail& line) { return line.label == "flow"; });
   for (audit::Detail& line : lines) {
     if (line.label == "fix" || line.label == "grown" || style.all) continue;
     line.text = Clipped(line.text, kTextColumns - kLabelColumns - 1);
   }
-  lines.insert(lines.end(), status.begin(), status.end());
+  std::ranges::move(StatusDetails(report, cause, /*tell_new=*/false), std::back_inserter(lines));
   lines.push_back(WaiveDetail(report, cause.summary, style));
   std::ostringstream out;
   WriteHeading(out, shown, style);
@@ -104,6 +101,8 @@ void WriteQuietText(std::ostream& out, const app::CheckReport& report, const Tex
   if (report.verdict != audit::Verdict::kPass && cause != nullptr && !cause->is_news) {
     rows.push_back({"Ongoing", Clipped(WhyNoPass(report), kTextColumns - 12)});
   }
+  if (report.drain && report.drain->repair_instead())
+    rows.push_back({"Drain", RepairInsteadText(*report.drain)});
   WriteSummaryRows(out, rows);
 }
 

@@ -39,13 +39,12 @@ std::string StatusHeadline(const app::CheckReport& report);
 audit::Detail WaiveDetail(const app::CheckReport& report, const audit::Finding& finding,
                           const TextStyle& style);
 
-// A finding's status, and its waiver.
+// The status and the waiver of a finding or a cause. Without `tell_new`, one that is simply new has
+// no status line.
 std::vector<audit::Detail> StatusDetails(const app::CheckReport& report,
-                                         const audit::Finding& finding);
-
-// The same for a cause.
+                                         const audit::Finding& finding, bool tell_new = true);
 std::vector<audit::Detail> StatusDetails(const app::CheckReport& report,
-                                         const app::ListedCause& cause);
+                                         const app::ListedCause& cause, bool tell_new = true);
 
 // The lines to write in place of bare ids that set no limit.
 std::vector<audit::Detail> UnboundedWaiverRows(const app::Waiving& waiving);

@@ -19,8 +19,7 @@ std::string MinuteText(absl::Time time) {
   return absl::FormatTime("%Y-%m-%d %H:%M UTC", time, absl::UTCTimeZone());
 }
 
-std::string StatusText(const app::Tracking& tracking, const Finding& finding) {
-  if (tracking.findings.IsNew(finding)) return "new";
+std::string OngoingText(const app::Tracking& tracking, const Finding& finding) {
   std::string text = absl::StrCat("ongoing since ", MinuteText(tracking.FirstSeen(finding)));
   const uint64_t before = tracking.findings.ongoing.at(finding.id);
   if (before != finding.pairs) absl::StrAppend(&text, "; ", CountOf(before, "pair"), " last time");
@@ -52,7 +51,8 @@ std::vector<Detail> StandingRows(const CheckReport& report, app::Standing standi
   for (const app::ListedCause& cause : report.causes) {
     if (cause.standing != standing) continue;
     std::string& message = causes.emplace_back(cause).summary.message;
-    if (standing == app::Standing::kUnconfirmed) message += " (as last seen; not read tonight)";
+    if (standing == app::Standing::kUnconfirmed)
+      message += " (as last seen; this run cannot tell whether it is fixed)";
     if (standing != app::Standing::kWaived) continue;
     const app::Waiver& waiver = WaiverOfCause(report, cause)->waiver;
     absl::StrAppend(&message, " (expires ", waiver.expiry(), ": ", waiver.reason, ")");
@@ -127,7 +127,7 @@ std::string StatusHeadline(const CheckReport& report) {
   std::vector<std::string> parts;
   const bool has_last_run = report.tracking && report.tracking->last_time;
   for (const app::Standing standing : {kNew, kOngoing, kUnconfirmed, kFixed, kWaived}) {
-    const auto count = std::ranges::count(report.causes, standing, &app::ListedCause::standing);
+    const size_t count = report.CountCauses(standing);
     if (count == 0 || (!has_last_run && standing != kWaived)) continue;
     parts.push_back(absl::StrCat(FormatCount(count), " ", Name(standing)));
   }
@@ -149,27 +149,30 @@ Detail WaiveDetail(const CheckReport& report, const Finding& finding, const Text
   return {"waive", std::move(line)};
 }
 
-std::vector<Detail> StatusDetails(const CheckReport& report, const Finding& finding) {
-  std::vector<Detail> details;
-  if (report.tracking) details.push_back({"status", StatusText(*report.tracking, finding)});
-  std::ranges::move(WaiverDetails(report.waiving.Of(finding)), std::back_inserter(details));
+std::vector<Detail> StatusDetails(const CheckReport& report, const Finding& finding,
+                                  bool tell_new) {
+  std::vector<Detail> details = WaiverDetails(report.waiving.Of(finding));
+  if (!report.tracking) return details;
+  const bool is_new = report.tracking->findings.IsNew(finding);
+  if (is_new && !tell_new) return details;
+  details.insert(details.begin(),
+                 {"status", is_new ? "new" : OngoingText(*report.tracking, finding)});
   return details;
 }
 
-std::vector<Detail> StatusDetails(const CheckReport& report, const app::ListedCause& cause) {
+std::vector<Detail> StatusDetails(const CheckReport& report, const app::ListedCause& cause,
+                                  bool tell_new) {
   if (cause.standing == app::Standing::kFixed) return {};
-  const std::vector<Finding>& findings = report.FindingsOf(cause);
-  const Finding& first = findings[cause.findings[0]];
-  if (first.id == cause.summary.id) return StatusDetails(report, first);
-  std::vector<Detail> details;
-  if (cause.first_seen) {
-    const bool known = *cause.first_seen < report.tracking->time;
-    const std::string since = "since " + MinuteText(*cause.first_seen);
-    details.push_back({"status", cause.standing == app::Standing::kNew
-                                     ? (known ? "grown; open " + since : "new")
-                                     : "ongoing " + since});
-  }
-  std::ranges::move(WaiverDetails(WaiverOfCause(report, cause)), std::back_inserter(details));
+  const Finding& first = report.FindingsOf(cause)[cause.findings[0]];
+  if (first.id == cause.summary.id) return StatusDetails(report, first, tell_new);
+  std::vector<Detail> details = WaiverDetails(WaiverOfCause(report, cause));
+  if (!cause.first_seen) return details;
+  const bool is_ongoing = cause.standing != app::Standing::kNew;
+  const bool is_new = !is_ongoing && *cause.first_seen >= report.tracking->time;
+  if (is_new && !tell_new) return details;
+  const std::string since = " since " + MinuteText(*cause.first_seen);
+  details.insert(details.begin(),
+                 {"status", is_new ? "new" : (is_ongoing ? "ongoing" : "grown; open") + since});
   return details;
 }
 

@@ -20,12 +20,6 @@ using app::CheckReport;
 using audit::Finding;
 using audit::Scope;
 
-size_t CountOpenCauses(const CheckReport& report, audit::Severity severity) {
-  return std::ranges::count_if(report.causes, [&](const app::ListedCause& cause) {
-    return cause.is_open() && cause.summary.severity == severity;
-  });
-}
-
 std::string PairsHeadline(const CheckReport& report) {
   const routing::PairCounts& pairs = report.audit.unicast.host_pairs;
   const std::string all = CountOf(pairs.total(), "host pair");
@@ -39,7 +33,7 @@ std::string PairsHeadline(const CheckReport& report) {
       waived += cause.standing == app::Standing::kWaived;
       causes += cause.standing == app::Standing::kWaived || cause.is_open();
     }
-    const size_t others = CountOpenCauses(report, audit::Severity::kError) - (causes - waived);
+    const size_t others = report.CountCauses(audit::Severity::kError) - (causes - waived);
     std::string waived_note;
     if (waived > 0) {
       waived_note =
@@ -168,7 +162,7 @@ std::string AuditHeadline(const CheckReport& report) {
   // No pair explains the verdict, so name what does.
   if (report.verdict == audit::Verdict::kFail && !report.causes.empty()) {
     const Finding& worst = report.causes[0].summary;
-    const size_t peers = CountOpenCauses(report, worst.severity);
+    const size_t peers = report.CountCauses(worst.severity);
     return absl::StrCat(CountOf(peers, "cause"), " (", worst.kind, peers > 1 ? ", ...); " : "); ",
                         pairs);
   }
@@ -179,7 +173,7 @@ std::string AuditHeadline(const CheckReport& report) {
     return absl::StrCat(unread ? "not everything could be read" : "not everything could be decided",
                         "; ", CountOf(counts.total(), "host pair"), " delivered");
   }
-  const size_t warnings = CountOpenCauses(report, audit::Severity::kWarning);
+  const size_t warnings = report.CountCauses(audit::Severity::kWarning);
   return warnings == 0 ? pairs : absl::StrCat(pairs, "; ", CountOf(warnings, "warning"));
 }
 

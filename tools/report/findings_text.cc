@@ -67,9 +67,7 @@ std::vector<Detail> WithShortRuns(const std::vector<Detail>& details, const Text
     while (end < details.size() && details[end].label == details[first].label) ++end;
     const size_t shown = end - first <= kLinesShownOfALabel + 1 ? end - first : kLinesShownOfALabel;
     kept.insert(kept.end(), &details[first], &details[first] + shown);
-    if (first + shown == end) continue;
-    kept.push_back({details[first].label, absl::StrCat("and ", FormatCount(end - first - shown),
-                                                       " more (--all shows them)")});
+    if (first + shown < end) kept.push_back({details[first].label, AndMore(end - first - shown)});
   }
   return kept;
 }
@@ -147,6 +145,10 @@ std::string ShortenedList(const std::string& list, const TextStyle& style) {
   if (end == std::string::npos) end = list.rfind(',', kCharactersShownOfAList);
   return absl::StrCat(list.substr(0, std::min(end, kCharactersShownOfAList)),
                       ", ... (--all shows the rest)");
+}
+
+std::string AndMore(size_t count) {
+  return absl::StrCat("and ", FormatCount(count), " more (--all shows them)");
 }
 
 std::string PlaceText(const audit::Place& place) {

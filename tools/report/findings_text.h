@@ -37,6 +37,9 @@ std::string PlaceText(const audit::Place& place);
 // Cuts after a whole item where there is one, so that what is left of a hostlist still expands.
 std::string ShortenedList(const std::string& list, const TextStyle& style);
 
+// "and 12 more (--all shows them)".
+std::string AndMore(size_t count);
+
 // "FAIL  <summary>" and a newline.
 void WriteVerdictLine(std::ostream& out, audit::Verdict verdict, absl::string_view summary,
                       const TextStyle& style);

@@ -1,5 +1,6 @@
 #include "tools/report/job_report.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -17,18 +18,19 @@ std::string HostlistOfJob(const Job& job) {
   return Hostlist(std::move(names));
 }
 
+std::string DrainShare(const app::Drain& drain) {
+  return absl::StrCat(FormatCount(drain.hosts), " of ", CountOf(drain.hosts_in_fabric, "host"));
+}
+
 std::vector<std::string> DrainLines(const app::CheckReport& report, const TextStyle& style) {
   constexpr size_t kNamelessShown = 10;
   const app::Drain& drain = *report.drain;
   std::vector<std::string> lines;
-  const std::string share =
-      absl::StrCat(FormatCount(drain.hosts), " of ", CountOf(drain.hosts_in_fabric, "host"));
+  if (drain.repair_instead()) return {RepairInsteadText(drain)};
   if (drain.hosts == 0) {
     lines.emplace_back("no host: no host pair is known to be broken");
-  } else if (drain.takes_most_hosts()) {
-    lines.push_back("repair the fabric instead: it would take " + share);
   } else {
-    lines.push_back(share + (drain.names.empty() ? "" : ": ") +
+    lines.push_back(DrainShare(drain) + (drain.names.empty() ? "" : ": ") +
                     ShortenedList(Hostlist(drain.names), style));
   }
   const size_t shown =
@@ -37,10 +39,7 @@ std::vector<std::string> DrainLines(const app::CheckReport& report, const TextSt
     lines.push_back(absl::StrCat("not in the file, for want of a usable name: ",
                                  FormatGuid(place.guid), " \"", place.name, "\""));
   }
-  if (shown < drain.nameless.size()) {
-    lines.push_back(absl::StrCat("and ", FormatCount(drain.nameless.size() - shown),
-                                 " more (--all shows them)"));
-  }
+  if (shown < drain.nameless.size()) lines.push_back(AndMore(drain.nameless.size() - shown));
   if (!drain.without_lid.empty()) {
     lines.push_back("not in the file, as a port without a LID is in no pair: " +
                     ShortenedList(drain.without_lid, style));
@@ -51,6 +50,11 @@ std::vector<std::string> DrainLines(const app::CheckReport& report, const TextSt
 }
 
 }  // namespace
+
+std::string RepairInsteadText(const app::Drain& drain) {
+  return "repair the fabric instead: it would take " + DrainShare(drain) +
+         ", so the file names none";
+}
 
 std::string JobHeadline(const app::CheckReport& report) {
   return report.job ? absl::StrCat(" (job of ", CountOf(report.job->hosts.size(), "host"), ")")
@@ -85,7 +89,7 @@ void AddJobJson(const app::CheckReport& report, app::Json& json) {
     json["drain"] = {{"hosts", SlurmHostlist(drain->names)},
                      {"host_count", drain->hosts},
                      {"nameless", app::PlacesJson(drain->nameless)},
-                     {"repair_instead", drain->takes_most_hosts()}};
+                     {"repair_instead", drain->repair_instead()}};
   }
 }
 

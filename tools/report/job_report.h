@@ -13,7 +13,9 @@
 
 namespace ibaudit::report {
 
-// " (among 64 hosts)" for a headline, or "".
+// Why a drain that would take most hosts names none.
+std::string RepairInsteadText(const app::Drain& drain);
+// " (job of 64 hosts)" for a headline, or "".
 std::string JobHeadline(const app::CheckReport& report);
 std::vector<audit::Detail> JobRows(const app::CheckReport& report, const TextStyle& style);
 // Adds nothing if the hostlist is empty.

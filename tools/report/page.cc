@@ -1,5 +1,6 @@
 // The HTML page: its data as JSON, which the scripts in page/ draw.
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <sstream>
@@ -8,14 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "audit/core/places.h"
-#include "audit/routing/pairs.h"
 #include "audit/routing/reachability.h"
 #include "fabric/gaps.h"
-#include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "page_files.h"
 #include "tools/report/changes_report.h"
@@ -36,6 +34,7 @@ constexpr size_t kHeatMapBudget = 1'700'000;
 // The first causes have their hostlists whole, so that a search finds every host.
 constexpr size_t kWholeCausesBudget = 1'300'000;
 
+constexpr size_t kMaxPlainTextBytes = 60'000;
 constexpr size_t kHeatMapHostlistBytes = 800'000;
 constexpr size_t kMaxHeatMapRuns = 40'000;
 constexpr size_t kFindingsListedOfACause = 100;
@@ -85,7 +84,7 @@ void AddSearchData(const app::CheckReport& report, const app::ListedCause& cause
     const Finding& finding = report.FindingsOf(cause)[i];
     // The summary has the hosts of the findings that break pairs, unless it names others instead.
     const bool summed_up = finding.pairs > 0 && !summary.sources.empty() &&
-                           !absl::StartsWith(summary.sources, "at least");
+                           !audit::HostLister::IsCount(summary.sources);
     add(finding, !summed_up);
   }
   lists.erase("");
@@ -111,9 +110,7 @@ std::vector<Detail> CauseDetails(const app::CheckReport& report, ClearNames& nam
   }
   if (summary.example && !report.what_if)
     details.push_back({"see", TraceCommand(style, *summary.example, names)});
-  for (const Detail& detail : StatusDetails(report, cause)) {
-    if (detail.text != Name(cause.standing)) details.push_back(detail);
-  }
+  std::ranges::move(StatusDetails(report, cause, /*tell_new=*/false), std::back_inserter(details));
   if (cause.is_open() || (!is_remembered && style.all))
     details.push_back(WaiveDetail(report, summary, style));
   return details;
@@ -201,10 +198,7 @@ std::string UnseenHostsText(const Fabric& fabric, ClearNames& names) {
 
 Json LeafGroupData(const Fabric& fabric, const routing::LeafGroup& group, size_t max_characters,
                    ClearNames& names) {
-  std::vector<NodeId> nodes;
-  nodes.reserve(group.hosts.size());
-  for (PortRef host : group.hosts) nodes.push_back(host.node);
-  std::string hosts = HostlistOf(fabric, nodes);
+  std::string hosts = audit::NodeList(fabric, group.hosts);
   if (hosts.size() > max_characters) hosts = hosts.substr(0, max_characters) + "...";
   return {{"name", names.Of(audit::At(fabric, group.leaves[0]))},
           {"guid", FormatGuid(fabric.node(group.leaves[0]).guid)},
@@ -321,8 +315,6 @@ std::string PageData(const app::CheckReport& report, const TextStyle& style) {
   AddCausesData(report, names, style, data);
   return ScriptSafeJson(data);
 }
-
-constexpr size_t kMaxPlainTextBytes = 60'000;
 
 std::string HtmlText(absl::string_view text) {
   return absl::StrReplaceAll(text,

@@ -26,12 +26,12 @@ class TopologyMarker {
  public:
   TopologyMarker(const app::CheckReport& report, ClearNames& names)
       : report_(report), fabric_(report.fabric), graph_(report.routing->graph()), names_(names) {
+    const bool has_lfts = fabric_.has_lfts();
     const bool fits = graph_.size() * size_t{60} <= kSwitchesBudget;
     for (routing::SwitchIndex at = 0; at < graph_.size(); ++at) {
       const Node& node = graph_.node(at);
-      const bool unread =
-          (fabric_.has_lfts() && (!node.lft || node.lft->unread() != Unread::kNo)) ||
-          std::ranges::any_of(node.ports, IsCablingUnread);
+      const bool unread = (has_lfts && (!node.lft || node.lft->unread() != Unread::kNo)) ||
+                          std::ranges::any_of(node.ports, IsCablingUnread);
       switches_.push_back({fits ? Label(audit::At(fabric_, graph_.id(at))) : "",
                            fits ? FormatGuid(node.guid) : "", graph_.tiers().of(graph_.id(at)),
                            unread ? "unread" : ""});
@@ -39,8 +39,8 @@ class TopologyMarker {
   }
 
   void Mark(const app::ListedCause& cause, size_t number) {
-    const int gone =
-        cause.summary.kind == "switch-gone" ? AddGoneSwitch(cause, number) : routing::kNoSwitch;
+    const int gone = cause.summary.kind == audit::causes::kSwitchGone ? AddGoneSwitch(cause, number)
+                                                                      : routing::kNoSwitch;
     for (const size_t i : cause.findings) {
       const audit::Finding& finding = report_.audit.findings[i];
       if (finding.severity == audit::Severity::kNote) continue;
@@ -127,7 +127,7 @@ class TopologyMarker {
     }
     const std::optional<routing::Reason> fault = routing::LinkFault(fabric_, *end);
     const char* mark = "blamed";
-    if (finding.kind == "link-errors") {
+    if (finding.kind == audit::kinds::kLinkErrors) {
       mark = "errors";
     } else if (fault) {
       mark = fault == routing::Reason::kLinkUnread ? "unread" : "dead";

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <functional>
-#include <initializer_list>
 #include <map>
 #include <string>
 #include <tuple>
@@ -54,34 +53,32 @@ class Gauges {
   std::string name_;
 };
 
+void SamplePairs(const audit::Finding& finding, Gauges& gauges) {
+  gauges.Sample(finding.pairs, {{"id", finding.id},
+                                {"kind", finding.kind},
+                                {"severity", Name(finding.severity)},
+                                {"node", finding.places.empty() ? "" : finding.places[0].name}});
+}
+
 void WriteCauseGauges(const app::CheckReport& report, Gauges& gauges) {
   using enum app::Standing;
   gauges.Declare("causes", "Causes that are not waived.");
   for (audit::Severity severity :
        {audit::Severity::kError, audit::Severity::kWarning, audit::Severity::kNote}) {
-    const auto is_such = [&](const app::ListedCause& cause) {
-      return cause.is_open() && cause.summary.severity == severity;
-    };
-    gauges.Sample(std::ranges::count_if(report.causes, is_such), {{"severity", Name(severity)}});
+    gauges.Sample(report.CountCauses(severity), {{"severity", Name(severity)}});
   }
   gauges.Declare("cause_host_pairs", "Host pairs of each of the first 100 causes.");
   for (const app::ListedCause& cause :
        absl::MakeSpan(report.causes).subspan(0, kFindingsAsSeries)) {
     if (!cause.is_open()) break;
-    const audit::Finding& summary = cause.summary;
-    gauges.Sample(summary.pairs, {{"id", summary.id},
-                                  {"kind", summary.kind},
-                                  {"severity", Name(summary.severity)},
-                                  {"node", summary.places.empty() ? "" : summary.places[0].name}});
+    SamplePairs(cause.summary, gauges);
   }
-  const auto count = [&](app::Standing standing) {
-    return std::ranges::count(report.causes, standing, &app::ListedCause::standing);
-  };
-  gauges.Declare("waived_causes", "Causes that a waiver mutes.").Sample(count(kWaived));
+  gauges.Declare("waived_causes", "Causes that a waiver mutes.")
+      .Sample(report.CountCauses(kWaived));
   if (!report.tracking) return;
   gauges.Declare("causes_by_status", "Causes against the last run.");
   for (const app::Standing standing : {kNew, kOngoing, kUnconfirmed, kFixed}) {
-    gauges.Sample(count(standing), {{"status", Name(standing)}});
+    gauges.Sample(report.CountCauses(standing), {{"status", Name(standing)}});
   }
 }
 
@@ -100,10 +97,7 @@ void WriteFindingGauges(const app::CheckReport& report, Gauges& gauges) {
     gauges.Sample(count, {{"kind", key.first}, {"severity", Name(key.second)}});
   gauges.Declare("finding_host_pairs", "Host pairs of each of the first 100 findings.");
   for (const audit::Finding& finding : findings.subspan(0, kFindingsAsSeries)) {
-    gauges.Sample(finding.pairs, {{"id", finding.id},
-                                  {"kind", finding.kind},
-                                  {"severity", Name(finding.severity)},
-                                  {"node", finding.places.empty() ? "" : finding.places[0].name}});
+    SamplePairs(finding, gauges);
   }
   gauges.Declare("waived_findings", "Findings that a waiver mutes.")
       .Sample(report.waiving.waived.size());

@@ -50,7 +50,7 @@ std::string TrafficHeadline(const JobTraffic& traffic, const JobTraffic* before)
           ? CountOf(traffic.flows.total(), "listed flow")
           : absl::StrCat(Name(traffic.pattern), " of ", CountOf(traffic.hosts, "host"));
   absl::StrAppend(&text, ": ", ExpectationText(traffic));
-  if (before != nullptr && before->slowest)
+  if (before != nullptr && before->slowest && traffic.slowest)
     absl::StrAppend(&text, " (", PercentText(before->slowest->share_of_a_flow()), " before)");
   return text;
 }

@@ -222,7 +222,7 @@ TEST(Drain, LeavesNoBrokenPairAndTakesAtMostTwiceTheFewest) {
       if (std::popcount(set) < fewest && covers(set)) fewest = std::popcount(set);
     }
 
-    const std::vector<int> drain = ChooseDrain(Routing(fabric), hosts);
+    const std::vector<int> drain = ChooseDrain(Routing(fabric), {}, hosts);
     uint32_t set = 0;
     for (const int host : drain) set |= 1U << host;
     ASSERT_TRUE(covers(set)) << "seed " << seed;
@@ -239,7 +239,7 @@ TEST(Drain, TakesALostDestinationAndNotItsSenders) {
       TestFabric net = TestFabric::LeafSpine(3, 1, hosts_per_leaf);
       const Fabric fabric = net.RouteShortestPaths().Entry(at, "h2-0", 255).Build();
       const Hosts hosts(fabric);
-      EXPECT_EQ(ChooseDrain(Routing(fabric), hosts), hosts.Find("h2-0")) << at;
+      EXPECT_EQ(ChooseDrain(Routing(fabric), {}, hosts), hosts.Find("h2-0")) << at;
     }
   }
 }

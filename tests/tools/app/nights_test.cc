@@ -182,6 +182,43 @@ TEST_F(Nights, AMachineIsWaivedByKindAndHostlistOrByItsCause) {
   EXPECT_EQ(Report()["history"]["fixed_causes"][0]["message"], "gpu01 has lost 3 adapter ports");
 }
 
+TEST_F(Nights, TheNotesOfAWaivedCauseAreMutedWithIt) {
+  const Fabric without = RemoveParts(healthy.Build(), {{healthy.Id("h1-0")}}).fabric;
+  Night(healthy.Build());
+  Night(without);
+  ASSERT_EQ(FindingOf("ownerless-entries")["cause"], FindingOf("host-lost")["cause"]);
+  const RunResult run = Night(without, Waive("host-lost h1-0 2999-01-01 repair"));
+  EXPECT_EQ(run.out, "");
+  EXPECT_EQ(Report()["findings"].size(), 0);
+  EXPECT_EQ(Report()["waived"].size(), 2);
+}
+
+TEST_F(Nights, ASwitchThatIsWaivedForEverStaysWaivedWhileTheTablesAreStale) {
+  TestFabric gone = healthy;
+  gone.data = RemoveParts(healthy.Build(), {{healthy.Id("spine0")}}).fabric.data();
+  Night(healthy.Build());
+  EXPECT_EQ(Night(gone.Build()).exit_code, 1);
+  const std::string line = Report()["causes"][0]["id"].get<std::string>() + " never retired";
+  for (int night = 0; night < 3; ++night) {
+    const RunResult run = Night(gone.Build(), Waive(line));
+    EXPECT_EQ(run.exit_code, 0) << run;
+    EXPECT_EQ(Report()["waived_causes"][0]["message"], "switch spine0 is gone");
+  }
+  // Once the SM has rerouted, the loss is forgotten and the line can go.
+  EXPECT_EQ(Night(gone.RouteShortestPaths().Build(), Waive(line)).exit_code, 0);
+  EXPECT_EQ(Night(gone.Build()).exit_code, 0);
+}
+
+TEST_F(Nights, AWhatIfDoesNotHideASwitchThatIsGoneAlready) {
+  const auto what_if = [&](const Fabric& fabric) {
+    return RunIbaudit({"check", Snapshot(fabric), "--without", "spine1"});
+  };
+  EXPECT_EQ(what_if(healthy.Build()).exit_code, 0);
+  const RunResult run = what_if(RemoveParts(healthy.Build(), {{healthy.Id("leaf2")}}).fabric);
+  EXPECT_EQ(run.exit_code, 1);
+  EXPECT_THAT(run.out, testing::HasSubstr("the switch behind spine0 port 3 is gone")) << run;
+}
+
 TEST_F(Nights, ACableThatCameBackIsFixedWhateverElseIsUnread) {
   TestFabric pulled = healthy;
   pulled.data.Disconnect(pulled.Ref("leaf0", 3));

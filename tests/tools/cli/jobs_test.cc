@@ -176,7 +176,12 @@ TEST_F(JobCommands, TheDrainListHoldsOnlyPlainNames) {
   EXPECT_THAT(run.out, testing::ContainsRegex("usable name: 0x[0-9a-f]+ \"all mlx5_0\""));
 
   net_.EditLft("spine0") = Lft(Lid(1));
-  EXPECT_THAT(Run("check now.ibsnap --drain list").out, HasSubstr("repair the fabric instead"));
+  for (const std::string flag : {"--all", "--quiet"}) {
+    EXPECT_THAT(Run("check now.ibsnap --drain list " + flag).out,
+                testing::ContainsRegex("repair the fabric instead.*the file names none"));
+    EXPECT_EQ(ReadFile(dir_.Path("list")), "");
+  }
+  EXPECT_EQ(Report("check now.ibsnap --drain list")["drain"]["hosts"], "");
 }
 
 TEST_F(JobCommands, TrafficFindsTheSharedLinksAndABetterRing) {
@@ -212,8 +217,8 @@ TEST_F(JobCommands, TrafficWeighsRatesAndComparesRoutings) {
   EXPECT_THAT(run.out, HasSubstr("static routes and a model"));
 
   net_.Entry("leaf0-0", "gpu4 mlx5_0", 255);
-  EXPECT_THAT(Run("traffic now.ibsnap --hosts gpu[0-7]").out,
-              HasSubstr("FAIL  ring of 8 hosts: 1 of 16 flows broken"));
+  EXPECT_THAT(Run("traffic now.ibsnap --hosts gpu[0-7] --against old.ibsnap").out,
+              HasSubstr("FAIL  ring of 8 hosts: 1 of 16 flows broken\n"));
   net_.NodeOf("leaf0-0").lft = nullptr;
   EXPECT_EQ(Run("traffic now.ibsnap --hosts gpu[0-7]").exit_code, 3);
   EXPECT_EQ(Run("traffic now.ibsnap --hosts gpu0").exit_code, 2);

@@ -21,6 +21,13 @@ TEST(DiffReport, DoesNotReadPassWhileErrorsRemain) {
   EXPECT_THAT(RunIbaudit({"diff", broken, "sim:fat-tree:4"}).out, testing::StartsWith("PASS"));
 }
 
+TEST(DiffReport, GroupsThatVanishFixNothing) {
+  const RunResult run = RunIbaudit({"diff", "sim:fat-tree:4,adaptive-holes=1", "sim:fat-tree:4"});
+  EXPECT_THAT(run.out, testing::AllOf(HasSubstr("static routes only"), Not(HasSubstr("Fixed")),
+                                      HasSubstr("Unconfirmed  error: adaptive routes"),
+                                      HasSubstr("the later fabric has no groups")));
+}
+
 TEST(BalanceReport, UnreadLoadIsNeitherZeroNorIdle) {
   for (const std::string fault : {"mute-lfts=18", "mute-lfts=1", "mute-hosts=1"}) {
     SCOPED_TRACE(fault);

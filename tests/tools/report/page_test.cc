@@ -138,7 +138,7 @@ TEST(Page, AgreesWithItsHeadlineAndExplainsWhatWasNotRead) {
   EXPECT_EQ(seen["statuses"].size(), 3) << seen;
   EXPECT_THAT(Text(seen["severities"]), testing::Not(HasSubstr("error")));
   EXPECT_EQ(seen["fixed"], json::array({"the cable from leaf1 port 3 to spine0 port 2 is down"}));
-  EXPECT_THAT(Text(seen["unconfirmed"]), HasSubstr("did not read what would show it"));
+  EXPECT_THAT(Text(seen["unconfirmed"]), HasSubstr("cannot tell whether it is fixed"));
   EXPECT_EQ(seen["unused"], json::array({"host-lost gpu[01-04]"}));
   EXPECT_THAT(seen["labels"], testing::Contains("(unread)"));
   EXPECT_EQ(seen["ofHost"], json::array({1, 1, true}));

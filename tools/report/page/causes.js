@@ -81,8 +81,8 @@ function causeCard(cause) {
   const card = html("article", `${cause.severity} ${cause.status}`, head);
   card.tabIndex = -1;
   if (cause.status === "unconfirmed") {
-    card.append(html("p", "muted", "This is how an earlier run saw it. This run did not read what would show it, so it may " +
-                                   "be fixed. It does not count towards the verdict."));
+    card.append(html("p", "muted", "This is how an earlier run saw it. This run cannot tell whether it is fixed. " +
+                                   "It does not count towards the verdict."));
   }
   if (!remembered) card.append(html("p", "fix", html("strong", "", "Fix: "), cause.fix));
   if (cause.cycle.length > 0) card.append(html("div", "scroller", drawCycle(cause)));
