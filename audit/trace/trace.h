@@ -37,6 +37,8 @@ struct Trace {
   std::string risk;
   // Otherwise, what some other choice needs that is unread.
   std::string doubt;
+  // It joins two hosts that share no partition. The functions below leave this unset.
+  bool blocked = false;
 
   // The port by which the route entered its last node, or the source.
   PortRef last() const { return hops.empty() ? source : hops.back().entry; }

@@ -69,7 +69,7 @@ std::optional<Host> FindFlowEnd(const Fabric& fabric, const Hosts& hosts, absl::
   }
   const absl::StatusOr<TraceAddress> address = ParseTraceAddress(name, AddressForm::kAny);
   if (!is_number || !address.ok()) return {};
-  const absl::StatusOr<TraceEnd> end = Locate(fabric, *address);
+  const absl::StatusOr<TraceEnd> end = Locator(fabric).Locate(*address);
   if (!end.ok() || !fabric.IsHost(end->port.node) || !fabric.port(end->port).peer) return {};
   return Host{.ports = {{end->port, std::string(RailOf(fabric.node(end->port.node)))}}};
 }

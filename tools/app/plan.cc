@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "audit/core/verdict.h"
 #include "cabling/read/load_plan.h"
 #include "fabric/status_macros.h"
 
@@ -36,6 +37,18 @@ absl::StatusOr<Reading> ReadFabric(Source& source, scheduler::SweepScope scope,
   ASSIGN_OR_RETURN(cabling::MatchResult match,
                    cabling::MatchPlan(plan->plan, fabric, plan->anchors));
   return Reading{cabling::WithPlanNames(fabric, match), std::move(match)};
+}
+
+absl::StatusOr<MatchReport> ReadAndMatch(const SourceOptions& source, const PlanOptions& plan,
+                                         audit::Severity fail_on) {
+  ASSIGN_OR_RETURN(const std::optional<LoadedPlan> loaded, LoadPlan(plan));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> opened, OpenSource(source));
+  ASSIGN_OR_RETURN(const Fabric fabric, opened->Read({.lfts = false, .mfts = false}));
+  MatchReport report{.fabric = fabric, .plan_files = loaded->plan.files};
+  ASSIGN_OR_RETURN(report.match, cabling::MatchPlan(loaded->plan, fabric, loaded->anchors));
+  report.findings = cabling::FindingsOf(report.match);
+  report.verdict = audit::Judge(report.findings, {}, fail_on);
+  return report;
 }
 
 }  // namespace ibaudit::app

@@ -42,4 +42,16 @@ struct Reading {
 absl::StatusOr<Reading> ReadFabric(Source& source, scheduler::SweepScope scope,
                                    const std::optional<LoadedPlan>& plan);
 
+// All that `ibaudit match` finds out.
+struct MatchReport {
+  Fabric fabric;
+  std::vector<std::string> plan_files;
+  cabling::MatchResult match;
+  std::vector<audit::Finding> findings;  // FindingsOf(match)
+  audit::Verdict verdict = audit::Verdict::kIncomplete;
+};
+
+absl::StatusOr<MatchReport> ReadAndMatch(const SourceOptions& source, const PlanOptions& plan,
+                                         audit::Severity fail_on);
+
 }  // namespace ibaudit::app

@@ -8,7 +8,6 @@
 #include "formats/load.h"
 #include "tbb/global_control.h"
 #include "tools/app/interrupt.h"
-#include "tools/sim/spec.h"
 
 namespace ibaudit::app {
 namespace {
@@ -69,8 +68,11 @@ void LimitThreads(int threads) {
 
 absl::StatusOr<std::unique_ptr<Source>> OpenPlainSource(const SourceOptions& options) {
   if (options.inputs.empty()) {
-    ASSIGN_OR_RETURN(LiveConnection connection, Connect(options.live, options.sim));
-    return MakeLiveSource(std::move(connection));
+    absl::StatusOr<LiveConnection> connection = Connect(options.live, options.sim);
+    if (connection.ok()) return MakeLiveSource(*std::move(connection));
+    return absl::Status(connection.status().code(),
+                        absl::StrCat(connection.status().message(),
+                                     options.sim.empty() ? options.advice_if_unreachable : ""));
   }
   if (!options.sim.empty()) return absl::InvalidArgumentError("give files or --sim, not both");
   return std::make_unique<FileSource>(options);

@@ -46,6 +46,8 @@ struct SourceOptions {
   std::optional<int> lmc;
   std::optional<int> threads;
   LiveOptions live;
+  // Ends the error if the live fabric cannot be opened.
+  std::string advice_if_unreachable;
 };
 
 struct SourceStats {

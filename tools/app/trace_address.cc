@@ -20,27 +20,6 @@ absl::Status BadAddress(absl::string_view text, absl::string_view wanted) {
   return absl::InvalidArgumentError(absl::StrCat("\"", Printable(text), "\" is not ", wanted));
 }
 
-// The closest kind of match that any node has: the whole name, in any case, or the machine's name.
-std::vector<NodeId> NodesCalled(const Fabric& fabric, absl::string_view name) {
-  const auto likeness = [&](const Node& node) {
-    const std::string shown = NodeName(node);
-    if (shown == name || node.description == name) return 3;
-    if (absl::EqualsIgnoreCase(shown, name) || absl::EqualsIgnoreCase(node.description, name)) {
-      return 2;
-    }
-    return !node.is_switch() && absl::EqualsIgnoreCase(HostName(node), name) ? 1 : 0;
-  };
-  std::vector<NodeId> nodes;
-  int best = 1;
-  for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
-    const int found = likeness(fabric.node(id));
-    if (found > best) nodes.clear();
-    if (found >= best) nodes.push_back(id);
-    best = std::max(best, found);
-  }
-  return nodes;
-}
-
 // Of a host's ports, the first that has a LID, else the first that has a cable.
 TraceEnd FirstEndOf(const Fabric& fabric, NodeId id) {
   const Node& node = fabric.node(id);
@@ -68,8 +47,8 @@ absl::Status Ambiguous(const Fabric& fabric, absl::string_view what,
   return absl::InvalidArgumentError(text);
 }
 
-absl::StatusOr<TraceEnd> LocateName(const Fabric& fabric, const std::string& name) {
-  const std::vector<NodeId> nodes = NodesCalled(fabric, name);
+absl::StatusOr<TraceEnd> OnlyNodeCalled(const Fabric& fabric, absl::string_view name,
+                                        absl::Span<const NodeId> nodes) {
   if (nodes.size() == 1) return FirstEndOf(fabric, nodes.front());
   if (nodes.empty()) {
     return absl::NotFoundError(absl::StrCat("no node is called \"", Printable(name), "\""));
@@ -117,30 +96,6 @@ absl::StatusOr<PortRef> PortOfNode(const Fabric& fabric, NodeId id, uint32_t por
   return absl::NotFoundError(absl::StrCat(NodeName(fabric, id), " has no port ", port));
 }
 
-// A name that ends like a port is taken whole if a node has it.
-absl::StatusOr<TraceEnd> LocateNameAndPort(const Fabric& fabric, const std::string& text) {
-  absl::string_view name;
-  uint32_t number = 0;
-  if (!SplitOffPort(text, name, number) || !NodesCalled(fabric, text).empty()) {
-    return LocateName(fabric, text);
-  }
-  ASSIGN_OR_RETURN(const TraceEnd end, LocateName(fabric, std::string(name)));
-  ASSIGN_OR_RETURN(const PortRef port, PortOfNode(fabric, end.port.node, number));
-  return EndAt(fabric, port);
-}
-
-}  // namespace
-
-std::optional<uint64_t> ParseTraceNumber(absl::string_view text) {
-  if (text.empty() || !absl::ascii_isdigit(text.front())) return {};
-  const std::string digits(text);
-  char* end = nullptr;
-  errno = 0;
-  const uint64_t number = std::strtoull(digits.c_str(), &end, 0);
-  if (errno != 0 || *end != '\0') return {};
-  return number;
-}
-
 absl::StatusOr<DirectedPath> ParseDirectedPath(absl::string_view text) {
   constexpr size_t kMostDirectedHops = 63;
   DirectedPath path;
@@ -153,6 +108,18 @@ absl::StatusOr<DirectedPath> ParseDirectedPath(absl::string_view text) {
   }
   if (path.front() == PortNum(0)) path.erase(path.begin());
   return path;
+}
+
+}  // namespace
+
+std::optional<uint64_t> ParseTraceNumber(absl::string_view text) {
+  if (text.empty() || !absl::ascii_isdigit(text.front())) return {};
+  const std::string digits(text);
+  char* end = nullptr;
+  errno = 0;
+  const uint64_t number = std::strtoull(digits.c_str(), &end, 0);
+  if (errno != 0 || *end != '\0') return {};
+  return number;
 }
 
 absl::StatusOr<TraceAddress> ParseTraceAddress(absl::string_view text, AddressForm form) {
@@ -191,25 +158,67 @@ std::optional<std::vector<absl::string_view>> SplitAddresses(absl::string_view l
   return words;
 }
 
-absl::StatusOr<TraceEnd> Locate(const Fabric& fabric, const TraceAddress& address) {
-  if (const Lid* lid = std::get_if<Lid>(&address)) return LocateLid(fabric, *lid);
-  if (const Guid* guid = std::get_if<Guid>(&address)) return LocateGuid(fabric, *guid);
-  if (const auto* path = std::get_if<DirectedPath>(&address)) return LocateDirected(fabric, *path);
-  return LocateNameAndPort(fabric, std::get<std::string>(address));
+// The closest kind of match that any node has: the whole name, in any case, or the machine's name.
+std::vector<NodeId> Locator::NodesCalled(absl::string_view name) {
+  if (nodes_by_name_.empty()) {
+    for (NodeId id; id.value < fabric_.nodes().size(); ++id.value) {
+      const Node& node = fabric_.node(id);
+      for (const std::string& known : {NodeName(node), node.description, HostName(node)}) {
+        std::vector<NodeId>& nodes = nodes_by_name_[absl::AsciiStrToLower(known)];
+        if (nodes.empty() || nodes.back() != id) nodes.push_back(id);
+      }
+    }
+  }
+  const auto likeness = [&](const Node& node) {
+    const std::string shown = NodeName(node);
+    if (shown == name || node.description == name) return 3;
+    if (absl::EqualsIgnoreCase(shown, name) || absl::EqualsIgnoreCase(node.description, name)) {
+      return 2;
+    }
+    return node.is_switch() ? 0 : 1;
+  };
+  std::vector<NodeId> nodes;
+  int best = 1;
+  for (const NodeId id : nodes_by_name_[absl::AsciiStrToLower(name)]) {
+    const int found = likeness(fabric_.node(id));
+    if (found > best) nodes.clear();
+    if (found >= best) nodes.push_back(id);
+    best = std::max(best, found);
+  }
+  return nodes;
 }
 
-absl::StatusOr<PortRef> LocatePort(const Fabric& fabric, absl::string_view text) {
+// A name that ends like a port is taken whole if a node has it.
+absl::StatusOr<TraceEnd> Locator::LocateName(const std::string& text) {
+  const std::vector<NodeId> nodes = NodesCalled(text);
+  absl::string_view name;
+  uint32_t number = 0;
+  if (!nodes.empty() || !SplitOffPort(text, name, number))
+    return OnlyNodeCalled(fabric_, text, nodes);
+  ASSIGN_OR_RETURN(const TraceEnd end, OnlyNodeCalled(fabric_, name, NodesCalled(name)));
+  ASSIGN_OR_RETURN(const PortRef port, PortOfNode(fabric_, end.port.node, number));
+  return EndAt(fabric_, port);
+}
+
+absl::StatusOr<TraceEnd> Locator::Locate(const TraceAddress& address) {
+  if (const Lid* lid = std::get_if<Lid>(&address)) return LocateLid(fabric_, *lid);
+  if (const Guid* guid = std::get_if<Guid>(&address)) return LocateGuid(fabric_, *guid);
+  if (const auto* path = std::get_if<DirectedPath>(&address)) return LocateDirected(fabric_, *path);
+  return LocateName(std::get<std::string>(address));
+}
+
+absl::StatusOr<PortRef> Locator::LocatePort(absl::string_view text) {
   absl::string_view node;
   uint32_t number = 0;
   const bool is_number = SplitOffPort(text, node, number);
   if (node.size() == text.size()) return BadAddress(text, "a port, such as leaf1:7");
   ASSIGN_OR_RETURN(const TraceAddress address, ParseTraceAddress(node, AddressForm::kAny));
-  ASSIGN_OR_RETURN(const TraceEnd end, Locate(fabric, address));
-  if (is_number) return PortOfNode(fabric, end.port.node, number);
-  const std::vector<std::string>& labels = fabric.node(end.port.node).port_labels;
+  ASSIGN_OR_RETURN(const TraceEnd end, Locate(address));
+  if (is_number) return PortOfNode(fabric_, end.port.node, number);
+  const std::vector<std::string>& labels = fabric_.node(end.port.node).port_labels;
   const auto label = std::ranges::find(labels, text.substr(node.size() + 1));
   if (label == labels.end() || label->empty()) return BadAddress(text, "a port, such as leaf1:7");
-  return PortOfNode(fabric, end.port.node, label - labels.begin());
+  return PortOfNode(fabric_, end.port.node, label - labels.begin());
 }
 
 }  // namespace ibaudit::app

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "fabric/fabric.h"
@@ -23,7 +24,6 @@ enum class AddressForm : uint8_t { kAny, kLid, kGuid, kDirected };
 
 // As in ibtracert, numbers are hex after 0x and octal after 0.
 std::optional<uint64_t> ParseTraceNumber(absl::string_view text);
-absl::StatusOr<DirectedPath> ParseDirectedPath(absl::string_view text);
 // Under kAny a number is a LID if it is small enough, and a GUID otherwise.
 absl::StatusOr<TraceAddress> ParseTraceAddress(absl::string_view text, AddressForm form);
 
@@ -36,10 +36,23 @@ struct TraceEnd {
   Lid lid;       // the one that was typed, else the port's first; 0 if it has none
 };
 
-// An error if the address fits no port, or ports of several nodes.
-absl::StatusOr<TraceEnd> Locate(const Fabric& fabric, const TraceAddress& address);
+// Finds addresses in a fabric, which must outlive it.
+class Locator {
+ public:
+  explicit Locator(const Fabric& fabric) : fabric_(fabric) {}
 
-// "NODE:PORT", where NODE is a name, a LID or a GUID, and PORT a number or a label.
-absl::StatusOr<PortRef> LocatePort(const Fabric& fabric, absl::string_view text);
+  // An error if the address fits no port, or ports of several nodes.
+  absl::StatusOr<TraceEnd> Locate(const TraceAddress& address);
+  // "NODE:PORT", where NODE is a name, a LID or a GUID, and PORT a number or a label.
+  absl::StatusOr<PortRef> LocatePort(absl::string_view text);
+
+ private:
+  std::vector<NodeId> NodesCalled(absl::string_view name);
+  absl::StatusOr<TraceEnd> LocateName(const std::string& text);
+
+  const Fabric& fabric_;
+  // By each name that a node has, in lower case. The first name to be sought fills it.
+  absl::flat_hash_map<std::string, std::vector<NodeId>> nodes_by_name_;
+};
 
 }  // namespace ibaudit::app

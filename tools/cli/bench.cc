@@ -4,12 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -74,9 +72,8 @@ Command DeclareBench(CLI::App& app) {
                      "The windows to try; auto is the adaptive one (default: 1,2,4,8,16,32,64)")
           ->type_name("LIST")
           ->delimiter(',');
-  app.add_option("--repeat", options->repeat, "Sweeps at each window; the median counts")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1000).description(""))
+  AddNumberFlag(app, "--repeat", options->repeat, 1, 1000,
+                "Sweeps at each window; the median counts")
       ->capture_default_str();
   app.add_flag("--tables", options->tables, "Read the forwarding tables too, as check does");
   app.add_option("--json", options->json, "Write JSON; with -, as the only standard output")

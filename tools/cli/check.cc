@@ -27,7 +27,6 @@ namespace ibaudit::cli {
 namespace {
 
 struct CheckFlags : app::CheckOptions {
-  std::vector<std::string> paths;
   std::optional<int> sl;
   bool all = false;
   bool quiet = false;
@@ -42,22 +41,20 @@ struct CheckFlags : app::CheckOptions {
 };
 
 void AddFurtherFlags(CLI::App& app, CheckFlags& options) {
-  const auto add_file = [&](const char* flag, std::string& path, const char* help) {
-    return app.add_option(flag, path, help)->type_name("FILE")->group(kReportFlags);
-  };
-  add_file("--html", options.html, "Write one self-contained page; implies --balance");
-  CLI::Option* csv = add_file("--csv", options.csv, "Write the broken host pairs");
+  AddReportFile(app, "--html", options.html, "Write one self-contained page; implies --balance");
+  CLI::Option* csv = AddReportFile(app, "--csv", options.csv, "Write the broken host pairs");
   app.add_flag("--all-pairs", options.all_pairs, "Write every host pair to --csv")
       ->needs(csv)
       ->group(kReportFlags);
-  CLI::Option* metrics =
-      add_file("--prometheus", options.prometheus, "Write metrics for a textfile collector");
+  CLI::Option* metrics = AddReportFile(app, "--prometheus", options.prometheus,
+                                       "Write metrics for a textfile collector");
   app.add_option("--subnet-label", options.subnet_label, "Give every metric the label subnet=NAME")
       ->type_name("NAME")
       ->needs(metrics)
       ->group(kReportFlags);
 
-  add_file("--drain", options.drain_file, "Write a hostlist without which no pair is broken");
+  AddReportFile(app, "--drain", options.drain_file,
+                "Write a hostlist without which no pair is broken");
   AddHostsFlag(app, options.hosts, "Only the pairs of these hosts")->group("Checks");
   app.add_flag("--balance", options.balance, "Count the host pairs on each link between switches")
       ->group("Checks");
@@ -75,21 +72,19 @@ void AddFurtherFlags(CLI::App& app, CheckFlags& options) {
           ->type_name("DIR")
           ->excludes(without)
           ->group(nightly);
-  app.add_option("--keep", options.keep, "Prune the history to N runs (default: 30)")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1'000'000).description(""))
+  AddNumberFlag(app, "--keep", options.keep, 1, 1'000'000,
+                "Prune the history to N runs (default: 30)")
       ->needs(history)
       ->group(nightly);
-  add_file("--waivers", options.waivers, "Mute causes: paste the waive lines that --all prints")
+  AddReportFile(app, "--waivers", options.waivers,
+                "Mute causes: paste the waive lines that --all prints")
       ->group(nightly);
   app.add_flag("--quiet", options.quiet, "Print only what is new, or one line on why the run fails")
       ->group(nightly);
 }
 
 void AddCheckFlags(CLI::App& app, CheckFlags& options) {
-  app.add_option("PATH", options.paths, "Snapshots, dump files or folders, as with -i")
-      ->type_name("");
-  AddSourceFlags(app, options.source);
+  AddSourceFlags(app, options.source, {.takes_paths = true});
   AddPlanFlags(app, "--plan", "Use this cabling plan's names, and check the cabling too",
                options.plan);
 
@@ -106,10 +101,8 @@ void AddCheckFlags(CLI::App& app, CheckFlags& options) {
   app.add_flag("--alias-guids", options.audit.check_aliases,
                "Read alias GUIDs and look for duplicates")
       ->group(checks);
-  app.add_option("--expect-hosts", options.audit.expected_hosts,
-                 "Fewer than N host ports is an error")
-      ->type_name("N")
-      ->check(CLI::Range(0, kMaxUnicastLid).description(""))
+  AddNumberFlag(app, "--expect-hosts", options.audit.expected_hosts, 0, kMaxUnicastLid,
+                "Fewer than N host ports is an error")
       ->group(checks);
   app.add_option("--partitions", options.partitions,
                  "Hold the P_Key tables to this partitions.conf")
@@ -118,14 +111,9 @@ void AddCheckFlags(CLI::App& app, CheckFlags& options) {
   AddCounterFlags(app, options.counters, checks);
   AddFailOnFlag(app, options.fail_on)->group(checks);
 
-  app.add_flag("--all", options.all, "List every finding, and cut no list short")
-      ->group(kReportFlags);
-  app.add_option("--json", options.json, "Write the report as JSON")
-      ->type_name("FILE")
-      ->group(kReportFlags);
-  app.add_option("--save", options.save, "Write a snapshot, which any command can read")
-      ->type_name("FILE")
-      ->group(kReportFlags);
+  AddAllFlag(app, options.all, "List every finding, and cut no list short");
+  AddReportFile(app, "--json", options.json, "Write the report as JSON");
+  AddReportFile(app, "--save", options.save, "Write a snapshot, which any command can read");
   AddFurtherFlags(app, options);
 }
 
@@ -204,8 +192,6 @@ Examples:
   auto options = std::make_shared<CheckFlags>();
   AddCheckFlags(app, *options);
   return [&app, options]() -> absl::StatusOr<ExitCode> {
-    std::vector<std::string>& inputs = options->source.inputs;
-    inputs.insert(inputs.end(), options->paths.begin(), options->paths.end());
     RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
     return RunCheck(*options);
   };

@@ -88,11 +88,8 @@ Examples:
   AddSlFlag(app, options->sl)->group("Both fabrics");
   AddHostsFlag(app, options->hosts, "Only the pairs of these hosts")->group("Both fabrics");
   AddCounterFlags(app, options->counters, "Both fabrics");
-  app.add_flag("--all", options->all, "List every change, and cut no list short")
-      ->group(kReportFlags);
-  app.add_option("--json", options->json, "Write the report as JSON")
-      ->type_name("FILE")
-      ->group(kReportFlags);
+  AddAllFlag(app, options->all, "List every change, and cut no list short");
+  AddReportFile(app, "--json", options->json, "Write the report as JSON");
   app.add_flag("--balance", options->balance, "List the load of every link in the JSON")
       ->needs("--json")
       ->group(kReportFlags);

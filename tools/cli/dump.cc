@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <memory>
 #include <string>
 #include <vector>
@@ -55,7 +54,6 @@ constexpr auto kDumpFormats = std::to_array<DumpFormat>({
 struct DumpOptions {
   app::SourceOptions source;
   std::string what;
-  std::vector<std::string> paths;
   std::string output = "-";
 };
 
@@ -103,13 +101,10 @@ Examples:
       ->required()
       ->type_name("")
       ->check(CLI::IsMember(names).description(""));
-  app.add_option("PATH", options->paths, "A snapshot, dump files or a folder, as with -i")
-      ->type_name("");
   app.add_option("-o,--output", options->output, "Write here in place of standard output")
       ->type_name("FILE");
-  AddSourceFlags(app, options->source, {.asks_sa = false});
+  AddSourceFlags(app, options->source, {.asks_sa = false, .takes_paths = true});
   return [&app, options]() -> absl::StatusOr<ExitCode> {
-    std::ranges::copy(options->paths, std::back_inserter(options->source.inputs));
     RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
     return RunDump(*options);
   };

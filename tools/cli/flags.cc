@@ -97,13 +97,19 @@ void AddSourceFlags(CLI::App& app, app::SourceOptions& options, SourceUse use) {
         ->type_name("PATH")
         ->allow_extra_args(false)
         ->group(group);
-    app.add_option("--lmc", options.lmc, "The hosts' LMC, where files do not give it")
-        ->type_name("N")
-        ->check(CLI::Range(0, 7).description(""))
+    AddNumberFlag(app, "--lmc", options.lmc, 0, 7, "The hosts' LMC, where files do not give it")
         ->group(group);
-    app.add_option("--threads", options.threads, "Use at most N threads (default: one a core)")
-        ->type_name("N")
-        ->check(CLI::Range(1, 4096).description(""));
+    AddNumberFlag(app, "--threads", options.threads, 1, 4096,
+                  "Use at most N threads (default: one a core)");
+  }
+  if (use.takes_paths) {
+    // Declared after -i, whose values would otherwise replace these.
+    const auto add = [&options](const std::vector<std::string>& paths) {
+      options.inputs.insert(options.inputs.end(), paths.begin(), paths.end());
+    };
+    app.add_option_function<std::vector<std::string>>(
+           "PATH", add, "Snapshots, dump files or folders, as with -i")
+        ->type_name("");
   }
   app.add_option("--sim", options.sim, "The built-in simulator, such as fat-tree:8")
       ->type_name("SPEC")
@@ -205,6 +211,14 @@ std::vector<std::string> PlanArguments(const app::PlanOptions& options) {
   return arguments;
 }
 
+CLI::Option* AddReportFile(CLI::App& app, const char* flag, std::string& path, const char* help) {
+  return app.add_option(flag, path, help)->type_name("FILE")->group(kReportFlags);
+}
+
+void AddAllFlag(CLI::App& app, bool& all, const char* help) {
+  app.add_flag("--all", all, help)->group(kReportFlags);
+}
+
 void AddCounterFlags(CLI::App& app, app::CounterOptions& options, const std::string& group) {
   app.add_flag("--counters", options.read,
                "Read port counters, and report cables whose errors grow")
@@ -225,9 +239,8 @@ void AddCounterFlags(CLI::App& app, app::CounterOptions& options, const std::str
 }
 
 CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl) {
-  return app.add_option("--sl", sl, "Take it that all traffic uses SL N")
-      ->type_name("N")
-      ->check(CLI::Range(0, kServiceLevels - 1).description(""));
+  return AddNumberFlag(app, "--sl", sl, 0, kServiceLevels - 1,
+                       "Take it that all traffic uses SL N");
 }
 
 CLI::Option* AddHostsFlag(CLI::App& app, std::string& hosts, const std::string& about) {
@@ -244,15 +257,6 @@ CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on) {
                                         "The least severity that fails (default: error)")
       ->type_name("error|warning")
       ->check(CLI::IsMember({"error", "warning"}).description(""));
-}
-
-absl::StatusOr<std::unique_ptr<app::Source>> OpenSourceOrHint(const app::SourceOptions& options) {
-  absl::StatusOr<std::unique_ptr<app::Source>> source = app::OpenSource(options);
-  if (source.ok() || KindOf(options) != SourceKind::kFabric) return source;
-  return absl::Status(source.status().code(),
-                      absl::StrCat(source.status().message(),
-                                   "\nTo read a snapshot, dump files or a folder in place of the "
-                                   "live fabric, use -i PATH."));
 }
 
 }  // namespace ibaudit::cli

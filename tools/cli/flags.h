@@ -5,7 +5,8 @@
 //   RETURN_IF_ERROR(SettleSourceFlags(app, options->source));
 #pragma once
 
-#include <memory>
+#include <CLI/CLI.hpp>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -16,17 +17,14 @@
 #include "tools/app/plan.h"
 #include "tools/app/source.h"
 
-namespace CLI {
-class App;
-class Option;
-}  // namespace CLI
-
 namespace ibaudit::cli {
 
 // What a command does with its source. It gets no flag for anything else.
 struct SourceUse {
   bool reads_files = true;
   bool asks_sa = true;
+  // Its last operands are inputs, as with -i.
+  bool takes_paths = false;
 };
 
 // Declares the flags of `options`, which must outlive the parse.
@@ -62,6 +60,18 @@ std::vector<std::string> PlanArguments(const app::PlanOptions& options);
 // The heading in --help for the files that a command can write.
 inline constexpr char kReportFlags[] = "Reports (a FILE of - replaces the text on standard output)";
 
+CLI::Option* AddReportFile(CLI::App& app, const char* flag, std::string& path, const char* help);
+void AddAllFlag(CLI::App& app, bool& all, const char* help);
+
+// Declares an option that takes a number from `low` to `high`.
+template <typename Number>
+CLI::Option* AddNumberFlag(CLI::App& app, const char* flag, Number& value, int low, int high,
+                           const char* help) {
+  return app.add_option(flag, value, help)
+      ->type_name("N")
+      ->check(CLI::Range(low, high).description(""));
+}
+
 // Declares --counters and --counters-over.
 void AddCounterFlags(CLI::App& app, app::CounterOptions& options, const std::string& group);
 
@@ -70,8 +80,8 @@ CLI::Option* AddSlFlag(CLI::App& app, std::optional<int>& sl);
 CLI::Option* AddHostsFlag(CLI::App& app, std::string& hosts, const std::string& about);
 CLI::Option* AddFailOnFlag(CLI::App& app, audit::Severity& fail_on);
 
-// OpenSource() for commands whose operands are not their input. If the live fabric cannot be
-// reached, the error says how to give files.
-absl::StatusOr<std::unique_ptr<app::Source>> OpenSourceOrHint(const app::SourceOptions& options);
+// The SourceOptions::advice_if_unreachable of commands whose operands are not their input.
+inline constexpr char kFilesAdvice[] =
+    "\nTo read a snapshot, dump files or a folder in place of the live fabric, use -i PATH.";
 
 }  // namespace ibaudit::cli

@@ -4,10 +4,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "audit/core/verdict.h"
 #include "fabric/status_macros.h"
 #include "tools/app/plan.h"
 #include "tools/app/source.h"
@@ -36,29 +34,16 @@ void AddMatchFlags(CLI::App& app, MatchOptions& options) {
   AddFailOnFlag(app, options.fail_on)->group("Plan");
   AddSourceFlags(app, options.source, {.asks_sa = false});
 
-  app.add_flag("--all", options.all, "List every finding, and cut no list short")
-      ->group(kReportFlags);
-  const auto add_file = [&](const char* flag, std::string& path, const char* description) {
-    app.add_option(flag, path, description)->type_name("FILE")->group(kReportFlags);
-  };
-  add_file("--json", options.json, "Write the report as JSON");
-  add_file("--csv", options.csv, "Write a punch list, with a row for each thing to fix");
-  add_file("--write-names", options.names, "Write the plan's names as a node-name-map");
-}
+  options.source.advice_if_unreachable = kFilesAdvice;
 
-absl::StatusOr<report::MatchReport> ReadAndMatch(const MatchOptions& options) {
-  ASSIGN_OR_RETURN(const std::optional<app::LoadedPlan> plan, app::LoadPlan(options.plan));
-  ASSIGN_OR_RETURN(const std::unique_ptr<app::Source> source, OpenSourceOrHint(options.source));
-  ASSIGN_OR_RETURN(const Fabric fabric, source->Read({.lfts = false, .mfts = false}));
-  report::MatchReport report{.fabric = fabric, .plan_files = plan->plan.files};
-  ASSIGN_OR_RETURN(report.match, cabling::MatchPlan(plan->plan, fabric, plan->anchors));
-  report.findings = cabling::FindingsOf(report.match);
-  report.verdict = audit::Judge(report.findings, {}, options.fail_on);
-  return report;
+  AddAllFlag(app, options.all, "List every finding, and cut no list short");
+  AddReportFile(app, "--json", options.json, "Write the report as JSON");
+  AddReportFile(app, "--csv", options.csv, "Write a punch list, with a row for each thing to fix");
+  AddReportFile(app, "--write-names", options.names, "Write the plan's names as a node-name-map");
 }
 
 absl::StatusOr<ExitCode> RunMatch(const MatchOptions& options) {
-  std::optional<report::MatchReport> report;
+  std::optional<app::MatchReport> report;
   std::vector<OutputFile> files = {
       {options.json,
        [&](std::ostream& out) { report::WriteJson(out, report::MatchJson(*report)); }},
@@ -68,7 +53,7 @@ absl::StatusOr<ExitCode> RunMatch(const MatchOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<std::string> plan_files, app::PlanFiles(options.plan));
   RETURN_IF_ERROR(CheckOutputPaths(files, options.source, plan_files));
 
-  ASSIGN_OR_RETURN(report, ReadAndMatch(options));
+  ASSIGN_OR_RETURN(report, app::ReadAndMatch(options.source, options.plan, options.fail_on));
   // The wrong plan must not cost a site its map.
   if (report->match.summary.paired_nodes() == 0) files.pop_back();
   RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {

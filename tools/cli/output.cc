@@ -7,15 +7,9 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <iostream>
 
-#include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
-#include "fabric/names.h"
-#include "fabric/status_macros.h"
 #include "tools/app/replace_file.h"
 
 namespace ibaudit::cli {

@@ -23,7 +23,6 @@ namespace {
 
 struct TrafficFlags {
   app::SourceOptions source;
-  std::vector<std::string> paths;
   std::string hosts;
   std::string pattern = "ring";
   std::string flows;
@@ -62,8 +61,6 @@ absl::StatusOr<ExitCode> RunTraffic(const TrafficFlags& options) {
 }
 
 void AddTrafficFlags(CLI::App& app, TrafficFlags& options) {
-  app.add_option("PATH", options.paths, "Snapshots, dump files or folders, as with -i")
-      ->type_name("");
   const std::string job = "Job";
   CLI::Option* hosts = AddHostsFlag(app, options.hosts, "The job's hosts")->group(job);
   CLI::Option* pattern =
@@ -79,11 +76,9 @@ void AddTrafficFlags(CLI::App& app, TrafficFlags& options) {
                  "Compare with a snapshot, a dump file, a folder, live or sim:SPEC")
       ->type_name("OLD")
       ->group(job);
-  AddSourceFlags(app, options.source, {.asks_sa = false});
-  app.add_flag("--all", options.all, "Cut no list short")->group(kReportFlags);
-  app.add_option("--json", options.json, "Write the report as JSON, with every link in use")
-      ->type_name("FILE")
-      ->group(kReportFlags);
+  AddSourceFlags(app, options.source, {.asks_sa = false, .takes_paths = true});
+  AddAllFlag(app, options.all, "Cut no list short");
+  AddReportFile(app, "--json", options.json, "Write the report as JSON, with every link in use");
 }
 
 }  // namespace
@@ -101,8 +96,6 @@ Examples:
   auto options = std::make_shared<TrafficFlags>();
   AddTrafficFlags(app, *options);
   return [&app, options]() -> absl::StatusOr<ExitCode> {
-    std::vector<std::string>& inputs = options->source.inputs;
-    inputs.insert(inputs.end(), options->paths.begin(), options->paths.end());
     std::set<SourceKind> kinds = {KindOf(options->source)};
     if (!options->against.empty())
       kinds.insert(KindOf(SourceOfOperand(options->source, options->against)));

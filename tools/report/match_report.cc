@@ -24,7 +24,7 @@ std::string NonzeroCounts(std::initializer_list<std::pair<int, absl::string_view
   return absl::StrJoin(parts, ", ");
 }
 
-std::vector<audit::Detail> MatchSummaryRows(const MatchReport& report) {
+std::vector<audit::Detail> MatchSummaryRows(const app::MatchReport& report) {
   const cabling::MatchSummary& summary = report.match.summary;
   const FabricCounts& counts = report.fabric.counts();
   std::vector<audit::Detail> rows = {
@@ -122,7 +122,7 @@ Json ToJson(const cabling::MatchSummary& summary) {
             {"unplanned_in_chassis", summary.unplanned_chassis_links}}}};
 }
 
-void WriteMatchText(std::ostream& out, const MatchReport& report, const TextStyle& style) {
+void WriteMatchText(std::ostream& out, const app::MatchReport& report, const TextStyle& style) {
   const cabling::MatchSummary& summary = report.match.summary;
   WriteVerdictLine(
       out, report.verdict,
@@ -134,7 +134,7 @@ void WriteMatchText(std::ostream& out, const MatchReport& report, const TextStyl
   WriteSummaryRows(out, MatchSummaryRows(report));
 }
 
-Json MatchJson(const MatchReport& report) {
+Json MatchJson(const app::MatchReport& report) {
   Json json = {{"schema", kJsonSchema},
                {"verdict", std::string(Name(report.verdict))},
                {"plan", report.plan_files},
@@ -154,7 +154,7 @@ Json MatchJson(const MatchReport& report) {
   return json;
 }
 
-void WritePunchList(std::ostream& out, const MatchReport& report) {
+void WritePunchList(std::ostream& out, const app::MatchReport& report) {
   out << "Severity,Kind,Device,Port,Problem,Fix,Planned,Found,Notes,PlanLine,Id\n";
   for (const cabling::CablingFault& fault : report.match.faults) {
     const audit::Finding& finding = fault.finding;
@@ -177,7 +177,7 @@ void WritePunchList(std::ostream& out, const MatchReport& report) {
   }
 }
 
-void WritePlanNameMap(std::ostream& out, const MatchReport& report) {
+void WritePlanNameMap(std::ostream& out, const app::MatchReport& report) {
   out << "# Node names from " << absl::StrJoin(report.plan_files, ", ") << "\n";
   for (size_t i = 0; i < report.fabric.nodes().size(); ++i) {
     const Node& node = report.fabric.nodes()[i];

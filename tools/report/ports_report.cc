@@ -45,8 +45,7 @@ std::vector<std::string> PartitionLines(const Fabric& fabric, const PartitionSum
   for (size_t i = 0; i < listed; ++i) {
     lines.push_back(PartitionText(fabric, summary.partitions[i], style));
   }
-  if (listed < all)
-    lines.push_back(absl::StrCat("and ", FormatCount(all - listed), " more (--all)"));
+  if (listed < all) lines.push_back(AndMore(all - listed));
   return lines;
 }
 
@@ -121,18 +120,6 @@ void AddPortsJson(const app::CheckReport& report, app::Json& json) {
   const audit::checks::AuditResult& audit = report.audit;
   if (audit.partitions) json["partitions"] = PartitionsJson(report.fabric, *audit.partitions);
   if (audit.counters) json["counters"] = CountersJson(report.fabric, *audit.counters);
-}
-
-std::string BlockedLine(const Fabric& fabric, PortRef source, PortRef destination) {
-  if (!fabric.IsHost(source.node) || !fabric.IsHost(destination.node) ||
-      !audit::IsBlocked(fabric, source, destination)) {
-    return "";
-  }
-  const auto holds = [&](PortRef host) {
-    return absl::StrCat(EndPortName(fabric, host), " holds ",
-                        audit::FormatPkeys(audit::PkeysOf(fabric, host)->keys));
-  };
-  return absl::StrCat("Blocked by partitions: ", holds(source), "; ", holds(destination), "\n");
 }
 
 }  // namespace ibaudit::report

@@ -20,7 +20,4 @@ void AddPortRows(const app::CheckReport& report, const TextStyle& style,
 // Adds the fields `partitions` and `counters` likewise.
 void AddPortsJson(const app::CheckReport& report, app::Json& json);
 
-// The line that follows a trace between hosts that may not talk, or "".
-std::string BlockedLine(const Fabric& fabric, PortRef source, PortRef destination);
-
 }  // namespace ibaudit::report

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "audit/core/host_classes.h"
 #include "fabric/names.h"
 #include "formats/write/writers.h"
 
@@ -70,6 +71,11 @@ std::string ChoicesText(const audit::trace::Trace::Hop& hop) {
          });
 }
 
+std::string KeysText(const Fabric& fabric, PortRef host) {
+  return absl::StrCat(EndPortName(fabric, host), " holds ",
+                      audit::FormatPkeys(audit::PkeysOf(fabric, host)->keys));
+}
+
 // Returns how many there are.
 uint64_t WritePairsLeaving(std::ostream& out, const routing::SwitchGraph& graph, PortRef exit,
                            bool brief) {
@@ -106,6 +112,10 @@ void WriteTrace(std::ostream& out, const Fabric& fabric, const audit::trace::Tra
     out << "To " << TraceEndText(fabric, trace.last(), style) << "\n";
     if (!trace.risk.empty()) out << "At risk with other choices: " << trace.risk << "\n";
     if (!trace.doubt.empty()) out << "Unknown with other choices: " << trace.doubt << "\n";
+    if (trace.blocked) {
+      out << "Blocked by partitions: " << KeysText(fabric, trace.source) << "; "
+          << KeysText(fabric, trace.last()) << "\n";
+    }
   } else {
     out << TraceOutcomeName(trace.outcome) << ": " << trace.cause << "\n";
   }
