@@ -225,7 +225,9 @@ absl::StatusOr<Workload> LoadWorkload(const std::string& hosts, Pattern pattern,
   return workload;
 }
 
-absl::StatusOr<JobTraffic> ModelTraffic(const Fabric& fabric, const Workload& workload) {
+absl::StatusOr<JobTraffic> ModelTraffic(const SourceOptions& source, const Workload& workload) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Source> opened, OpenSource(source));
+  ASSIGN_OR_RETURN(const Fabric fabric, opened->Read({.mfts = false, .pkeys = true}));
   std::optional<SwitchGraph> graph;
   Job job;
   routing::FlowSet flows;
@@ -263,13 +265,6 @@ absl::StatusOr<JobTraffic> ModelTraffic(const Fabric& fabric, const Workload& wo
                         ? audit::Verdict::kFail
                         : audit::Judge(traffic.findings, coverage);
   return traffic;
-}
-
-absl::StatusOr<JobTraffic> ReadAndModelTraffic(const SourceOptions& source,
-                                               const Workload& workload) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Source> opened, OpenSource(source));
-  ASSIGN_OR_RETURN(const Fabric fabric, opened->Read({.mfts = false, .pkeys = true}));
-  return ModelTraffic(fabric, workload);
 }
 
 }  // namespace ibaudit::app

@@ -2,7 +2,7 @@
 // rate. In the model every flow sends all the time, and a link is shared evenly among its flows.
 //
 //   ASSIGN_OR_RETURN(const Workload workload, LoadWorkload("gpu[01-64]", Pattern::kRing, ""));
-//   ASSIGN_OR_RETURN(const JobTraffic traffic, ModelTraffic(fabric, workload));
+//   ASSIGN_OR_RETURN(const JobTraffic traffic, ModelTraffic(source, workload));
 
 #pragma once
 
@@ -88,8 +88,6 @@ struct JobTraffic {
 };
 
 // An error if the workload has no flow though all its hosts are there.
-absl::StatusOr<JobTraffic> ModelTraffic(const Fabric& fabric, const Workload& workload);
-absl::StatusOr<JobTraffic> ReadAndModelTraffic(const SourceOptions& source,
-                                               const Workload& workload);
+absl::StatusOr<JobTraffic> ModelTraffic(const SourceOptions& source, const Workload& workload);
 
 }  // namespace ibaudit::app

@@ -49,9 +49,9 @@ absl::StatusOr<ExitCode> RunTraffic(const TrafficFlags& options) {
       options.pattern == "ring" ? app::Pattern::kRing : app::Pattern::kAllToAll;
   ASSIGN_OR_RETURN(const app::Workload workload,
                    app::LoadWorkload(options.hosts, pattern, options.flows));
-  ASSIGN_OR_RETURN(traffic, app::ReadAndModelTraffic(options.source, workload));
+  ASSIGN_OR_RETURN(traffic, app::ModelTraffic(options.source, workload));
   if (!options.against.empty()) {
-    ASSIGN_OR_RETURN(before, app::ReadAndModelTraffic(old_source, workload));
+    ASSIGN_OR_RETURN(before, app::ModelTraffic(old_source, workload));
   }
   RETURN_IF_ERROR(WriteOutputs(files, [&](std::ostream& out) {
     report::WriteTrafficText(out, *traffic, before ? &*before : nullptr,

@@ -25,8 +25,6 @@ std::vector<audit::Detail> CauseRows(absl::string_view label,
                                      absl::Span<const audit::causes::Cause> causes,
                                      const TextStyle& style);
 
-// "120 pairs, 4 LIDs".
-std::string LoadText(const routing::LinkLoad& load);
 std::vector<audit::Detail> BalanceRows(const Fabric& fabric, const audit::checks::Balance& balance,
                                        const TextStyle& style);
 // The last of those: idle cables and long routes.

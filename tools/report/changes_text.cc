@@ -99,6 +99,10 @@ std::string CreditLoopsCell(const audit::checks::AuditResult& audit) {
                                                                   : "none";
 }
 
+std::string LoadText(const routing::LinkLoad& load) {
+  return absl::StrCat(CountOf(load.pairs, "pair"), ", ", CountOf(load.lids, "LID"));
+}
+
 // The busiest link, unless there is none or no load is known.
 const audit::checks::LoadedLink* BusiestLink(const Balance& balance) {
   if (balance.links.empty() || (balance.partial && balance.links[0].load.pairs == 0))
@@ -232,10 +236,6 @@ std::vector<Detail> CauseRows(absl::string_view label,
   return rows.rows;
 }
 
-std::string LoadText(const routing::LinkLoad& load) {
-  return absl::StrCat(CountOf(load.pairs, "pair"), ", ", CountOf(load.lids, "LID"));
-}
-
 std::vector<Detail> BalanceRows(const Fabric& fabric, const Balance& balance,
                                 const TextStyle& style) {
   if (balance.partial) {
@@ -303,11 +303,8 @@ std::string DiffHeadline(const app::Diff& diff) {
 }
 
 void WriteDiffText(std::ostream& out, const app::Diff& diff, const TextStyle& style) {
-  if (diff.verdict == audit::Verdict::kPass && diff.old_errors > 0) {
-    WriteCautionLine(out, "NO WORSE", DiffHeadline(diff), style);
-  } else {
-    WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style);
-  }
+  const bool errors_remain = diff.verdict == audit::Verdict::kPass && diff.old_errors > 0;
+  WriteVerdictLine(out, diff.verdict, DiffHeadline(diff), style, errors_remain ? "no worse" : "");
   // Notes get a row each, so that a change without a fault fits one screen.
   const absl::Span<const audit::causes::Cause> fresh = diff.new_causes;
   const size_t serious = std::ranges::count_if(fresh, [](const audit::causes::Cause& cause) {

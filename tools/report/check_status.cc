@@ -68,10 +68,11 @@ Json WaiverJson(const app::WaiverUse& use) {
           {"reason", use.waiver.reason}};
 }
 
-Json ListedCausesJson(const CheckReport& report, auto is_wanted) {
+// Without `standing`, the causes that are open.
+Json CausesJson(const CheckReport& report, std::optional<app::Standing> standing = {}) {
   Json list = Json::array();
   for (const app::ListedCause& cause : report.causes) {
-    if (!is_wanted(cause)) continue;
+    if (standing ? cause.standing != standing : !cause.is_open()) continue;
     Json json = ToJson(cause, report.FindingsOf(cause));
     if (cause.standing != app::Standing::kUntracked)
       json["status"] = std::string(Name(cause.standing));
@@ -83,11 +84,6 @@ Json ListedCausesJson(const CheckReport& report, auto is_wanted) {
     list.push_back(std::move(json));
   }
   return list;
-}
-
-Json CausesJson(const CheckReport& report, app::Standing standing) {
-  return ListedCausesJson(
-      report, [&](const app::ListedCause& cause) { return cause.standing == standing; });
 }
 
 // Adds each finding's standing to its JSON. A null `status` is worked out for each.
@@ -247,8 +243,7 @@ std::vector<Detail> StatusRows(const CheckReport& report, const TextStyle& style
 void AddStatusJson(const CheckReport& report, Json& json) {
   AddStandings(report, report.audit.findings, nullptr, json["findings"]);
   json["waived"] = StandingsJson(report, report.waiving.waived, nullptr);
-  json["causes"] =
-      ListedCausesJson(report, [](const app::ListedCause& cause) { return cause.is_open(); });
+  json["causes"] = CausesJson(report);
   json["waived_causes"] = CausesJson(report, app::Standing::kWaived);
   json["unused_waivers"] = report.waiving.unused;
   if (const auto& tracking = report.tracking) {

@@ -4,9 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <ostream>
-#include <string>
 
-#include "absl/time/time.h"
 #include "absl/types/span.h"
 #include "audit/causes/causes.h"
 #include "audit/core/finding.h"

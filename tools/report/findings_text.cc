@@ -156,15 +156,11 @@ std::string PlaceText(const audit::Place& place) {
 }
 
 void WriteVerdictLine(std::ostream& out, audit::Verdict verdict, absl::string_view summary,
-                      const TextStyle& style) {
-  const absl::string_view colour = std::array{"1;32", "1;31", "1;33"}[static_cast<int>(verdict)];
-  out << Painted(absl::AsciiStrToUpper(Name(verdict)), colour, style) << "  "
-      << Wrapped(summary, Name(verdict).size() + 2) << "\n";
-}
-
-void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_view summary,
-                      const TextStyle& style) {
-  out << Painted(word, "1;33", style) << "  " << Wrapped(summary, word.size() + 2) << "\n";
+                      const TextStyle& style, absl::string_view caution) {
+  const std::array colours = {"1;32", "1;31", "1;33"};
+  const std::string word = absl::AsciiStrToUpper(caution.empty() ? Name(verdict) : caution);
+  out << Painted(word, caution.empty() ? colours[static_cast<int>(verdict)] : colours[2], style)
+      << "  " << Wrapped(summary, word.size() + 2) << "\n";
 }
 
 void WriteHeading(std::ostream& out, const Finding& finding, const TextStyle& style) {

@@ -40,13 +40,9 @@ std::string ShortenedList(const std::string& list, const TextStyle& style);
 // "and 12 more (--all shows them)".
 std::string AndMore(size_t count);
 
-// "FAIL  <summary>" and a newline.
+// "FAIL  <summary>" and a newline. A `caution` takes the verdict's place, in a warning's colour.
 void WriteVerdictLine(std::ostream& out, audit::Verdict verdict, absl::string_view summary,
-                      const TextStyle& style);
-
-// The same with a word that is no verdict, in the colour of one that calls for a look.
-void WriteCautionLine(std::ostream& out, absl::string_view word, absl::string_view summary,
-                      const TextStyle& style);
+                      const TextStyle& style, absl::string_view caution = "");
 
 // `findings` are in report order. Each is preceded by an empty line.
 void WriteFindings(std::ostream& out, absl::Span<const audit::Finding> findings,
