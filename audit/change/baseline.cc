@@ -160,10 +160,11 @@ CableService ServiceAt(const Fabric& fabric, PortRef end) {
   CableService service;
   const Port& near = fabric.port(end);
   if (!near.peer) return service;
-  for (const Port* port : {&fabric.port(*near.peer), &near}) {
-    if (port->info_unread != Unread::kNo || Gigabits(port->width, port->speed) == 0) continue;
-    service = {port->width, port->speed};
-  }
+  const auto tells_rate = [](const Port& port) {
+    return port.info_unread == Unread::kNo && Gigabits(port.width, port.speed) > 0;
+  };
+  if (const Port& port = tells_rate(near) ? near : fabric.port(*near.peer); tells_rate(port))
+    service = {port.width, port.speed};
   // Where files do not state the LMC, only their tables show it.
   if (!fabric.node(end.node).is_switch() && near.has_lid() && (near.lmc > 0 || fabric.has_lfts())) {
     service.host_lids = near.lid_count();

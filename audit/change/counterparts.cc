@@ -6,6 +6,8 @@ namespace ibaudit::audit::change {
 
 Counterparts::Counterparts(const Fabric& from, const Fabric& to)
     : from_(from), to_(to), nodes_(from.nodes().size()) {
+  port_counts_.reserve(to.nodes().size());
+  for (const Node& node : to.nodes()) port_counts_.push_back(node.port_count());
   std::vector<bool> taken(to.nodes().size());
   const auto match = [&](size_t node, size_t other) {
     if (taken[other] || from.nodes()[node].is_switch() != to.nodes()[other].is_switch()) return;
@@ -19,6 +21,7 @@ Counterparts::Counterparts(const Fabric& from, const Fabric& to)
     if (order >= 0) ++j;
   }
   for (size_t i = 0; i < nodes_.size(); ++i) {
+    if (nodes_[i]) continue;
     for (const Port& port : from.nodes()[i].ports) {
       if (nodes_[i] || port.guid == Guid()) continue;
       if (const auto found = to.FindPort(port.guid)) match(i, found->node.value);
@@ -42,7 +45,7 @@ void Counterparts::MatchReplacedAdapters() {
 
 std::optional<PortRef> Counterparts::operator()(PortRef port) const {
   const std::optional<NodeId> node = (*this)(port.node);
-  if (!node || !to_.node(*node).has_port(port.port)) return {};
+  if (!node || port.port.value > port_counts_[node->value]) return {};
   return PortRef{*node, port.port};
 }
 

@@ -30,6 +30,7 @@ class Counterparts {
   Fabric from_;
   Fabric to_;
   std::vector<std::optional<NodeId>> nodes_;
+  std::vector<int16_t> port_counts_;  // of `to`'s nodes, which fit in no cache
 };
 
 // The port that a place from another run names, or port 0 for a whole node.

@@ -88,14 +88,22 @@ routing::RouteMapping MapRoutes(const SwitchGraph& before, const SwitchGraph& af
         mapping.recabled[at].insert(port.port);
     }
   }
-  for (const routing::Destination& destination : before.destinations()) {
-    const std::optional<PortRef> owner = in_after(destination.owner);
-    if (!owner) continue;
-    const int offset = destination.lid.value - before.fabric().port(destination.owner).lid.value;
-    const Lid lid(after.fabric().port(*owner).lid.value + offset);
-    if (std::ranges::count(after.fabric().Owners(lid), *owner) > 0)
-      mapping.lid_after[destination.lid.value] = lid;
-  }
+  // In the order of the nodes, which lie in memory that way.
+  const auto map_lids = [&](PortRef port) {
+    const std::optional<PortRef> owner = in_after(port);
+    const Port& was = before.fabric().port(port);
+    for (int offset = 0; owner && was.has_lid() && offset < was.lid_count(); ++offset) {
+      const routing::Destination* destination = before.FindDestination(Lid(was.lid.value + offset));
+      const Lid lid(after.fabric().port(*owner).lid.value + offset);
+      if (destination != nullptr && destination->owner == port &&
+          std::ranges::count(after.fabric().Owners(lid), *owner) > 0) {
+        mapping.lid_after[destination->lid.value] = lid;
+      }
+    }
+  };
+  std::ranges::for_each(before.fabric().host_ports(), map_lids);
+  std::ranges::for_each(before.fabric().aggregation_ports(), map_lids);
+  for (const NodeId id : before.fabric().switches()) map_lids({id, PortNum(0)});
   return mapping;
 }
 
@@ -107,12 +115,12 @@ class TileOutcomes {
     LidSet unknown;
   };
 
-  explicit TileOutcomes(const Routing& routing) : routing_(routing) {}
+  explicit TileOutcomes(const Routing& routing)
+      : routing_(routing), undelivered_(routing.graph().size()), unknown_(undelivered_) {}
 
   void Clear() {
     hosts_ = duplicates_ = {};
-    undelivered_.assign(routing_.graph().size(), {});
-    unknown_.assign(routing_.graph().size(), {});
+    undelivered_from_ = unknown_from_ = {};
   }
 
   void Add(int offset, const routing::Destination* destination) {
@@ -121,8 +129,14 @@ class TileOutcomes {
     hosts_.insert(offset);
     if (destination->duplicate) duplicates_.insert(offset);
     const routing::Failures& failures = routing_.failures(destination->lid);
-    failures.undelivered.ForEach([&](SwitchIndex at) { undelivered_[at].insert(offset); });
-    failures.unknown.ForEach([&](SwitchIndex at) { unknown_[at].insert(offset); });
+    if (!failures.undelivered.empty()) undelivered_from_[offset] = &failures.undelivered;
+    if (!failures.unknown.empty()) unknown_from_[offset] = &failures.unknown;
+  }
+
+  // Settle() must follow the last Add().
+  void Settle() {
+    routing::ListBySwitch(undelivered_from_, absl::MakeSpan(undelivered_));
+    routing::ListBySwitch(unknown_from_, absl::MakeSpan(unknown_));
   }
 
   const LidSet& hosts() const { return hosts_; }
@@ -144,7 +158,9 @@ class TileOutcomes {
   LidSet duplicates_;
   const Routing& routing_;
   std::array<const routing::Destination*, routing::kTileLids> destinations_{};
-  // Both by switch.
+  routing::SwitchSets undelivered_from_{};
+  routing::SwitchSets unknown_from_{};
+  // The same by switch.
   std::vector<LidSet> undelivered_;
   std::vector<LidSet> unknown_;
 };
@@ -173,6 +189,8 @@ class PairCounter {
       if (destination.is_host && !destination.duplicate)
         own_lids_[sources_.group_of_host.at(destination.owner)].insert(offset);
     }
+    was_.Settle();
+    is_.Settle();
     for (size_t group = 0; group < sources_.groups.size(); ++group) CountGroup(group, diverging);
   }
 

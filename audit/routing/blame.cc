@@ -17,36 +17,70 @@ void Append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
+// The faults whose victims are sought.
+class ChosenFaults {
+ public:
+  ChosenFaults(const SwitchGraph& graph, absl::Span<const RouteFault> faults)
+      : graph_(graph), exits_(graph.channel_count()) {
+    for (const RouteFault& fault : faults) {
+      positions_.emplace(fault, positions_.size());
+      if (const SwitchIndex at = graph.index(fault.exit.node); at != kNoSwitch)
+        exits_[Slot(at, fault.exit.port)] = true;
+    }
+  }
+
+  size_t size() const { return positions_.size(); }
+  // A quick test that spares most ends the search.
+  bool MayHold(const RouteEnd& end) const { return exits_[Slot(end.at, end.port)]; }
+  std::optional<size_t> Find(const RouteFault& fault) const {
+    const auto found = positions_.find(fault);
+    return found == positions_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  Channel Slot(SwitchIndex at, PortNum port) const {
+    return graph_.channel(at, std::min(port, PortNum(graph_.port_count(at))));
+  }
+
+  const SwitchGraph& graph_;
+  absl::flat_hash_map<RouteFault, size_t> positions_;
+  std::vector<bool> exits_;  // by channel
+};
+
 // One thread's share of the victims.
 class VictimCollector {
  public:
-  // `numbers` gives each of the `count` faults its position plus one.
-  VictimCollector(const Routing& routing, const FaultMap<uint32_t>& numbers, size_t count)
+  VictimCollector(const Routing& routing, const ChosenFaults& faults)
       : routing_(routing),
         graph_(routing.graph()),
-        numbers_(numbers),
+        faults_(faults),
         counter_(graph_, routing.up_down_paths()),
-        victims_(count),
-        switch_lids_(count) {}
+        no_victims_(graph_.uncharted()),
+        victims_(faults.size()),
+        switch_lids_(faults.size()) {
+    for (SwitchIndex at = 0; at < graph_.size(); ++at) {
+      if (graph_.hosts(at).empty()) no_victims_.insert(at);
+    }
+  }
 
   void Collect(const Destination& destination) {
     const SwitchSet& undelivered = routing_.failures(destination.lid).undelivered;
     if (destination.duplicate || undelivered.empty()) return;
     counter_.Walk(destination, undelivered);
     const RouteTree& tree = counter_.tree();
-    numbers_.Prefetch(tree.ends());
     by_end_.assign(tree.ends().size(), nullptr);
     for (size_t end = 0; end < by_end_.size(); ++end) {
-      const uint32_t number = counter_.IsFault(end) ? numbers_.Find(counter_.fault(end)) : 0;
-      if (number == 0) continue;
-      if (counter_.damage(end).host_pairs > 0) by_end_[end] = &victims_[number - 1];
-      (by_end_[end] != nullptr ? by_end_[end]->lids : switch_lids_[number - 1])
+      if (!faults_.MayHold(tree.ends()[end]) || !counter_.IsFault(end)) continue;
+      const std::optional<size_t> position = faults_.Find(counter_.fault(end));
+      if (!position) continue;
+      if (counter_.damage(end).host_pairs > 0) by_end_[end] = &victims_[*position];
+      (by_end_[end] != nullptr ? by_end_[end]->lids : switch_lids_[*position])
           .push_back(destination.lid);
     }
-    for (const SwitchIndex at : tree.upstream_first()) {
-      if (Victims* victims = by_end_[tree.end_index(at)])
-        victims->AddSources(graph_, at, destination);
-    }
+    (undelivered - no_victims_).ForEach([&](SwitchIndex leaf) {
+      if (Victims* victims = by_end_[tree.end_index(leaf)])
+        victims->AddSources(graph_, leaf, destination);
+    });
   }
 
   void AddTo(std::vector<Victims>& all, std::vector<std::vector<Lid>>& switch_lids) const {
@@ -59,8 +93,9 @@ class VictimCollector {
  private:
   const Routing& routing_;
   const SwitchGraph& graph_;
-  const FaultMap<uint32_t>& numbers_;
+  const ChosenFaults& faults_;
   DamageCounter counter_;
+  SwitchSet no_victims_;  // the switches without hosts, and the uncharted ones
   std::vector<Victims> victims_;
   std::vector<std::vector<Lid>> switch_lids_;  // of host-switch pairs alone
   std::vector<Victims*> by_end_;
@@ -121,6 +156,8 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, OwnerlessRoutes& routes) {
 }  // namespace
 
 void Victims::AddSources(const SwitchGraph& graph, SwitchIndex at, const Destination& destination) {
+  if (at != destination.home && example && example->destination < destination.lid)
+    return source_switches.insert(at);
   for (const PortRef host : graph.hosts(at)) {
     if (host == destination.owner) continue;
     const HostPair pair{destination.lid, host};
@@ -168,10 +205,9 @@ std::vector<NodeId> Victims::ListSources(const SwitchGraph& graph) const {
 std::vector<Victims> FindVictims(const Routing& routing, absl::Span<const RouteFault> faults) {
   if (faults.empty()) return {};
   const SwitchGraph& graph = routing.graph();
-  FaultMap<uint32_t> numbers(graph);
-  for (size_t i = 0; i < faults.size(); ++i) numbers[faults[i]] = i + 1;
+  const ChosenFaults chosen(graph, faults);
   tbb::enumerable_thread_specific<VictimCollector> collectors(std::cref(routing),
-                                                              std::cref(numbers), faults.size());
+                                                              std::cref(chosen));
   tbb::parallel_for(tbb::blocked_range<size_t>(0, graph.destinations().size(), kTileLids),
                     [&](const auto& range) {
                       VictimCollector& collector = collectors.local();
@@ -183,8 +219,8 @@ std::vector<Victims> FindVictims(const Routing& routing, absl::Span<const RouteF
   std::vector<std::vector<Lid>> switch_lids(faults.size());
   for (const VictimCollector& collector : collectors) collector.AddTo(all, switch_lids);
   for (const PortRef host : graph.stray_hosts()) {
-    if (const uint32_t number = numbers.Find(FaultAtSource(graph, host)))
-      all[number - 1].other_sources.push_back(host);
+    if (const std::optional<size_t> position = chosen.Find(FaultAtSource(graph, host)))
+      all[*position].other_sources.push_back(host);
   }
   tbb::parallel_for(size_t{0}, all.size(), [&](size_t i) {
     Victims& victims = all[i];

@@ -29,7 +29,7 @@ struct Victims {
   // The lowest host pair that meets the fault at a switch.
   std::optional<HostPair> example;
 
-  // Adds the hosts at `at` that send to `destination`.
+  // Adds the hosts at the leaf `at` that send to `destination`.
   void AddSources(const SwitchGraph& graph, SwitchIndex at, const Destination& destination);
   // Adds another thread's share. Settle() must follow the last.
   void Merge(const Victims& share);

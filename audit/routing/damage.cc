@@ -30,19 +30,63 @@ DamageCounter::DamageCounter(const SwitchGraph& graph, const UpDownPaths& paths)
     by_switch_[at].hosts = graph.hosts(at).size();
     by_switch_[at].switches = 1 + graph.aggregation_ports(at).size();
   }
+  graph.uncharted().ForEach([&](SwitchIndex at) { uncharted_ += by_switch_[at]; });
 }
 
 void DamageCounter::Walk(const Destination& destination, const SwitchSet& switches) {
-  tree_.Walk(destination, switches);
+  tree_.Walk(destination, switches - graph_.uncharted());
   by_end_.assign(tree_.ends().size(), {});
-  for (const SwitchIndex at : tree_.upstream_first()) {
-    Sources& sources = by_end_[tree_.end_index(at)];
-    sources = {sources.hosts + by_switch_[at].hosts, sources.switches + by_switch_[at].switches};
-  }
+  uncharted_now_ = uncharted_;
+  for (const SwitchIndex at : tree_.walked()) by_end_[tree_.end_index(at)] += by_switch_[at];
   // The owner sends nothing to itself.
-  if (destination.home == kNoSwitch || !switches.contains(destination.home)) return;
-  Sources& at_home = by_end_[tree_.end_index(destination.home)];
+  const SwitchIndex home = destination.home;
+  if (home == kNoSwitch || !switches.contains(home)) return;
+  Sources& at_home =
+      graph_.uncharted().contains(home) ? uncharted_now_ : by_end_[tree_.end_index(home)];
   --(destination.is_host ? at_home.hosts : at_home.switches);
+}
+
+Damage& DamageByFault::operator[](const RouteFault& fault) {
+  if (by_channel_.empty() && std::ssize(hashed_[0]) > graph_->channel_count() / 256) {
+    by_channel_.resize(graph_->channel_count());
+    for (const auto& [known, damage] : std::exchange(hashed_[0], {})) Find(known) = damage;
+  }
+  return Find(fault);
+}
+
+Damage& DamageByFault::Find(const RouteFault& fault) {
+  const SwitchIndex at = graph_->index(fault.exit.node);
+  if (IsByChannel(fault.reason) && at != kNoSwitch)
+    return by_channel_[graph_->channel(at, fault.exit.port)];
+  return hashed_[static_cast<int>(fault.reason == Reason::kLoop)][fault];
+}
+
+void DamageByFault::Add(const DamageCounter& counter) {
+  const absl::Span<const RouteEnd> ends = counter.tree().ends();
+  fetched_.clear();
+  for (size_t i = 0; i < ends.size(); ++i) {
+    if (!counter.IsFault(i)) continue;
+    if (IsByChannel(ends[i].reason)) {
+      by_channel_[graph_->channel(ends[i].at, ends[i].port)] += counter.damage(i);
+      continue;
+    }
+    // These would otherwise miss the cache one by one.
+    const RouteFault& fault = fetched_.emplace_back(counter.fault(i), counter.damage(i)).first;
+    if (fault.reason == Reason::kLoop) hashed_[1].prefetch(fault);
+  }
+  for (const auto& [fault, damage] : fetched_) (*this)[fault] += damage;
+}
+
+void DamageByFault::ForEach(absl::FunctionRef<void(const RouteFault&, const Damage&)> visit) const {
+  for (const auto& hashed : hashed_) {
+    for (const auto& [fault, damage] : hashed) visit(fault, damage);
+  }
+  for (Channel channel = 0; channel < std::ssize(by_channel_); ++channel) {
+    if (by_channel_[channel] == Damage()) continue;
+    const PortRef exit = graph_->port_of(channel);
+    const Reason reason = graph_->link_fault(channel).value_or(Reason::kWrongHost);
+    visit({exit.port == PortNum(0) ? Reason::kWrongSwitch : reason, exit}, by_channel_[channel]);
+  }
 }
 
 bool UpDownPaths::Join(SwitchIndex from, SwitchIndex to) const {

@@ -2,7 +2,7 @@
 //
 //   DamageCounter counter(graph, paths);  // one for each thread
 //   counter.Walk(destination, switches);
-//   if (counter.IsFault(end)) total[counter.fault(end)] += counter.damage(end);
+//   if (counter.IsFault(end)) Report(counter.fault(end), counter.damage(end));
 #pragma once
 
 #include <algorithm>
@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "audit/routing/route_tree.h"
 
 namespace ibaudit::routing {
@@ -59,66 +60,6 @@ struct Damage {
   friend auto operator<=>(const Damage&, const Damage&) = default;
 };
 
-// A value for each fault, which starts as T(). Once there are many, those of ports need no hashing.
-template <typename T>
-class FaultMap {
- public:
-  explicit FaultMap(const SwitchGraph& graph) : graph_(&graph) {}
-
-  T& operator[](const RouteFault& fault) {
-    if (by_channel_.empty() &&
-        hashed_[0].size() > static_cast<size_t>(graph_->channel_count()) / 256) {
-      by_channel_.resize(graph_->channel_count());
-      for (const auto& [known, value] : std::exchange(hashed_[0], {}))
-        (IsByChannel(known) ? by_channel_[ChannelOf(known)] : hashed_[0][known]) = value;
-    }
-    return IsByChannel(fault) ? by_channel_[ChannelOf(fault)]
-                              : hashed_[fault.reason == Reason::kLoop][fault];
-  }
-
-  T Find(const RouteFault& fault) const {
-    if (IsByChannel(fault)) return by_channel_[ChannelOf(fault)];
-    const auto& hashed = hashed_[fault.reason == Reason::kLoop];
-    const auto found = hashed.find(fault);
-    return found == hashed.end() ? T() : found->second;
-  }
-
-  // Starts to fetch the values of these ends, which would otherwise miss the cache one by one.
-  void Prefetch(absl::Span<const RouteEnd> ends) const {
-    for (const RouteEnd& end : by_channel_.empty() ? absl::Span<const RouteEnd>() : ends) {
-      routing::Prefetch(&by_channel_[graph_->channel(
-          end.at, std::min(end.port, PortNum(graph_->port_count(end.at))))]);
-    }
-  }
-
-  void ForEach(auto visit) const {
-    for (const auto& hashed : hashed_) {
-      for (const auto& [fault, value] : hashed) visit(fault, value);
-    }
-    for (Channel channel = 0; channel < std::ssize(by_channel_); ++channel) {
-      if (by_channel_[channel] == T()) continue;
-      const PortRef exit = graph_->port_of(channel);
-      const Reason reason = graph_->link_fault(channel).value_or(Reason::kWrongHost);
-      visit(RouteFault{exit.port == PortNum(0) ? Reason::kWrongSwitch : reason, exit},
-            by_channel_[channel]);
-    }
-  }
-
- private:
-  bool IsByChannel(const RouteFault& fault) const {
-    return !by_channel_.empty() && fault.reason >= Reason::kLinkNotActive &&
-           fault.reason <= Reason::kWrongHost && graph_->index(fault.exit.node) != kNoSwitch;
-  }
-  Channel ChannelOf(const RouteFault& fault) const {
-    return graph_->channel(graph_->index(fault.exit.node), fault.exit.port);
-  }
-
-  const SwitchGraph* graph_;
-  std::vector<T> by_channel_;
-  // The rest, and apart from them the loops, of which there can be millions.
-  std::array<absl::flat_hash_map<RouteFault, T>, 2> hashed_;
-};
-
 // Which switches a path joins that climbs the tiers and then descends. The updn and ftree engines
 // route over such paths alone, and leave other pairs unrouted on purpose.
 class UpDownPaths {
@@ -142,16 +83,23 @@ class UpDownPaths {
 // Walks one destination's routes, and counts the sources whose packets come to each end.
 class DamageCounter {
  public:
-  struct Sources {
+  struct alignas(8) Sources {
     uint32_t hosts = 0;
     uint32_t switches = 0;  // with their SHARP nodes
+
+    Sources& operator+=(Sources more) {
+      return *this = {hosts + more.hosts, switches + more.switches};
+    }
   };
 
   DamageCounter(const SwitchGraph& graph, const UpDownPaths& paths);
 
-  // As RouteTree::Walk(), for a destination that is no duplicate.
+  // As RouteTree::Walk(), for a destination that is no duplicate. It leaves out uncharted switches.
   void Walk(const Destination& destination, const SwitchSet& switches);
   const RouteTree& tree() const { return tree_; }
+
+  // The sources at the uncharted switches.
+  Sources uncharted_sources() const { return uncharted_now_; }
 
   // Each of these takes a position in tree().ends().
   Sources sources(size_t end) const { return by_end_[end]; }
@@ -180,6 +128,31 @@ class DamageCounter {
   RouteTree tree_;
   std::vector<Sources> by_switch_;
   std::vector<Sources> by_end_;
+  Sources uncharted_;
+  Sources uncharted_now_;  // without the destination's owner
+};
+
+// The damage of each fault. Once there are many, those of ports need no hashing.
+class DamageByFault {
+ public:
+  explicit DamageByFault(const SwitchGraph& graph) : graph_(&graph) {}
+
+  Damage& operator[](const RouteFault& fault);
+  // Adds the faults of the counter's last walk.
+  void Add(const DamageCounter& counter);
+  void ForEach(absl::FunctionRef<void(const RouteFault&, const Damage&)> visit) const;
+
+ private:
+  Damage& Find(const RouteFault& fault);
+  bool IsByChannel(Reason reason) const {
+    return !by_channel_.empty() && reason >= Reason::kLinkNotActive && reason <= Reason::kWrongHost;
+  }
+
+  const SwitchGraph* graph_;
+  std::vector<Damage> by_channel_;
+  // The rest, and apart from them the loops, of which there can be millions.
+  std::array<absl::flat_hash_map<RouteFault, Damage>, 2> hashed_;
+  std::vector<std::pair<RouteFault, Damage>> fetched_;  // working memory of Add()
 };
 
 }  // namespace ibaudit::routing

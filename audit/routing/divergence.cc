@@ -11,60 +11,56 @@
 namespace ibaudit::routing {
 namespace {
 
-// Compares tables a switch at a time. Reassigned LIDs scatter a tile over the whole new table, so
-// that table has to stay in cache.
+// Finds by switch and tile the LIDs whose entries differ.
 class TableComparer {
  public:
   TableComparer(const SwitchGraph& before, const SwitchGraph& after, const RouteMapping& mapping)
-      : before_(before),
+      : differing(before.size()),
+        changed_entries(before.size()),
+        before_(before),
         after_(after),
         mapping_(mapping),
-        shared_(TileCount(before)),
-        keeps_lids_(shared_.size(), true) {
+        shared_(TileCount(before)) {
+    bool keeps_lids = true;
     for (const Destination& destination : before.destinations()) {
       const Lid lid = destination.lid;
       const Destination* other = after.FindDestination(mapping.lid_after[lid.value]);
       if (other == nullptr || other->duplicate || destination.duplicate) continue;
       shared_[lid.value / kTileLids].insert(lid.value % kTileLids);
-      if (other->lid != lid) keeps_lids_[lid.value / kTileLids] = false;
+      keeps_lids &= other->lid == lid;
     }
+    std::vector<TablePair> pairs;
+    for (SwitchIndex at = 0; at < before.size(); ++at) {
+      // Without a table a switch delivers nothing, so none of its routes can have moved.
+      if (before.table(at).empty()) continue;
+      if (const SwitchIndex other = mapping.switch_after[at]; other != kNoSwitch) {
+        pairs.push_back({at, other});
+      } else {
+        differing[at] = shared_;
+      }
+    }
+    tbb::parallel_for(size_t{0}, pairs.size(), TablePair::kAtOnce, [&](size_t first) {
+      const auto some = absl::MakeSpan(pairs).subspan(first, TablePair::kAtOnce);
+      for (TablePair& pair : some) pair.differing.resize(shared_.size());
+      CompareTables(before, after, mapping.lid_after, keeps_lids, some);
+      for (TablePair& pair : some) Keep(std::move(pair));
+    });
   }
 
-  // Returns by tile the LIDs whose entries differ, or nothing if none does.
-  std::vector<LidSet> Compare(SwitchIndex at, uint32_t& changed_entries) const {
-    const SwitchIndex other = mapping_.switch_after[at];
-    std::vector<LidSet> differing;
-    if (other == kNoSwitch) return shared_;
-    Table old_copy;
-    Table new_copy;
-    const uint8_t* const old_table = Whole(before_.table(at), old_copy);
-    const uint8_t* const new_table = Whole(after_.table(other), new_copy);
-    std::array<uint8_t, kTileLids> gathered;
-    for (size_t tile = 0; tile < shared_.size(); ++tile) {
-      const size_t first = tile * kTileLids;
-      const Lid* const new_lids = &mapping_.lid_after[first];
-      if (!keeps_lids_[tile]) {
-#pragma GCC unroll 16
-        for (int i = 0; i < kTileLids; ++i) gathered[i] = new_table[new_lids[i].value];
-      }
-      const LidSet lids =
-          shared_[tile] & DifferingEntries(old_table + first,
-                                           keeps_lids_[tile] ? new_table + first : gathered.data());
-      if (lids.empty()) continue;
-      differing.resize(shared_.size());
-      differing[tile] = lids;
-      changed_entries += CountRead(at, other, first, lids);
-    }
-    return differing;
-  }
+  // Both by old switch.
+  std::vector<std::vector<LidSet>> differing;  // empty if none does
+  std::vector<uint32_t> changed_entries;
 
  private:
-  using Table = std::array<uint8_t, kMaxUnicastLid + 1>;
-
-  // The entries for every unicast LID. The copy also streams the table into the cache.
-  static const uint8_t* Whole(absl::Span<const uint8_t> table, Table& copy) {
-    std::fill(std::ranges::copy(table, copy.begin()).out, copy.end(), kNoRoute.value);
-    return copy.data();
+  void Keep(TablePair pair) {
+    bool any = false;
+    for (size_t tile = 0; tile < shared_.size(); ++tile) {
+      const LidSet& lids = pair.differing[tile] = pair.differing[tile] & shared_[tile];
+      if (lids.empty()) continue;
+      any = true;
+      changed_entries[pair.before] += CountRead(pair.before, pair.after, tile * kTileLids, lids);
+    }
+    if (any) differing[pair.before] = std::move(pair.differing);
   }
 
   int CountRead(SwitchIndex at, SwitchIndex other, size_t first, const LidSet& lids) const {
@@ -83,9 +79,7 @@ class TableComparer {
   const SwitchGraph& before_;
   const SwitchGraph& after_;
   const RouteMapping& mapping_;
-  // Both by tile.
-  std::vector<LidSet> shared_;
-  std::vector<bool> keeps_lids_;
+  std::vector<LidSet> shared_;  // by tile: the LIDs that both fabrics have
 };
 
 }  // namespace
@@ -94,11 +88,7 @@ std::vector<uint32_t> FindDivergence(
     const SwitchGraph& before, const SwitchGraph& after, const RouteMapping& mapping,
     absl::FunctionRef<void(int number, absl::Span<const LidSet> diverging)> visit) {
   const TableComparer comparer(before, after, mapping);
-  std::vector<uint32_t> changed_entries(before.size());
-  std::vector<std::vector<LidSet>> differing(before.size());
-  tbb::parallel_for(0, before.size(), [&](SwitchIndex at) {
-    differing[at] = comparer.Compare(at, changed_entries[at]);
-  });
+  const std::vector<std::vector<LidSet>>& differing = comparer.differing;
 
   const bool recabled = !std::ranges::all_of(mapping.recabled, &PortSet::empty);
   tbb::enumerable_thread_specific<Tile> tiles(std::cref(before));
@@ -116,7 +106,7 @@ std::vector<uint32_t> FindDivergence(
     }
     visit(number, tile.reached);
   });
-  return changed_entries;
+  return comparer.changed_entries;
 }
 
 uint64_t CountChangedGroups(const SwitchGraph& before, const SwitchGraph& after,

@@ -44,10 +44,9 @@ enum class Reason : uint8_t {
 };
 
 constexpr Outcome OutcomeOf(Reason reason) {
-  if (reason == Reason::kDelivered) return Outcome::kDelivered;
-  if (reason == Reason::kWrongHost) return Outcome::kMisdelivered;
-  if (reason == Reason::kLoop) return Outcome::kLoop;
-  return reason < Reason::kWrongHost ? Outcome::kBlackHole : Outcome::kUnknown;
+  // Both lists have one order, so this needs no branch.
+  return static_cast<Outcome>((reason > Reason::kDelivered) + (reason >= Reason::kWrongHost) +
+                              (reason >= Reason::kLoop) + (reason > Reason::kLoop));
 }
 
 struct PairCounts {

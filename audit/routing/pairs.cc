@@ -23,7 +23,8 @@ void ForEachHostPair(const Routing& routing, PairFilter filter,
         if (wanted && !sources.empty()) wanted = visit({sources, destination, end, hops});
       }
     };
-    const SwitchSet& switches = all ? graph.all() : routing.failures(destination.lid).undelivered;
+    const SwitchSet switches =
+        all ? graph.all() : routing.failures(destination.lid).undelivered - graph.uncharted();
     tree.Walk(destination, switches);
     switches.ForEach(
         [&](SwitchIndex at) { offer(graph.hosts(at), tree.end(at), tree.links(at) + 2); });

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "fabric/names.h"
 #include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
@@ -99,26 +100,41 @@ Reachability MapReachability(const Routing& routing, size_t max_groups) {
   tbb::enumerable_thread_specific<RouteTree> trees([&] { return RouteTree(graph); });
   tbb::parallel_for(size_t{0}, map.groups.size(), [&](size_t to) {
     RouteTree& tree = trees.local();
+    const auto add_pairs = [&](size_t from, uint64_t pairs, const RouteEnd& end) {
+      if (pairs == 0) return;
+      map.cells[to].resize(map.groups.size());
+      ReachCell more{.cause = end};
+      (IsBroken(end.outcome()) ? more.broken : more.unknown) = pairs;
+      AddToCell(more, map.cells[to][from]);
+    };
+    uint64_t sole_lids = 0;
+    absl::flat_hash_map<SwitchIndex, uint64_t> lids_at_home;
     for (const Destination* destination : destinations[to]) {
       const auto add = [&](size_t from, absl::Span<const PortRef> hosts, const RouteEnd& end) {
         if (end.reason == Reason::kDelivered) return;
         const auto own = destination->duplicate ? 0 : std::ranges::count(hosts, destination->owner);
-        const auto pairs = hosts.size() - own;
-        if (pairs == 0) return;
-        map.cells[to].resize(map.groups.size());
-        ReachCell more{.cause = end};
-        (IsBroken(end.outcome()) ? more.broken : more.unknown) = pairs;
-        AddToCell(more, map.cells[to][from]);
+        add_pairs(from, hosts.size() - own, end);
       };
       for (const auto& [key, hosts] : strays) {
         add(std::get<0>(key), hosts, StrayRouteEnd(graph, hosts[0], *destination));
       }
-      const SwitchSet& undelivered = routing.failures(destination->lid).undelivered;
+      SwitchSet undelivered = routing.failures(destination->lid).undelivered;
+      if (!destination->duplicate) {
+        undelivered = std::move(undelivered) - graph.uncharted();
+        ++sole_lids;
+        ++lids_at_home[destination->home];
+      }
       tree.Walk(*destination, undelivered);
       undelivered.ForEach([&](SwitchIndex at) {
         add(group_of_leaf[graph.id(at).value], graph.hosts(at), tree.end(at));
       });
     }
+    graph.uncharted().ForEach([&](SwitchIndex at) {
+      const auto own = lids_at_home.find(at);
+      add_pairs(group_of_leaf[graph.id(at).value],
+                sole_lids * graph.hosts(at).size() - (own == lids_at_home.end() ? 0 : own->second),
+                {Reason::kEntryUnread, at});
+    });
   });
   return map;
 }

@@ -1,6 +1,8 @@
 #include "audit/routing/route_tree.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -64,117 +66,161 @@ std::string DescribeEnd(const SwitchGraph& graph, const RouteEnd& end) {
 
 RouteTree::RouteTree(const SwitchGraph& graph)
     : graph_(graph),
-      order_(graph.size() + 1),
-      runs_(kRunLength * (graph.size() | 16)),
-      run_numbers_(graph.size(), UINT16_MAX),
-      hop_of_(graph.size()),
-      arrivals_(graph.size() + 1),
-      end_of_(graph.size() + 1),
-      links_of_(graph.size() + 1, -1) {}
+      size_(graph.size()),
+      walked_(size_),
+      open_(size_),
+      lone_hops_(size_),
+      run_numbers_(size_, UINT16_MAX),
+      jumps_(2 * static_cast<size_t>(size_)) {
+  for (int end = size_; end < 2 * size_; ++end) jumps_[end].to = end;
+}
 
-// Damaged tables make every branch a guess, so each pass is written without any that the tables
-// decide.
+// Damaged tables make every branch a guess, so the passes over all switches have none that the
+// tables decide.
 void RouteTree::Walk(const Destination& destination, const SwitchSet& switches) {
   destination_ = &destination;
-  switches_.clear();
-  switches.ForEach([&](SwitchIndex at) { switches_.push_back(at); });
-  walked_ = switches_.size();
+  SwitchIndex* last = walked_.data();
+  switches.ForEach([&](SwitchIndex at) { *last++ = at; });
+  walked_count_ = last - walked_.data();
+  open_count_ = 0;
   ends_.clear();
   if (destination.duplicate) {
     ends_.push_back({Reason::kDuplicateLid});
-    std::ranges::copy(switches_, order_.begin());
-    std::ranges::fill(hop_of_, kNoRoute.value);
-    std::ranges::fill(end_of_, 0);
+    hops_ = lone_hops_.data();
+    for (const SwitchIndex at : walked()) {
+      lone_hops_[at] = kNoRoute.value;
+      jumps_[at] = {size_, 0};
+    }
     return;
   }
   LookUpHops(destination.lid);
-  const size_t sorted = SortUpstreamFirst();
-  for (const SwitchIndex at : last_switches_) {
-    end_of_[at + 1] = static_cast<int32_t>(ends_.size());
-    ends_.push_back({WhyRouteEnds(graph_, destination, at, exit(at)), at, exit(at)});
-  }
-  if (sorted < walked_) EndLoops(sorted);
-  for (size_t i = sorted; i-- > 0;) {
-    const SwitchIndex at = order_[i];
-    const SwitchIndex to = next(at);
-    end_of_[at + 1] = end_of_[to + 1 + (to == kNoSwitch) * (at + 1)];
-    links_of_[at + 1] = links_of_[to + 1] + 1;
-  }
+  ListEnds();
+  JumpToEnds();
+  EndLoops();
 }
 
 void RouteTree::LookUpHops(Lid lid) {
-  const auto hop = [](absl::Span<const SwitchIndex> next, uint8_t exit) {
-    return static_cast<Hop>(exit < next.size() ? next[exit] + 1 : 0) << 8 | exit;
-  };
-  // Each table lies on pages of its own, so every entry would be a miss to wait for.
-  const auto prefetch = [&](size_t i) {
-    constexpr size_t kAhead = 12;
-    const absl::Span<const uint8_t> table =
-        graph_.table(switches_[std::min(i + kAhead, walked_ - 1)]);
-    if (lid.value < table.size()) Prefetch(&table[lid.value]);
-  };
   // A run pays only if the next LIDs are walked too.
-  if (static_cast<unsigned>(lid.value - std::exchange(last_lid_, lid).value) > kRunLength / 4) {
-    for (size_t i = 0; i < walked_; ++i) {
-      prefetch(i);
-      hop_of_[switches_[i]] = graph_.entry(switches_[i], lid).value;
-    }
-    for (const SwitchIndex at : switches_) hop_of_[at] = hop(graph_.next_by_port(at), hop_of_[at]);
-    return;
+  constexpr unsigned kNear = 4;
+  const unsigned step = lid.value - std::exchange(last_lid_, lid).value;
+  streak_ = step <= kNear ? std::min(streak_ + 1, 8) : streak_ / 2;
+  if (streak_ >= 4) return LookUpRun(lid);
+
+  constexpr size_t kAhead = 12;
+  hops_ = lone_hops_.data();
+  for (size_t i = 0; i < walked_count_; ++i) {
+    const SwitchIndex later = walked_[std::min(i + kAhead, walked_count_ - 1)];
+    if (lid.value < graph_.table(later).size()) Prefetch(&graph_.table(later)[lid.value]);
+    lone_hops_[walked_[i]] = graph_.entry(walked_[i], lid).value;
   }
+  for (const SwitchIndex at : walked())
+    lone_hops_[at] |= static_cast<Hop>(graph_.next(at, exit(at)) + 1) << 8;
+}
+
+void RouteTree::LookUpRun(Lid lid) {
+  constexpr size_t kRunsInRow = kRowLength / kRunLength;
   const uint16_t run = lid.value / kRunLength;
-  const size_t stride = graph_.size() | 16;  // no power of two, which would crowd one cache set
-  Hop* const runs = runs_.data();
-  const Hop* const hops = runs + lid.value % kRunLength * stride;
-  for (size_t i = 0; i < walked_; ++i) {
-    const SwitchIndex at = switches_[i];
-    if (run_numbers_[at] != run) [[unlikely]] {
-      run_numbers_[at] = run;
-      prefetch(i);
-      const auto later = graph_.next_by_port(switches_[std::min(i + 3, walked_ - 1)]);
-      Prefetch(later.data(), later.size() * sizeof(SwitchIndex));
-      const auto next = graph_.next_by_port(at);
-      const auto table = graph_.table(at);
-      const bool held = lid.value < table.size();
-      for (size_t k = 0; k < kRunLength; ++k)
-        runs[k * stride + at] = held ? hop(next, table[run * kRunLength + k]) : kNoRoute.value;
+  const size_t stride = (size_ + 15) / 16 * 16 | 16;  // odd in cache lines, to use every cache set
+  runs_.resize(kRunLength * stride);
+  rows_.resize(size_);
+  hops_ = runs_.data() + lid.value % kRunLength * stride;
+  SwitchIndex* const stale = open_.data();
+  size_t count = 0;
+  for (const SwitchIndex at : walked()) {
+    if (run_numbers_[at] != run) stale[count++] = at;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const SwitchIndex at = stale[i];
+    if (std::exchange(run_numbers_[at], run) / kRunsInRow == run / kRunsInRow) continue;
+    const size_t first = run / kRunsInRow * kRowLength;
+    for (size_t block = 0; block < kRowLength; block += Lft::kBlockSize) {
+      Prefetch(graph_.block(stale[std::min(i + 6, count - 1)], first + block));
+      std::memcpy(&rows_[at][block], graph_.block(at, first + block), Lft::kBlockSize);
     }
-    hop_of_[at] = hops[at];
+  }
+  for (const SwitchIndex at : absl::MakeSpan(stale, count)) {
+    // One past the last port stands for every entry that names none, so there is no branch.
+    const absl::Span<const SwitchIndex> next = graph_.next_by_port(at);
+    std::array<SwitchIndex, 257> next_by_entry;
+    *std::ranges::copy(next, next_by_entry.begin()).out = kNoSwitch;
+    const uint8_t* const entries = &rows_[at][run % kRunsInRow * kRunLength];
+    Hop* const hops = &runs_[at];
+#pragma GCC unroll 8
+    for (size_t k = 0; k < kRunLength; ++k) {
+      const size_t entry = entries[k];
+      hops[k * stride] =
+          static_cast<Hop>(next_by_entry[std::min(entry, next.size())] + 1) << 8 | entry;
+    }
   }
 }
 
-// Kahn's algorithm. Returns how many switches it placed, which is all but those on cycles.
-size_t RouteTree::SortUpstreamFirst() {
-  uint32_t* const arrivals = arrivals_.data() + 1;
-  SwitchIndex* const order = order_.data();
-  arrivals[kNoSwitch] = 1;  // so that it never runs out, and is never placed
-  for (const SwitchIndex at : switches_) ++arrivals[next(at)];
-  last_switches_.resize(walked_ + 1);
-  size_t placed = 0;
-  size_t last = 0;
-  for (const SwitchIndex at : switches_) {
-    order[placed] = last_switches_[last] = at;
-    placed += arrivals[at] == 0;
-    last += next(at) == kNoSwitch;
+// Each switch's first jump is its next hop, or the end of its route.
+void RouteTree::ListEnds() {
+  SwitchIndex* const last_switches = open_.data();
+  Jump* const jumps = jumps_.data();
+  const Hop* const hops = hops_;
+  const int first_end = size_;
+  int count = 0;
+  for (const SwitchIndex at : walked()) {
+    const auto next_plus_one = static_cast<int>(hops[at] >> 8);
+    const int is_last = static_cast<int>(next_plus_one == 0);
+    jumps[at] = {next_plus_one - 1 + (-is_last & (first_end + count + 1)), 1U - is_last};
+    last_switches[count] = at;
+    count += is_last;
   }
-  last_switches_.resize(last);
-  for (size_t i = 0; i < placed; ++i) {
-    const SwitchIndex to = order[placed] = next(order[i]);
-    placed += --arrivals[to] == 0;
+  ends_.resize(count);
+  for (int i = 0; i < count; ++i) {
+    const SwitchIndex at = last_switches[i];
+    ends_[i] = {WhyRouteEnds(graph_, *destination_, at, exit(at)), at, exit(at)};
   }
-  return placed;
 }
 
-// The switches ascend, so a cycle is met at its lowest.
-void RouteTree::EndLoops(size_t sorted) {
-  for (const SwitchIndex lowest : switches_) {
-    if (arrivals_[lowest + 1] == 0) continue;
-    for (SwitchIndex at = lowest; std::exchange(arrivals_[at + 1], 0) != 0; at = next(at)) {
-      order_[sorted++] = at;
-      end_of_[at + 1] = static_cast<int32_t>(ends_.size());
-      links_of_[at + 1] = 0;
+// Pointer jumping: each round at least doubles every jump. A round in which no route comes to its
+// end leaves only those that loop.
+void RouteTree::JumpToEnds() {
+  Jump* const jumps = jumps_.data();
+  const auto jump = [jumps](SwitchIndex at) {
+    const Jump first = jumps[at];
+    const Jump second = jumps[first.to];
+    jumps[at] = {second.to, first.links + second.links};
+    return second.to;
+  };
+  // Few routes end in the first round, so it does not pay to list the others.
+  std::ranges::for_each(walked(), jump);
+  SwitchIndex* const still_open = open_.data();
+  const int first_end = size_;
+  for (absl::Span<const SwitchIndex> open = walked();; open = looping()) {
+    size_t count = 0;
+    for (const SwitchIndex at : open) {
+      still_open[count] = at;
+      count += static_cast<size_t>(jump(at) < first_end);
     }
-    ends_.push_back({Reason::kLoop, lowest, exit(lowest)});
+    open_count_ = count;
+    if (count == open.size()) return;
+  }
+}
+
+void RouteTree::EndLoops() {
+  constexpr int kOnThisRoute = -1;
+  const auto is_open = [&](SwitchIndex at) { return jumps_[at].to < size_; };
+  const auto end_route = [&](SwitchIndex start) {
+    SwitchIndex met = start;
+    for (; is_open(met) && jumps_[met].to != kOnThisRoute; met = next(met))
+      jumps_[met].to = kOnThisRoute;
+    int end = jumps_[met].to;
+    if (end == kOnThisRoute) {
+      SwitchIndex lowest = met;
+      for (SwitchIndex at = next(met); at != met; at = next(at)) lowest = std::min(lowest, at);
+      end = size_ + static_cast<int>(ends_.size());
+      ends_.push_back({Reason::kLoop, lowest, exit(lowest)});
+    }
+    for (SwitchIndex at = start; is_open(at); at = next(at)) jumps_[at] = {end, 0};
+  };
+  // Most jumps lead onto a cycle by now, so few routes need to be followed.
+  for (const SwitchIndex at : looping()) {
+    const int further = jumps_[at].to;
+    if (is_open(further)) end_route(further);
+    jumps_[at] = jumps_[further];
   }
 }
 

@@ -1,5 +1,5 @@
 // The walker: where the routes to one destination end, and why. Forwarding depends on the switch
-// and the destination alone, so each switch is visited once, however many routes cross it.
+// and the destination alone, so the work follows the switches, however many routes cross each.
 //
 //   RouteTree tree(graph);  // one for each thread; it is reused from one destination to the next
 //   tree.Walk(destination);
@@ -52,49 +52,60 @@ class RouteTree {
   void Walk(const Destination& destination, const SwitchSet& switches);
 
   const Destination& destination() const { return *destination_; }
-  // The walked switches. Each comes before the one it forwards to, except within a loop's cycle, so
-  // one pass can add up the traffic that crosses each.
-  absl::Span<const SwitchIndex> upstream_first() const { return {order_.data(), walked_}; }
+  // The walked switches, and those of them whose routes loop. Both ascend.
+  absl::Span<const SwitchIndex> walked() const { return {walked_.data(), walked_count_}; }
+  absl::Span<const SwitchIndex> looping() const { return {open_.data(), open_count_}; }
+
   // The distinct ends of the walked routes.
   absl::Span<const RouteEnd> ends() const { return ends_; }
-
   // The end of a walked switch's route, and its position in ends().
   const RouteEnd& end(SwitchIndex at) const { return ends_[end_index(at)]; }
-  int end_index(SwitchIndex at) const { return end_of_[at + 1]; }
+  int end_index(SwitchIndex at) const { return jumps_[at].to - size_; }
   // A walked switch's entry, which is kNoRoute if unread.
-  PortNum exit(SwitchIndex at) const { return PortNum(hop_of_[at]); }
+  PortNum exit(SwitchIndex at) const { return PortNum(hops_[at]); }
   // The switch that a walked switch forwards to, or kNoSwitch where the route ends.
-  SwitchIndex next(SwitchIndex at) const { return static_cast<SwitchIndex>(hop_of_[at] >> 8) - 1; }
-  // The links between switches on a walked switch's route, if it does not loop.
-  int links(SwitchIndex at) const { return links_of_[at + 1]; }
+  SwitchIndex next(SwitchIndex at) const { return static_cast<SwitchIndex>(hops_[at] >> 8) - 1; }
+  // The links between switches on a walked switch's route; 0 if it loops.
+  int links(SwitchIndex at) const { return static_cast<int>(jumps_[at].links); }
 
  private:
   // One more than the next switch, above the eight bits of the exit port.
   using Hop = uint32_t;
-  // Hops are looked up for this many consecutive LIDs at once.
-  static constexpr size_t kRunLength = 16;
-  static_assert(Lft::kBlockSize % kRunLength == 0);
+  // A place further along a route, and the links to it. Places past the last switch are the ends.
+  struct alignas(8) Jump {
+    int32_t to;
+    uint32_t links;
+  };
+  // Each table lies on pages of its own, which are slow to come to. So the entries of consecutive
+  // LIDs are copied a row at a time, and their hops are looked up a run at a time.
+  static constexpr size_t kRowLength = 4 * Lft::kBlockSize;
+  static constexpr size_t kRunLength = Lft::kBlockSize;
 
   void LookUpHops(Lid lid);
-  size_t SortUpstreamFirst();
-  void EndLoops(size_t sorted);
+  void LookUpRun(Lid lid);
+  void ListEnds();
+  void JumpToEnds();
+  void EndLoops();
 
   const SwitchGraph& graph_;
+  const int size_;
   const Destination* destination_ = nullptr;
   Lid last_lid_;
-  std::vector<SwitchIndex> switches_;
-  std::vector<SwitchIndex> last_switches_;
-  std::vector<SwitchIndex> order_;
-  size_t walked_ = 0;
+  int streak_ = 0;  // of LIDs that each came soon after the last
   std::vector<RouteEnd> ends_;
+  // Lists with room for every switch, so that loops can fill them without a branch.
+  std::vector<SwitchIndex> walked_;
+  size_t walked_count_ = 0;
+  std::vector<SwitchIndex> open_;  // the switches whose jumps have come to no end
+  size_t open_count_ = 0;
+
   // By switch. The tables and the cabling of a large fabric would each miss the cache at every hop.
+  const Hop* hops_ = nullptr;  // a row of `runs_`, or `lone_hops_`
+  std::vector<Hop> lone_hops_;
   std::vector<Hop> runs_;  // for each LID of the run
   std::vector<uint16_t> run_numbers_;
-  std::vector<Hop> hop_of_;
-  // By switch plus one, so that kNoSwitch needs no branch.
-  std::vector<uint32_t> arrivals_;
-  std::vector<int32_t> end_of_;
-  std::vector<int32_t> links_of_;
+  std::vector<std::array<uint8_t, kRowLength>> rows_;
+  std::vector<Jump> jumps_;  // and then by end, where each leads to itself
 };
 
 // One route, entry by entry.

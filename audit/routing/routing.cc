@@ -38,7 +38,7 @@ uint64_t SoleLids(const SwitchGraph& graph, PortRef end) {
 
 // A stray port's packets all end the same way, so they are counted, not walked.
 void CountStray(const SwitchGraph& graph, PortRef source, LidCounts lost, UnicastSummary& summary,
-                FaultMap<Damage>& damage) {
+                DamageByFault& damage) {
   const Fabric& fabric = graph.fabric();
   const auto spare = [&](PortRef owner) {
     (fabric.IsHost(owner.node) ? lost.hosts : lost.switches) -= SoleLids(graph, owner);
@@ -59,7 +59,7 @@ void CountStray(const SwitchGraph& graph, PortRef source, LidCounts lost, Unicas
 }
 
 // Completes a summary that holds the failures of routes from switches. What is left is delivered.
-void CountTheRest(const SwitchGraph& graph, UnicastSummary& summary, FaultMap<Damage>& damage) {
+void CountTheRest(const SwitchGraph& graph, UnicastSummary& summary, DamageByFault& damage) {
   LidCounts sole;
   LidCounts duplicate;
   for (const Destination& destination : graph.destinations()) {
@@ -126,7 +126,7 @@ class Routing::Worker {
       if (lid != Lid(0) && graph_.fabric().Owners(lid).empty()) ownerless_.push_back(lid);
     });
     for (const Destination& destination : tile_.destinations) {
-      if (destination.duplicate) FailuresOf(destination) = {graph_.all(), graph_.all()};
+      if (destination.duplicate) Keep(destination, {graph_.all(), graph_.all()});
     }
     if (tile_.owned.empty()) return;
     const Tile::Spread spread = tile_.SpreadDelivery();
@@ -139,17 +139,17 @@ class Routing::Worker {
 
   // For a few hosts, a walk to each costs less than the tiles.
   void DecideWithin(const Routing& whole, const Destination& destination) {
-    const Failures& failures = FailuresOf(destination) = whole.failures(destination.lid);
-    if (destination.duplicate) return;
+    const Failures& failures = whole.failures(destination.lid);
+    if (destination.duplicate) return Keep(destination, failures);
     if (destination.is_host) return WalkWhole(destination);
     if (failures.undelivered.empty()) return;
     counter_.Walk(destination, failures.undelivered);
-    BlameEnds(destination);
+    BlameEnds(destination, failures.undelivered);
   }
 
-  FaultMap<Damage> TakeDamage() { return std::exchange(damage_, FaultMap<Damage>(graph_)); }
+  DamageByFault TakeDamage() { return std::exchange(damage_, DamageByFault(graph_)); }
 
-  void AddTo(Analysis& analysis, FaultMap<Damage>& damage) {
+  void AddTo(Analysis& analysis, DamageByFault& damage) {
     UnicastSummary& summary = analysis.summary;
     summary.host_pairs += summary_.host_pairs;
     summary.host_switch_pairs += summary_.host_switch_pairs;
@@ -165,17 +165,21 @@ class Routing::Worker {
   }
 
  private:
-  Failures& FailuresOf(const Destination& destination) {
-    return analysis_.failures[destination.lid.value];
+  // A switch that is dead or unread fails LID after LID alike, so those share their sets.
+  void Keep(const Destination& destination, Failures failures) {
+    if (!last_failures_ || *last_failures_ != failures)
+      last_failures_ = std::make_shared<Failures>(std::move(failures));
+    analysis_.failures[destination.lid.value] = last_failures_;
   }
 
   void UseSpread() {
     tile_.CountHops(summary_.hop_histogram);
-    const LidSet troubled = ListUndelivered();
+    const LidSet troubled = FindTroubled();
+    std::vector<SwitchSet> undelivered = tile_.SwitchesLacking(troubled);
     troubled.ForEach([&](int offset) {
       const Destination& destination = *graph_.FindDestination(Lid(tile_.first_lid + offset));
-      counter_.Walk(destination, FailuresOf(destination).undelivered);
-      BlameEnds(destination);
+      counter_.Walk(destination, undelivered[offset]);
+      BlameEnds(destination, std::move(undelivered[offset]));
     });
     if (meter_ == nullptr) return;
     const std::array<uint64_t, kTileLids> links_crossed =
@@ -192,7 +196,7 @@ class Routing::Worker {
 
   // Returns the LIDs that need a walk. The others fail only where a switch without hosts has no
   // entry for another switch, and those pairs are counted here.
-  LidSet ListUndelivered() {
+  LidSet FindTroubled() {
     const LidSet of_switches = tile_.owned - tile_.hosts;
     LidSet troubled;
     for (const Destination& destination : tile_.destinations) {
@@ -205,12 +209,7 @@ class Routing::Worker {
       troubled |= (gap_sources_[at] == 0 ? tile_.owned : tile_.hosts | tile_.forwarded[at]) -
                   tile_.reached[at];
     }
-    Failures* const failures = &analysis_.failures[tile_.first_lid];
-    troubled.ForEach([&](int offset) { failures[offset].undelivered = SwitchSet(graph_.size()); });
     for (SwitchIndex at = 0; at < graph_.size(); ++at) {
-      (troubled - tile_.reached[at]).ForEach([&](int offset) {
-        failures[offset].undelivered.InsertIf(true, at);
-      });
       if (gap_sources_[at] == 0) continue;
       summary_.switch_pairs[Outcome::kBlackHole] +=
           gap_sources_[at] * (of_switches - troubled - tile_.reached[at]).size();
@@ -222,14 +221,14 @@ class Routing::Worker {
   void WalkWhole(const Destination& destination) {
     counter_.Walk(destination, graph_.all());
     const RouteTree& tree = counter_.tree();
-    FailuresOf(destination).undelivered =
+    SwitchSet undelivered =
         SwitchesWhose([](const RouteEnd& end) { return end.reason != Reason::kDelivered; });
-    BlameEnds(destination);
+    BlameEnds(destination, undelivered |= graph_.uncharted());
     if (!destination.is_host) return;
     std::vector<uint64_t> pairs_by_links(graph_.size());
-    for (const SwitchIndex leaf : graph_.leaves()) {
-      if (tree.end(leaf).reason == Reason::kDelivered)
-        pairs_by_links[tree.links(leaf)] += graph_.SourceCount(leaf, destination);
+    for (const SwitchIndex at : tree.walked()) {
+      if (tree.end(at).reason == Reason::kDelivered)
+        pairs_by_links[tree.links(at)] += graph_.SourceCount(at, destination);
     }
     auto bar = summary_.hop_histogram.begin();
     for (int links = 0; links < graph_.size(); ++links) {
@@ -246,37 +245,38 @@ class Routing::Worker {
     const RouteTree& tree = counter_.tree();
     if (std::ranges::none_of(tree.ends(), end_is_such)) return {};
     SwitchSet switches(graph_.size());
-    for (const SwitchIndex at : tree.upstream_first())
-      switches.InsertIf(end_is_such(tree.end(at)), at);
+    for (const SwitchIndex at : tree.walked()) switches.InsertIf(end_is_such(tree.end(at)), at);
     return switches;
   }
 
-  void BlameEnds(const Destination& destination) {
+  void BlameEnds(const Destination& destination, SwitchSet undelivered) {
     const RouteTree& tree = counter_.tree();
-    damage_.Prefetch(tree.ends());
+    damage_.Add(counter_);
     for (size_t end = 0; end < tree.ends().size(); ++end) {
       const Outcome outcome = tree.ends()[end].outcome();
       if (outcome == Outcome::kDelivered) continue;
       CountFailures(summary_, outcome, destination.is_host, counter_.sources(end).hosts,
                     counter_.sources(end).switches);
-      if (counter_.IsFault(end)) {
-        damage_[counter_.fault(end)] += counter_.damage(end);
-      } else if (counter_.IsUnroutedOnPurpose(end)) {
+      if (counter_.IsUnroutedOnPurpose(end))
         unrouted_on_purpose_ += counter_.damage(end).host_switch_pairs;
-      }
     }
-    Failures& failures = FailuresOf(destination);
-    failures.unknown =
-        SwitchesWhose([](const RouteEnd& end) { return end.outcome() == Outcome::kUnknown; });
-    failures.looping =
-        SwitchesWhose([](const RouteEnd& end) { return end.reason == Reason::kLoop; });
+    CountFailures(summary_, Outcome::kUnknown, destination.is_host,
+                  counter_.uncharted_sources().hosts, counter_.uncharted_sources().switches);
+
+    Failures failures{std::move(undelivered), SwitchesWhose([](const RouteEnd& end) {
+                        return end.outcome() == Outcome::kUnknown;
+                      })};
+    failures.unknown |= graph_.uncharted();
+    if (!tree.looping().empty()) failures.looping = SwitchSet(tree.looping().back());
+    for (const SwitchIndex at : tree.looping()) failures.looping.insert(at);
     may_have_valley_ =
-        may_have_valley_ || std::ranges::any_of(tree.upstream_first(), [&](SwitchIndex at) {
+        may_have_valley_ || std::ranges::any_of(tree.walked(), [&](SwitchIndex at) {
           const SwitchIndex low = tree.next(at);
           return low != kNoSwitch && tree.next(low) != kNoSwitch &&
                  !failures.looping.contains(at) &&
                  graph_.rank(low) < std::min(graph_.rank(at), graph_.rank(tree.next(low)));
         });
+    Keep(destination, std::move(failures));
   }
 
   // The threads share `analysis_`, and write only the failures of their own tiles' LIDs.
@@ -289,11 +289,12 @@ class Routing::Worker {
   std::vector<uint64_t> gap_sources_;
 
   UnicastSummary summary_;
-  FaultMap<Damage> damage_;
+  DamageByFault damage_;
   uint64_t unrouted_on_purpose_ = 0;
   std::vector<Lid> ownerless_;
   Traffic traffic_;
   bool may_have_valley_ = false;
+  std::shared_ptr<const Failures> last_failures_;
 };
 
 Routing::Routing(SwitchGraph graph, RoutingOptions options)
@@ -319,7 +320,7 @@ Routing::Routing(SwitchGraph graph, RoutingOptions options, std::shared_ptr<cons
           worker.DecideWithin(*whole_, destination);
       },
       tbb::simple_partitioner());
-  FaultMap<Damage> damage = workers.begin()->TakeDamage();
+  DamageByFault damage = workers.begin()->TakeDamage();
   for (Worker& worker : workers) worker.AddTo(*analysis, damage);
   workers.clear();
   CountTheRest(*graph_, analysis->summary, damage);

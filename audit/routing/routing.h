@@ -31,6 +31,8 @@ struct Failures {
   // Both are parts of `undelivered`.
   SwitchSet unknown;
   SwitchSet looping;
+
+  friend bool operator==(const Failures&, const Failures&) = default;
 };
 
 class Routing {
@@ -56,7 +58,7 @@ class Routing {
   const UnicastSummary& summary() const { return analysis_->summary; }
   // The failures of a destination. Healthy trees have millions of missing entries between switches,
   // so a switch's LID that has no other failure is only counted, and shows none here.
-  const Failures& failures(Lid lid) const { return analysis_->failures[lid.value]; }
+  const Failures& failures(Lid lid) const { return *analysis_->failures[lid.value]; }
   // The faults, in no order, and the host-switch pairs that are broken without one.
   absl::Span<const std::pair<RouteFault, Damage>> faults() const { return analysis_->faults; }
   uint64_t unrouted_on_purpose() const { return analysis_->unrouted_on_purpose; }
@@ -79,12 +81,12 @@ class Routing {
     explicit Analysis(std::shared_ptr<const SwitchGraph> analysed)
         : graph(std::move(analysed)),
           paths(*graph),
-          failures(graph->fabric().top_lid().value + 1) {}
+          failures(graph->fabric().top_lid().value + 1, std::make_shared<Failures>()) {}
 
     std::shared_ptr<const SwitchGraph> graph;
     UpDownPaths paths;
     UnicastSummary summary;
-    std::vector<Failures> failures;  // by LID
+    std::vector<std::shared_ptr<const Failures>> failures;  // by LID; neighbours may share
     std::vector<std::pair<RouteFault, Damage>> faults;
     uint64_t unrouted_on_purpose = 0;
     std::vector<Lid> ownerless_lids;

@@ -63,6 +63,9 @@ SwitchGraph::SwitchGraph(const Fabric& fabric, absl::Span<const PortRef> hosts)
       });
   for (SwitchIndex at = 0; at < size(); ++at) {
     if (!hosts_[at].empty()) leaves_.push_back(at);
+    const auto leads_to_table = [&](const Link& link) { return !tables_[link.to].empty(); };
+    if (tables_[at].empty() && std::ranges::none_of(links_[at], leads_to_table))
+      uncharted_.insert(at);
   }
   RankSwitches();
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <functional>
@@ -62,6 +63,23 @@ class SwitchSet {
     words_[at / 64] |= uint64_t{condition} << (at % 64);
   }
 
+  // Word w holds the switches from 64 * w on. set_word() too takes a set with room.
+  uint64_t word(size_t w) const { return w < words_.size() ? words_[w] : 0; }
+  void set_word(size_t w, uint64_t switches) { words_[w] = switches; }
+
+  SwitchSet& operator|=(const SwitchSet& other) {
+    words_.resize(std::max(words_.size(), other.words_.size()));
+    std::ranges::transform(other.words_, words_, words_.begin(), std::bit_or());
+    return *this;
+  }
+  friend SwitchSet operator-(SwitchSet set, const SwitchSet& other) {
+    for (size_t w = 0; w < std::min(set.words_.size(), other.words_.size()); ++w)
+      set.words_[w] &= ~other.words_[w];
+    return set;
+  }
+  // Equal sets with different room do not compare equal.
+  friend bool operator==(const SwitchSet&, const SwitchSet&) = default;
+
  private:
   std::vector<uint64_t> words_;
 };
@@ -99,6 +117,9 @@ class SwitchGraph {
 
   int size() const { return static_cast<int>(tables_.size()); }
   const SwitchSet& all() const { return all_; }
+  // The switches that have no table, nor a neighbour with one. Their own routes are unknown and no
+  // other comes to them, so walks leave them out: a bare topology costs no switches x LIDs.
+  const SwitchSet& uncharted() const { return uncharted_; }
   NodeId id(SwitchIndex at) const { return fabric_.switches()[at]; }
   const Node& node(SwitchIndex at) const { return fabric_.node(id(at)); }
   // The switch that a node is, or kNoSwitch for a host.
@@ -129,6 +150,15 @@ class SwitchGraph {
 
   // A switch's LFT in whole blocks, with kNoRoute where it is unread. It may end anywhere.
   absl::Span<const uint8_t> table(SwitchIndex at) const { return tables_[at]; }
+  // The block of entries that starts at `first_lid`, even past the table's end.
+  const uint8_t* block(SwitchIndex at, size_t first_lid) const {
+    static constexpr auto kUnrouted = [] {
+      std::array<uint8_t, Lft::kBlockSize> entries;
+      entries.fill(kNoRoute.value);
+      return entries;
+    }();
+    return first_lid < tables_[at].size() ? &tables_[at][first_lid] : kUnrouted.data();
+  }
   PortNum entry(SwitchIndex at, Lid lid) const {
     return lid.value < tables_[at].size() ? PortNum(tables_[at][lid.value]) : kNoRoute;
   }
@@ -185,6 +215,7 @@ class SwitchGraph {
   Fabric fabric_;
   Tiers tiers_;
   SwitchSet all_;
+  SwitchSet uncharted_;
   int max_port_count_ = 0;
   int host_count_ = 0;
   std::vector<SwitchIndex> index_of_node_;

@@ -76,8 +76,22 @@ struct alignas(64) LidSet {
   LidSet& operator|=(const LidSet& other) { return *this = *this | other; }
 };
 
-// The offsets at which two runs of kTileLids entries differ.
-LidSet DifferingEntries(const uint8_t* a, const uint8_t* b);
+// A set of switches for each of a tile's LIDs, or null for none.
+using SwitchSets = std::array<const SwitchSet*, kTileLids>;
+// The same the other way round: for each switch, the LIDs whose sets hold it.
+void ListBySwitch(const SwitchSets& by_lid, absl::Span<LidSet> by_switch);
+
+// A switch in an old fabric and in a new one.
+struct TablePair {
+  static constexpr size_t kAtOnce = 4;
+  SwitchIndex before;
+  SwitchIndex after;
+  std::vector<LidSet> differing;  // by tile of old LIDs
+};
+// Adds to `differing`, for up to kAtOnce switches, the LIDs whose entries differ. `lid_after` gives
+// the new LID of each old one, in whole tiles; with `keeps_lids` it is taken to be the same.
+void CompareTables(const SwitchGraph& before, const SwitchGraph& after,
+                   absl::Span<const Lid> lid_after, bool keeps_lids, absl::Span<TablePair> pairs);
 
 // The offsets at which a run of kTileLids adaptive entries holds `group`.
 LidSet EntriesOfGroup(const uint16_t* entries, uint16_t group);
@@ -118,6 +132,8 @@ struct Tile {
 
   // SpreadDelivery() leaves in `reached` the LIDs that each switch delivers.
   Spread SpreadDelivery();
+  // SwitchesLacking() then gives for each of `lids`, by offset, the switches that do not.
+  std::vector<SwitchSet> SwitchesLacking(const LidSet& lids) const;
   // CountHops() then adds the delivered host pairs, by the cables that they cross.
   void CountHops(std::map<int, uint64_t>& histogram) const;
   // AddLoads() then adds those pairs to each channel that they leave by, and returns by LID how
@@ -134,6 +150,8 @@ struct Tile {
   // By switch: its links to switches of lower rank, and to those of higher.
   std::array<std::vector<absl::Span<const SwitchGraph::Link>>, 2> links_down_and_up;
   std::vector<SwitchGraph::Link> sorted_links;
+  std::vector<uint16_t> host_counts;        // by switch
+  std::vector<SwitchIndex> next_to_leaves;  // the switches that a leaf has a link to
 
   // Set by Load().
   int first_lid = 0;
@@ -160,6 +178,9 @@ struct Tile {
   // The padding keeps one LID's entries from crowding into a few cache sets.
   struct alignas(64) Row : std::array<uint8_t, kTileLids + 64> {};
   std::vector<Row> rows;
+
+ private:
+  void Slice();
 };
 
 }  // namespace ibaudit::routing

@@ -1,5 +1,5 @@
-// The work of tile.h. Highway compiles this file once for each instruction set, and picks one when
-// the program runs.
+// The vector work of tile.h. Highway compiles this file once for each instruction set, and picks
+// one when the program runs.
 #include <algorithm>
 #include <climits>
 #include <ranges>
@@ -120,16 +120,6 @@ class ExitSorter {
   std::array<LidSet, 256 / (1 << kLowBits)> high_;
 };
 
-// 64 entries of a switch from `lid` on, where the table may have ended.
-HWY_INLINE const uint8_t* BlockAt(absl::Span<const uint8_t> table, size_t lid) {
-  static constexpr auto kUnrouted = [] {
-    std::array<uint8_t, 64> block;
-    block.fill(kNoRoute.value);
-    return block;
-  }();
-  return lid < table.size() ? &table[lid] : kUnrouted.data();
-}
-
 // One past the last port stands for every entry that names no port: 255, unread, or too high.
 HWY_INLINE hn::Vec<Bytes> Nowhere(const Tile& tile, SwitchIndex at) {
   return hn::Set(Bytes(), tile.graph.port_count(at) + 1);
@@ -144,14 +134,13 @@ void SliceTables(Tile& tile) {
   const size_t first = tile.first_lid;
   const int switches = tile.graph.size();
   for (SwitchIndex at = 0; at < switches; ++at) {
-    const auto table = tile.graph.table(at);
-    const auto later = tile.graph.table(std::min(at + kPrefetchAhead, switches - 1));
+    const SwitchIndex later = std::min(at + kPrefetchAhead, switches - 1);
     const auto nowhere = Nowhere(tile, at);
     LidSet& forwarded = tile.forwarded[at];
     HWY_UNROLL(8)
     for (size_t block = 0; block < kTileLids; block += 64) {
-      Prefetch(BlockAt(later, first + block));
-      const uint8_t* const from = BlockAt(table, first + block);
+      Prefetch(tile.graph.block(later, first + block));
+      const uint8_t* const from = tile.graph.block(at, first + block);
       for (size_t i = 0; i < 64; i += hn::Lanes(Bytes())) {
         const auto entries = hn::LoadU(Bytes(), from + i);
         uint8_t* const all = &all_entries[block + i];
@@ -194,13 +183,52 @@ LidSet FindGroup(const uint16_t* entries, uint16_t group) {
   return found;
 }
 
-LidSet FindDifferences(const uint8_t* a, const uint8_t* b) {
-  LidSet differing;
-  for (size_t i = 0; i < kTileLids; i += hn::Lanes(Bytes())) {
-    const auto unequal = hn::Ne(hn::LoadU(Bytes(), a + i), hn::LoadU(Bytes(), b + i));
-    differing.words[i / 64] |= BitsOf(Bytes(), unequal) << (i % 64);
+// Reassigned LIDs make each entry a load from anywhere in the table. With four tables interleaved,
+// one load fetches four.
+void FindDifferences(const SwitchGraph& before, const SwitchGraph& after,
+                     absl::Span<const Lid> lid_after, bool keeps_lids,
+                     absl::Span<TablePair> pairs) {
+  const size_t lanes = hn::Lanes(Bytes());
+  const auto nth = [&](size_t i) -> TablePair& { return pairs[std::min(i, pairs.size() - 1)]; };
+  const auto entries = [&](const SwitchGraph& graph, SwitchIndex at, size_t lid) HWY_ATTR {
+    return hn::LoadU(Bytes(), graph.block(at, lid / 64 * 64) + lid % 64);
+  };
+  const auto new_entries = [&](size_t i, size_t lid)
+                               HWY_ATTR { return entries(after, nth(i).after, lid); };
+  std::array<uint32_t, kMaxUnicastLid + 1> interleaved;
+  const size_t top = keeps_lids ? 0 : after.fabric().top_lid().value + 1;
+  for (size_t lid = 0; lid < top; lid += lanes) {
+    hn::StoreInterleaved4(new_entries(0, lid), new_entries(1, lid), new_entries(2, lid),
+                          new_entries(3, lid), Bytes(),
+                          reinterpret_cast<uint8_t*>(&interleaved[lid]));
   }
-  return differing;
+  std::array<uint32_t, kTileLids> gathered;
+  for (size_t first = 0; first < lid_after.size(); first += kTileLids) {
+    if (!keeps_lids) {
+      HWY_UNROLL(16)
+      for (size_t i = 0; i < kTileLids; ++i) gathered[i] = interleaved[lid_after[first + i].value];
+    }
+    for (size_t i = 0; i < kTileLids; i += lanes) {
+      const size_t lid = first + i;
+      const auto compare = [&](size_t n, hn::Vec<Bytes> is) HWY_ATTR {
+        const auto unequal = hn::Ne(entries(before, nth(n).before, lid), is);
+        nth(n).differing[first / kTileLids].words[i / 64] |= BitsOf(Bytes(), unequal) << (i % 64);
+      };
+      if (keeps_lids) {
+        for (size_t n = 0; n < pairs.size(); ++n) compare(n, new_entries(n, lid));
+        continue;
+      }
+      hn::Vec<Bytes> a;
+      hn::Vec<Bytes> b;
+      hn::Vec<Bytes> c;
+      hn::Vec<Bytes> d;
+      hn::LoadInterleaved4(Bytes(), reinterpret_cast<const uint8_t*>(&gathered[i]), a, b, c, d);
+      compare(0, a);
+      compare(1, b);
+      compare(2, c);
+      compare(3, d);
+    }
+  }
 }
 
 HWY_INLINE void PrefetchPlanes(const Tile& tile, SwitchIndex at) {
@@ -350,75 +378,145 @@ void CountHostPairs(const Tile& tile, std::map<int, uint64_t>& histogram) {
   }
 }
 
-// A leaf's hosts all send the same LIDs over the same links, so the first link takes sets.
-void SendFromLeaves(Tile& tile, absl::Span<LinkLoad> by_channel) {
-  ExitSorter sorter;
-  for (const SwitchIndex leaf : tile.graph.leaves()) {
-    const SwitchIndex later = std::min(leaf + 2, tile.graph.size() - 1);
-    PrefetchPlanes(tile, later);
-    Prefetch(&by_channel[tile.graph.channel(later, PortNum(0))],
-             tile.graph.port_count(later) * sizeof(LinkLoad));
-    const uint64_t hosts = tile.graph.hosts(leaf).size();
-    const auto weight = hn::Set(Shorts(), hosts);
-    tile.passed[leaf] = tile.reached[leaf] & tile.hosts;
-    sorter.Sort(tile, leaf, tile.passed[leaf]);
-    for (const Link& link : tile.graph.links(leaf)) {
-      const LidSet lids = sorter.Leaving(link.port);
-      const int count = lids.size();
-      if (count == 0) continue;
-      LinkLoad& load = by_channel[tile.graph.channel(leaf, link.port)];
-      load.pairs += hosts * count;
-      load.lids += count;
-      tile.arriving[link.to] |= lids;
-      uint16_t* const senders = tile.senders[link.to].data();
-      HWY_UNROLL(16)
-      for (size_t i = 0; i < kTileLids; i += hn::Lanes(Shorts())) {
-        const auto more = hn::IfThenElseZero(MaskOf(Shorts(), lids, i), weight);
-        hn::Store(hn::Add(hn::Load(Shorts(), senders + i), more), Shorts(), senders + i);
-      }
+// The LIDs among `lids` that leave a switch by one port.
+HWY_INLINE LidSet LeavingBy(const Tile& tile, SwitchIndex at, PortNum port, const LidSet& lids) {
+  const LidSet* const planes = &tile.planes[at * tile.port_bits];
+  LidSet leaving;
+  for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) {
+    auto part = Part(lids, w);
+    for (int bit = 0; bit < tile.port_bits; ++bit) {
+      const auto wanted = hn::Set(Words(), uint64_t{0} - (port.value >> bit & 1));
+      part = hn::AndNot(hn::Xor(Part(planes[bit], w), wanted), part);
     }
+    SetPart(leaving, w, part);
   }
+  return leaving;
 }
 
-// Beyond the first link the routes to a LID have mostly met, and few entries are left to follow.
-std::array<uint64_t, kTileLids> SpreadLoads(Tile& tile, absl::Span<LinkLoad> by_channel) {
-  tile.senders.resize(tile.graph.size());
-  tile.arriving.assign(tile.graph.size(), LidSet());
-  tile.passed.assign(tile.graph.size(), LidSet());
-  SendFromLeaves(tile, by_channel);
+// Adds up what the links of a tile's routes carry.
+class LoadSpreader {
+ public:
+  LoadSpreader(Tile& tile, absl::Span<LinkLoad> by_channel)
+      : tile_(tile), graph_(tile.graph), by_channel_(by_channel.data()) {}
+
+  // A leaf's hosts all send the same LIDs over the same links, so the first link takes sets. Most
+  // engines send the same set from each leaf to a switch, and that part is added only once.
+  HWY_INLINE void TakeFromLeaves(SwitchIndex at) {
+    size_t count = 0;
+    int all_hosts = 0;
+    LidSet any;
+    LidSet common = tile_.hosts;
+    for (const Link& link : graph_.links(at)) {
+      const uint16_t hosts = tile_.host_counts[link.to];
+      if (hosts == 0) continue;
+      const LidSet& lids = sets_[count] =
+          LeavingBy(tile_, link.to, link.far_port, tile_.passed[link.to]);
+      for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words())) {
+        SetPart(any, w, hn::Or(Part(any, w), Part(lids, w)));
+        SetPart(common, w, hn::And(Part(common, w), Part(lids, w)));
+      }
+      LinkLoad* const load = &by_channel_[graph_.channel(link.to, link.far_port)];
+      Prefetch(load);
+      feeders_[count++] = {load, hosts};
+      all_hosts += hosts;
+    }
+    AddSenders(common, all_hosts);
+    const int common_size = common.size();
+    for (size_t i = 0; i < count; ++i) {
+      const auto [load, hosts] = feeders_[i];
+      LidSet& own = sets_[i];
+      for (size_t w = 0; w < LidSet::kWords; w += hn::Lanes(Words()))
+        SetPart(own, w, hn::AndNot(Part(common, w), Part(own, w)));
+      int size = common_size;
+      if (!IsEmpty(own)) {
+        size += own.size();
+        AddSenders(own, hosts);
+      }
+      load->pairs += static_cast<uint64_t>(hosts) * size;
+      load->lids += size;
+    }
+    Forward(at, any, senders_);
+  }
+
+  // Beyond the first link the routes to a LID have mostly met, and few entries are left to follow.
+  // It clears `senders`.
+  HWY_INLINE void Forward(SwitchIndex at, const LidSet& lids, Tile::Senders& senders) {
+    const Channel port0 = graph_.channel(at, PortNum(0));
+    const LidSet* const planes = &tile_.planes[at * tile_.port_bits];
+    const LidSet fresh = lids - tile_.passed[at];
+    tile_.passed[at] |= lids;
+    lids.ForEach([&](int offset) {
+      const uint16_t hosts = std::exchange(senders[offset], 0);
+      links_crossed[offset] += hosts;
+      // The planes are nearer than the table.
+      Channel exit = port0;
+      for (int bit = 0; bit < tile_.port_bits; ++bit)
+        exit += int{planes[bit].contains(offset)} << bit;
+      const SwitchIndex next = graph_.next(exit);
+      if (next == kNoSwitch) return;
+      by_channel_[exit].pairs += hosts;
+      by_channel_[exit].lids += fresh.contains(offset);
+      tile_.senders[next][offset] += hosts;
+      tile_.arriving[next].insert(offset);
+    });
+  }
+
+  HWY_INLINE void PrefetchExits(SwitchIndex at) const {
+    const size_t ports = graph_.port_count(at) + 1;
+    PrefetchPlanes(tile_, at);
+    Prefetch(graph_.next_by_port(at).data(), ports * sizeof(SwitchIndex));
+    Prefetch(&by_channel_[graph_.channel(at, PortNum(0))], ports * sizeof(LinkLoad));
+    Prefetch(&tile_.passed[at]);
+  }
+
   std::array<uint64_t, kTileLids> links_crossed{};
+
+ private:
+  HWY_INLINE void AddSenders(const LidSet& lids, int hosts) {
+    const auto weight = hn::Set(Shorts(), hosts);
+    HWY_UNROLL(16)
+    for (size_t i = 0; i < kTileLids; i += hn::Lanes(Shorts())) {
+      const auto more = hn::IfThenElseZero(MaskOf(Shorts(), lids, i), weight);
+      hn::Store(hn::Add(hn::Load(Shorts(), &senders_[i]), more), Shorts(), &senders_[i]);
+    }
+  }
+
+  Tile& tile_;
+  const SwitchGraph& graph_;
+  LinkLoad* by_channel_;
+  // Of the links from leaves to one switch.
+  std::array<LidSet, 256> sets_;
+  std::array<std::pair<LinkLoad*, int>, 256> feeders_;  // the load, and the leaf's hosts
+  Tile::Senders senders_{};
+};
+
+std::array<uint64_t, kTileLids> SpreadLoads(Tile& tile, absl::Span<LinkLoad> by_channel) {
+  const SwitchGraph& graph = tile.graph;
+  tile.senders.resize(graph.size());
+  tile.arriving.assign(graph.size(), LidSet());
+  tile.passed.assign(graph.size(), LidSet());
+  for (const SwitchIndex leaf : graph.leaves()) tile.passed[leaf] = tile.reached[leaf] & tile.hosts;
+
+  LoadSpreader spreader(tile, by_channel);
+  const absl::Span<const SwitchIndex> takers = tile.next_to_leaves;
+  for (size_t i = 0; i < takers.size(); ++i) {
+    const SwitchIndex later = takers[std::min(i + 1, takers.size() - 1)];
+    spreader.PrefetchExits(later);
+    Prefetch(graph.links(later).data(), graph.links(later).size() * sizeof(Link));
+    spreader.TakeFromLeaves(takers[i]);
+  }
+
   const auto prefetch = [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
     if (IsEmpty(tile.arriving[at])) return;
-    Prefetch(tile.graph.next_by_port(at).data(),
-             (tile.graph.port_count(at) + 1) * sizeof(SwitchIndex));
-    Prefetch(&tile.passed[at]);
-    const Channel port0 = tile.graph.channel(at, PortNum(0));
-    Prefetch(&by_channel[port0], (tile.graph.port_count(at) + 1) * sizeof(LinkLoad));
-    tile.arriving[at].ForEach([&](int offset) {
-      Prefetch(&tile.senders[at][offset]);
-      Prefetch(&tile.graph.table(at)[tile.first_lid + offset]);
-    });
+    PrefetchPlanes(tile, at);
+    tile.arriving[at].ForEach([&](int offset) { Prefetch(&tile.senders[at][offset]); });
   };
   Sweep(tile, INT_MAX, INT_MAX, prefetch, [&](SwitchIndex at, int /*sweep*/) HWY_ATTR {
     if (IsEmpty(tile.arriving[at])) return false;
-    const LidSet lids = std::exchange(tile.arriving[at], LidSet());
-    const uint8_t* const entries = &tile.graph.table(at)[tile.first_lid];
-    const Channel port0 = tile.graph.channel(at, PortNum(0));
-    lids.ForEach([&](int offset) {
-      const uint16_t senders = std::exchange(tile.senders[at][offset], 0);
-      links_crossed[offset] += senders;
-      const Channel exit = port0 + entries[offset];
-      const SwitchIndex next = tile.graph.next(exit);
-      if (next == kNoSwitch) return;
-      by_channel[exit].pairs += senders;
-      by_channel[exit].lids += !tile.passed[at].contains(offset);
-      tile.senders[next][offset] += senders;
-      tile.arriving[next].insert(offset);
-    });
-    tile.passed[at] |= lids;
+    spreader.Forward(at, std::exchange(tile.arriving[at], LidSet()), tile.senders[at]);
     return true;
   });
-  return links_crossed;
+  return spreader.links_crossed;
 }
 
 // Leaves in `passed`, for each switch, the host LIDs that some host sends to through it.
@@ -454,7 +552,7 @@ void CopyRows(Tile& tile) {
   for (SwitchIndex at = 0; at < tile.graph.size(); ++at) {
     const auto nowhere = Nowhere(tile, at);
     for (size_t i = 0; i < kTileLids; i += hn::Lanes(Bytes())) {
-      const uint8_t* const block = BlockAt(tile.graph.table(at), tile.first_lid + i / 64 * 64);
+      const uint8_t* const block = tile.graph.block(at, tile.first_lid + i / 64 * 64);
       hn::Store(hn::Min(hn::LoadU(Bytes(), block + i % 64), nowhere), Bytes(), &tile.rows[at][i]);
     }
   }
@@ -551,70 +649,16 @@ HWY_EXPORT(CountHostPairs);
 HWY_EXPORT(SpreadLoads);
 HWY_EXPORT(CollectTileTurns);
 
-LidSet DifferingEntries(const uint8_t* a, const uint8_t* b) {
-  return HWY_DYNAMIC_DISPATCH(FindDifferences)(a, b);
+void CompareTables(const SwitchGraph& before, const SwitchGraph& after,
+                   absl::Span<const Lid> lid_after, bool keeps_lids, absl::Span<TablePair> pairs) {
+  HWY_DYNAMIC_DISPATCH(FindDifferences)(before, after, lid_after, keeps_lids, pairs);
 }
 
 LidSet EntriesOfGroup(const uint16_t* entries, uint16_t group) {
   return HWY_DYNAMIC_DISPATCH(FindGroup)(entries, group);
 }
 
-int TileCount(const SwitchGraph& graph) {
-  size_t top = graph.fabric().top_lid().value;
-  for (SwitchIndex at = 0; at < graph.size(); ++at) top = std::max(top, graph.table(at).size());
-  return static_cast<int>(std::min<size_t>(top, kMaxUnicastLid) / kTileLids + 1);
-}
-
-absl::Span<const Destination> DestinationsOfTile(const SwitchGraph& graph, int number) {
-  const absl::Span<const Destination> all = graph.destinations();
-  const auto found = std::ranges::equal_range(all, number, {}, [](const Destination& destination) {
-    return destination.lid.value / kTileLids;
-  });
-  return {found.data(), found.size()};
-}
-
-Tile::Tile(const SwitchGraph& switch_graph)
-    : graph(switch_graph),
-      port_bits(std::max<int>(std::bit_width(graph.max_port_count() + 1U), 3)),
-      planes(graph.size() * port_bits),
-      forwarded(graph.size()),
-      reached(graph.size()),
-      due(graph.size()) {
-  sorted_links.reserve(graph.channel_count());
-  for (const bool up : {false, true}) {
-    links_down_and_up[up].resize(graph.size());
-    for (const SwitchIndex at : graph.lowest_first()) {
-      const size_t first = sorted_links.size();
-      // A cable from a switch to itself delivers nothing.
-      for (const SwitchGraph::Link& link : graph.links(at)) {
-        if (link.to != at && (graph.rank(link.to) > graph.rank(at)) == up)
-          sorted_links.push_back(link);
-      }
-      links_down_and_up[up][at] = absl::MakeConstSpan(sorted_links).subspan(first);
-    }
-  }
-}
-
-void Tile::Load(int number) {
-  first_lid = number * kTileLids;
-  destinations = DestinationsOfTile(graph, number);
-  owned = hosts = {};
-  for (const Destination& destination : destinations) {
-    if (destination.duplicate) continue;
-    owned.insert(offset(destination.lid));
-    if (destination.is_host) hosts.insert(offset(destination.lid));
-  }
-  HWY_DYNAMIC_DISPATCH(SliceTables)(*this);
-}
-
-LidSet Tile::Leaving(SwitchIndex at, PortNum port) const {
-  LidSet lids = owned;
-  for (int bit = 0; bit < port_bits; ++bit) {
-    const LidSet& plane = planes[at * port_bits + bit];
-    lids = (port.value >> bit & 1) != 0 ? lids & plane : lids - plane;
-  }
-  return lids;
-}
+void Tile::Slice() { HWY_DYNAMIC_DISPATCH(SliceTables)(*this); }
 
 void Tile::SortByChannel() { HWY_DYNAMIC_DISPATCH(SortAllExits)(*this); }
 

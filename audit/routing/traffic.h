@@ -49,7 +49,8 @@ class TrafficMeter {
 
  private:
   const SwitchGraph& graph_;
-  Distances distances_;                 // from the leaves
+  std::vector<SwitchIndex> leaves_;     // those with a table; no other delivers anything
+  Distances distances_;                 // from those
   std::vector<uint64_t> fewest_links_;  // by leaf, summed over all hosts
 };
 

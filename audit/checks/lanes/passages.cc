@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <functional>
-#include <ranges>
 
 #include "audit/core/host_classes.h"
 #include "audit/routing/multicast/flood.h"
@@ -37,18 +36,22 @@ class RegionRoutes {
   RegionRoutes(const SwitchGraph& graph, const Region& region)
       : graph_(graph), region_(region), tree_(graph), meets_(graph.size()) {}
 
-  void Reset(const routing::Destination& destination) {
-    tree_.Walk(destination);
-    for (const SwitchIndex at : std::views::reverse(tree_.upstream_first())) {
-      const bool loops = tree_.end(at).reason == routing::Reason::kLoop;
-      meets_[at] =
-          !loops && (Holds(at) || (tree_.next(at) != routing::kNoSwitch && meets_[tree_.next(at)]));
-    }
-  }
+  void Reset(const routing::Destination& destination) { tree_.Walk(destination); }
 
   const routing::RouteTree& tree() const { return tree_; }
   // Whether the route from a switch meets the region, there or later.
-  bool Meets(SwitchIndex at) const { return at != routing::kNoSwitch && meets_[at]; }
+  bool Meets(SwitchIndex from) {
+    if (from == routing::kNoSwitch || tree_.end(from).reason == routing::Reason::kLoop)
+      return false;
+    const Lid lid = tree_.destination().lid;
+    SwitchIndex last = from;
+    while (last != routing::kNoSwitch && meets_[last].first != lid && !Holds(last))
+      last = tree_.next(last);
+    const bool meets =
+        last != routing::kNoSwitch && (meets_[last].first != lid || meets_[last].second);
+    for (SwitchIndex at = from; at != last; at = tree_.next(at)) meets_[at] = {lid, meets};
+    return meets;
+  }
   bool Holds(SwitchIndex at) const {
     const std::optional<routing::Channel> exit = ExitOf(at);
     return exit && region_.Holds(*exit, ExitOf(tree_.next(at)));
@@ -63,7 +66,7 @@ class RegionRoutes {
   const SwitchGraph& graph_;
   const Region& region_;
   routing::RouteTree tree_;
-  std::vector<char> meets_;
+  std::vector<std::pair<Lid, bool>> meets_;  // by switch: the last answer, and its destination
 };
 
 // Calls `visit` on many threads, with the routes to each destination of host traffic. If it returns
@@ -89,7 +92,7 @@ const PathSls& PathSlsOf(const Fabric& fabric, PortRef host) {
 }
 
 // Adds the passages of one flow, up to where an earlier flow of its SL has been.
-void AddFlowPassages(const SwitchGraph& graph, const Region& region, const RegionRoutes& routes,
+void AddFlowPassages(const SwitchGraph& graph, const Region& region, RegionRoutes& routes,
                      PortRef source, uint8_t sl,
                      std::vector<std::array<Lid, kServiceLevels + 1>>& earlier,
                      Passages& passages) {
@@ -150,7 +153,7 @@ Passages HostPassages(const SwitchGraph& graph, const Region& region, const Audi
   };
   tbb::enumerable_thread_specific<Share> shares;
   ForEachRegionRoutes(
-      graph, region, [&](const RegionRoutes& routes, const routing::Destination& destination) {
+      graph, region, [&](RegionRoutes& routes, const routing::Destination& destination) {
         Share& share = shares.local();
         share.earlier.resize(graph.size());
         for (const SwitchIndex at : graph.leaves()) {
@@ -188,7 +191,7 @@ std::vector<PathQuery> PathsToAsk(const SwitchGraph& graph, const Region& region
   std::atomic<uint64_t> paths = 0;
   tbb::enumerable_thread_specific<std::vector<std::vector<Lid>>> lids_by_switch(graph.size());
   ForEachRegionRoutes(graph, region,
-                      [&](const RegionRoutes& routes, const routing::Destination& destination) {
+                      [&](RegionRoutes& routes, const routing::Destination& destination) {
                         std::vector<std::vector<Lid>>& lids = lids_by_switch.local();
                         uint64_t sources = 0;
                         for (const SwitchIndex at : graph.leaves()) {
