@@ -70,6 +70,9 @@ void Fabric::Index::ListPorts() {
     counts.aggregation_nodes += aggregates;
     if (node.is_switch()) {
       switches.push_back(id);
+      has_lfts |= node.lft != nullptr;
+      has_mfts |= node.mft != nullptr;
+      has_sl_to_vl |= node.sl_to_vl != nullptr;
       end_ports.push_back({id, PortNum(0)});
     } else {
       ++(node.type == NodeType::kCa ? counts.cas : counts.routers);
@@ -126,18 +129,6 @@ std::optional<PortRef> Fabric::FindPort(Guid port_guid) const {
   const auto found = std::ranges::lower_bound(index_->end_ports, port_guid, {}, guid_of);
   if (found == index_->end_ports.end() || guid_of(*found) != port_guid) return {};
   return *found;
-}
-
-bool Fabric::has_lfts() const {
-  return std::ranges::any_of(switches(), [&](NodeId id) { return node(id).lft != nullptr; });
-}
-
-bool Fabric::has_mfts() const {
-  return std::ranges::any_of(switches(), [&](NodeId id) { return node(id).mft != nullptr; });
-}
-
-bool Fabric::has_sl_to_vl() const {
-  return std::ranges::any_of(switches(), [&](NodeId id) { return node(id).sl_to_vl != nullptr; });
 }
 
 }  // namespace ibaudit

@@ -65,9 +65,9 @@ class Fabric {
   std::optional<PortRef> FindPort(Guid port_guid) const;
 
   // Whether any switch has such a table.
-  bool has_lfts() const;
-  bool has_mfts() const;
-  bool has_sl_to_vl() const;
+  bool has_lfts() const { return index_->has_lfts; }
+  bool has_mfts() const { return index_->has_mfts; }
+  bool has_sl_to_vl() const { return index_->has_sl_to_vl; }
 
  private:
   struct Index {
@@ -80,6 +80,9 @@ class Fabric {
     std::vector<PortRef> end_ports;  // by port GUID
     std::vector<PortRef> owners;     // by LID
     std::vector<uint32_t> owner_starts;
+    bool has_lfts = false;
+    bool has_mfts = false;
+    bool has_sl_to_vl = false;
 
     void ListPorts();
     void ListOwners();

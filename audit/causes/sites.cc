@@ -474,14 +474,18 @@ class SiteFinder {
 
   // Two ports that each hand their host the packets of the other's.
   void AddExchangedHosts() {
-    std::set<std::pair<PortRef, PortRef>> misdelivered;
+    absl::flat_hash_map<PortRef, const Finding*> by_port;
     for (const Finding& finding : findings_) {
       if (finding.kind != kinds::kMisdelivery || finding.places.empty()) continue;
-      const std::optional<PortRef> port = OpenPort(finding.places[0]);
-      for (const Lid lid : finding.lids) {
-        if (!port || fabric_.Owners(lid).empty()) continue;
+      if (const std::optional<PortRef> port = OpenPort(finding.places[0]))
+        by_port[*port] = &finding;
+    }
+    std::set<std::pair<PortRef, PortRef>> misdelivered;
+    for (const auto& [port, finding] : by_port) {
+      for (const Lid lid : finding->lids) {
+        if (fabric_.Owners(lid).empty()) continue;
         const std::optional<PortRef>& home = fabric_.port(fabric_.Owners(lid)[0]).peer;
-        if (home) misdelivered.emplace(*port, *home);
+        if (home && by_port.contains(*home)) misdelivered.emplace(port, *home);
       }
     }
     for (const auto& [a, b] : misdelivered) {

@@ -25,23 +25,21 @@ class ChosenFaults {
     for (const RouteFault& fault : faults) {
       positions_.emplace(fault, positions_.size());
       if (const SwitchIndex at = graph.index(fault.exit.node); at != kNoSwitch)
-        exits_[Slot(at, fault.exit.port)] = true;
+        exits_[graph.nearest_channel(at, fault.exit.port)] = true;
     }
   }
 
   size_t size() const { return positions_.size(); }
   // A quick test that spares most ends the search.
-  bool MayHold(const RouteEnd& end) const { return exits_[Slot(end.at, end.port)]; }
+  bool MayHold(const RouteEnd& end) const {
+    return exits_[graph_.nearest_channel(end.at, end.port)];
+  }
   std::optional<size_t> Find(const RouteFault& fault) const {
     const auto found = positions_.find(fault);
     return found == positions_.end() ? std::nullopt : std::optional(found->second);
   }
 
  private:
-  Channel Slot(SwitchIndex at, PortNum port) const {
-    return graph_.channel(at, std::min(port, PortNum(graph_.port_count(at))));
-  }
-
   const SwitchGraph& graph_;
   absl::flat_hash_map<RouteFault, size_t> positions_;
   std::vector<bool> exits_;  // by channel
@@ -116,14 +114,16 @@ void JudgeEntry(const SwitchGraph& graph, const Distances& distances, size_t hom
 }
 
 // Whether a LID that `ways` switches send to a switch whose links are stuck may have been its own
-// or its hosts'. Nearly all neighbours send those there, and fewer send a LID that is passing
-// through.
-bool MayHaveOwned(const Fabric& fabric, NodeId stuck, size_t ways) {
+// or its hosts'. Nearly all neighbours send those there, and none to a port that is down.
+bool MayHaveOwned(const SwitchGraph& graph, NodeId stuck, size_t ways,
+                  absl::Span<const Channel> down_ports) {
   std::set<NodeId> neighbours;
-  for (const Port& port : fabric.node(stuck).ports) {
-    if (port.peer && fabric.node(port.peer->node).is_switch()) neighbours.insert(port.peer->node);
+  for (const Port& port : graph.fabric().node(stuck).ports) {
+    if (port.peer && graph.index(port.peer->node) != kNoSwitch) neighbours.insert(port.peer->node);
   }
-  return 2 * ways > neighbours.size();
+  return 2 * ways > neighbours.size() && std::ranges::none_of(down_ports, [&](Channel down) {
+           return neighbours.contains(graph.port_of(down).node);
+         });
 }
 
 // Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
@@ -267,13 +267,14 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
       if (end.reason != Reason::kLinkNotActive) continue;
       const Port& port = graph.node(end.at).port(end.port);
       if (port.peer && graph.index(port.peer->node) != kNoSwitch) {
-        may_have_owner |=
-            MayHaveOwned(graph.fabric(), port.peer->node, ++stuck_ways[port.peer->node]);
+        ++stuck_ways[port.peer->node];
         continue;
       }
       may_have_owner |= port.peer || port.state != PortState::kDown;
       down_ports.push_back(graph.channel(end.at, end.port));
     }
+    for (const auto& [stuck, ways] : stuck_ways)
+      may_have_owner |= MayHaveOwned(graph, stuck, ways, down_ports);
     if (!may_have_owner && !down_ports.empty())
       routes.cut_off.emplace_back(lid, std::move(down_ports));
   }

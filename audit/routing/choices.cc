@@ -43,10 +43,10 @@ absl::InlinedVector<PortNum, 64> Choices::Exits(SwitchIndex at, Lid lid) const {
   return exits;
 }
 
-std::vector<SwitchIndex> Choices::SwitchesOnWalks(absl::Span<const SwitchIndex> sources,
-                                                  Lid lid) const {
+std::vector<SwitchIndex> Choices::SwitchesOnWalks(absl::Span<const SwitchIndex> sources, Lid lid,
+                                                  const SwitchSet& within) const {
   std::vector<SwitchIndex> switches(sources.begin(), sources.end());
-  SwitchSet found(graph_.size());
+  SwitchSet found = graph_.all() - within;
   for (const SwitchIndex at : sources) found.insert(at);
   for (size_t i = 0; i < switches.size(); ++i) {
     for (const PortNum exit : Exits(switches[i], lid)) {
@@ -63,13 +63,12 @@ std::vector<Choices::Risk> Choices::FindRisks(const Destination& destination,
                                               absl::Span<const SwitchIndex> sources,
                                               const SwitchSet& within) const {
   // The switches that walks come to, numbered as they are found, with the sources first.
-  std::vector<SwitchIndex> switches(sources.begin(), sources.end());
+  const std::vector<SwitchIndex> switches = SwitchesOnWalks(sources, destination.lid, within);
   std::vector<int> vertex_of(graph_.size(), -1);
-  for (size_t i = 0; i < sources.size(); ++i) vertex_of[sources[i]] = static_cast<int>(i);
+  for (size_t i = 0; i < switches.size(); ++i) vertex_of[switches[i]] = static_cast<int>(i);
   Digraph walks;
   std::vector<RouteFault> faults;
-  for (size_t i = 0; i < switches.size(); ++i) {
-    const SwitchIndex at = switches[i];
+  for (const SwitchIndex at : switches) {
     walks.AddVertex();
     for (const PortNum exit : Exits(at, destination.lid)) {
       const SwitchIndex next = graph_.next(at, exit);
@@ -77,10 +76,6 @@ std::vector<Choices::Risk> Choices::FindRisks(const Destination& destination,
         const Reason reason = WhyRouteEnds(graph_, destination, at, exit);
         if (IsBroken(OutcomeOf(reason))) faults.push_back({reason, {graph_.id(at), exit}});
       } else if (within.contains(next)) {
-        if (vertex_of[next] < 0) {
-          vertex_of[next] = static_cast<int>(switches.size());
-          switches.push_back(next);
-        }
         walks.AddEdge(vertex_of[next]);
       }
     }

@@ -27,8 +27,9 @@ class Choices {
   // The ports by which a packet for `lid` may leave `at`, the static one first.
   absl::InlinedVector<PortNum, 64> Exits(SwitchIndex at, Lid lid) const;
 
-  // The switches that some walk from `sources` comes to, those included.
-  std::vector<SwitchIndex> SwitchesOnWalks(absl::Span<const SwitchIndex> sources, Lid lid) const;
+  // The switches that some walk from `sources` comes to, those first, while it stays `within`.
+  std::vector<SwitchIndex> SwitchesOnWalks(absl::Span<const SwitchIndex> sources, Lid lid,
+                                           const SwitchSet& within) const;
 
   // An exit that loses a packet, or one that closes a loop and leads no nearer.
   struct Risk {

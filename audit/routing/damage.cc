@@ -63,6 +63,9 @@ Damage& DamageByFault::Find(const RouteFault& fault) {
 
 void DamageByFault::Add(const DamageCounter& counter) {
   const absl::Span<const RouteEnd> ends = counter.tree().ends();
+  // The values would otherwise miss the cache one by one.
+  for (const RouteEnd& end : by_channel_.empty() ? absl::Span<const RouteEnd>() : ends)
+    Prefetch(&by_channel_[graph_->nearest_channel(end.at, end.port)]);
   fetched_.clear();
   for (size_t i = 0; i < ends.size(); ++i) {
     if (!counter.IsFault(i)) continue;
@@ -70,7 +73,6 @@ void DamageByFault::Add(const DamageCounter& counter) {
       by_channel_[graph_->channel(ends[i].at, ends[i].port)] += counter.damage(i);
       continue;
     }
-    // These would otherwise miss the cache one by one.
     const RouteFault& fault = fetched_.emplace_back(counter.fault(i), counter.damage(i)).first;
     if (fault.reason == Reason::kLoop) hashed_[1].prefetch(fault);
   }

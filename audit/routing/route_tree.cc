@@ -70,7 +70,6 @@ RouteTree::RouteTree(const SwitchGraph& graph)
       walked_(size_),
       open_(size_),
       lone_hops_(size_),
-      run_numbers_(size_, UINT16_MAX),
       jumps_(2 * static_cast<size_t>(size_)) {
   for (int end = size_; end < 2 * size_; ++end) jumps_[end].to = end;
 }
@@ -79,9 +78,7 @@ RouteTree::RouteTree(const SwitchGraph& graph)
 // tables decide.
 void RouteTree::Walk(const Destination& destination, const SwitchSet& switches) {
   destination_ = &destination;
-  SwitchIndex* last = walked_.data();
-  switches.ForEach([&](SwitchIndex at) { *last++ = at; });
-  walked_count_ = last - walked_.data();
+  walked_count_ = switches.CopyTo(walked_.data());
   open_count_ = 0;
   ends_.clear();
   if (destination.duplicate) {
@@ -93,18 +90,18 @@ void RouteTree::Walk(const Destination& destination, const SwitchSet& switches) 
     }
     return;
   }
-  LookUpHops(destination.lid);
+  LookUpHops(destination.lid, switches);
   ListEnds();
   JumpToEnds();
   EndLoops();
 }
 
-void RouteTree::LookUpHops(Lid lid) {
+void RouteTree::LookUpHops(Lid lid, const SwitchSet& switches) {
   // A run pays only if the next LIDs are walked too.
   constexpr unsigned kNear = 4;
   const unsigned step = lid.value - std::exchange(last_lid_, lid).value;
   streak_ = step <= kNear ? std::min(streak_ + 1, 8) : streak_ / 2;
-  if (streak_ >= 4) return LookUpRun(lid);
+  if (streak_ >= 4) return LookUpRun(lid, switches);
 
   constexpr size_t kAhead = 12;
   hops_ = lone_hops_.data();
@@ -117,28 +114,32 @@ void RouteTree::LookUpHops(Lid lid) {
     lone_hops_[at] |= static_cast<Hop>(graph_.next(at, exit(at)) + 1) << 8;
 }
 
-void RouteTree::LookUpRun(Lid lid) {
-  constexpr size_t kRunsInRow = kRowLength / kRunLength;
-  const uint16_t run = lid.value / kRunLength;
+void RouteTree::LookUpRun(Lid lid, const SwitchSet& switches) {
+  constexpr int kRunsInRow = kRowLength / kRunLength;
+  const int run = lid.value / kRunLength;
+  if (run / kRunsInRow != run_ / kRunsInRow) in_row_ = {};
+  if (run != std::exchange(run_, run)) in_run_ = {};
   const size_t stride = (size_ + 15) / 16 * 16 | 16;  // odd in cache lines, to use every cache set
   runs_.resize(kRunLength * stride);
   rows_.resize(size_);
   hops_ = runs_.data() + lid.value % kRunLength * stride;
-  SwitchIndex* const stale = open_.data();
-  size_t count = 0;
-  for (const SwitchIndex at : walked()) {
-    if (run_numbers_[at] != run) stale[count++] = at;
-  }
-  for (size_t i = 0; i < count; ++i) {
-    const SwitchIndex at = stale[i];
-    if (std::exchange(run_numbers_[at], run) / kRunsInRow == run / kRunsInRow) continue;
-    const size_t first = run / kRunsInRow * kRowLength;
+  // Those of `switches` that `held` lacks, which it then gains.
+  const auto fresh = [&](SwitchSet& held) {
+    const size_t count = (switches - held).CopyTo(open_.data());
+    held |= switches;
+    return absl::MakeConstSpan(open_.data(), count);
+  };
+
+  const absl::Span<const SwitchIndex> to_copy = fresh(in_row_);
+  const size_t first = lid.value / kRowLength * kRowLength;
+  for (size_t i = 0; i < to_copy.size(); ++i) {
     for (size_t block = 0; block < kRowLength; block += Lft::kBlockSize) {
-      Prefetch(graph_.block(stale[std::min(i + 6, count - 1)], first + block));
-      std::memcpy(&rows_[at][block], graph_.block(at, first + block), Lft::kBlockSize);
+      Prefetch(graph_.block(to_copy[std::min(i + 6, to_copy.size() - 1)], first + block));
+      std::memcpy(&rows_[to_copy[i]][block], graph_.block(to_copy[i], first + block),
+                  Lft::kBlockSize);
     }
   }
-  for (const SwitchIndex at : absl::MakeSpan(stale, count)) {
+  for (const SwitchIndex at : fresh(in_run_)) {
     // One past the last port stands for every entry that names none, so there is no branch.
     const absl::Span<const SwitchIndex> next = graph_.next_by_port(at);
     std::array<SwitchIndex, 257> next_by_entry;

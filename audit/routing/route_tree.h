@@ -81,8 +81,8 @@ class RouteTree {
   static constexpr size_t kRowLength = 4 * Lft::kBlockSize;
   static constexpr size_t kRunLength = Lft::kBlockSize;
 
-  void LookUpHops(Lid lid);
-  void LookUpRun(Lid lid);
+  void LookUpHops(Lid lid, const SwitchSet& switches);
+  void LookUpRun(Lid lid, const SwitchSet& switches);
   void ListEnds();
   void JumpToEnds();
   void EndLoops();
@@ -93,6 +93,10 @@ class RouteTree {
   Lid last_lid_;
   int streak_ = 0;  // of LIDs that each came soon after the last
   std::vector<RouteEnd> ends_;
+  // The run and the row that are held, and for which switches.
+  int run_ = -1;
+  SwitchSet in_run_;
+  SwitchSet in_row_;
   // Lists with room for every switch, so that loops can fill them without a branch.
   std::vector<SwitchIndex> walked_;
   size_t walked_count_ = 0;
@@ -103,7 +107,6 @@ class RouteTree {
   const Hop* hops_ = nullptr;  // a row of `runs_`, or `lone_hops_`
   std::vector<Hop> lone_hops_;
   std::vector<Hop> runs_;  // for each LID of the run
-  std::vector<uint16_t> run_numbers_;
   std::vector<std::array<uint8_t, kRowLength>> rows_;
   std::vector<Jump> jumps_;  // and then by end, where each leads to itself
 };

@@ -268,7 +268,7 @@ class Routing::Worker {
                       })};
     failures.unknown |= graph_.uncharted();
     if (!tree.looping().empty()) failures.looping = SwitchSet(tree.looping().back());
-    for (const SwitchIndex at : tree.looping()) failures.looping.insert(at);
+    for (const SwitchIndex at : tree.looping()) failures.looping.InsertIf(true, at);
     may_have_valley_ =
         may_have_valley_ || std::ranges::any_of(tree.walked(), [&](SwitchIndex at) {
           const SwitchIndex low = tree.next(at);

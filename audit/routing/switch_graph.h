@@ -58,6 +58,20 @@ class SwitchSet {
     }
   }
 
+  // CopyTo() lists them so, and returns how many they are.
+  size_t CopyTo(SwitchIndex* list) const {
+    SwitchIndex* end = list;
+    for (int word = 0; word < std::ssize(words_); ++word) {
+      uint64_t rest = words_[word];
+      if (rest == ~uint64_t{0}) {
+        for (int bit = 0; bit < 64; ++bit) end[bit] = 64 * word + bit;
+        end += 64;
+        continue;
+      }
+      for (; rest != 0; rest &= rest - 1) *end++ = 64 * word + std::countr_zero(rest);
+    }
+    return end - list;
+  }
   // InsertIf() has no branch, and takes a set that was made with room for the switch.
   void InsertIf(bool condition, SwitchIndex at) {
     words_[at / 64] |= uint64_t{condition} << (at % 64);
@@ -131,6 +145,10 @@ class SwitchGraph {
   int channel_count() const { return first_channel_.back(); }
   // The channel of a port that exists.
   Channel channel(SwitchIndex at, PortNum port) const { return first_channel_[at] + port.value; }
+  // The same for any entry: one that names no port has the last.
+  Channel nearest_channel(SwitchIndex at, PortNum port) const {
+    return std::min(channel(at, port), first_channel_[at + 1] - 1);
+  }
   SwitchIndex switch_of(Channel channel) const { return switch_of_channel_[channel]; }
   PortRef port_of(Channel channel) const {
     return {id(switch_of(channel)), PortNum(channel - first_channel_[switch_of(channel)])};

@@ -80,7 +80,8 @@ Trace FollowTables(const routing::SwitchGraph& graph, PortRef source,
 std::string UnreadOnWalks(const routing::SwitchGraph& graph, const routing::Choices& choices,
                           absl::Span<const routing::SwitchIndex> first,
                           const routing::Destination& destination) {
-  for (const routing::SwitchIndex at : choices.SwitchesOnWalks(first, destination.lid)) {
+  for (const routing::SwitchIndex at :
+       choices.SwitchesOnWalks(first, destination.lid, graph.all())) {
     const AdaptiveTable* table = choices.table(at);
     if (table == nullptr || table->Lookup(destination.lid) == AdaptiveTable::kUnread)
       return absl::StrCat("the group of ", NodeName(graph.node(at)), " is unread");

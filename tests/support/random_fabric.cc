@@ -163,6 +163,9 @@ class RandomFabricMaker {
         break;
       case 1:
         net_.NodeOf(at).lft = nullptr;
+        // As when only a few switches' tables were dumped.
+        for (size_t left = OneIn(2) ? 2 * switches_.size() : 0; left > 0; --left)
+          net_.NodeOf(Pick(switches_)).lft = nullptr;
         break;
       case 2:
         net_.PortOf(at, port).info_unread = Unread::kNoReply;

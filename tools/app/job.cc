@@ -109,7 +109,7 @@ class Footprint {
         continue;
       }
       for (const routing::SwitchIndex at :
-           choices.SwitchesOnWalks(graph.leaves(), destination.lid)) {
+           choices.SwitchesOnWalks(graph.leaves(), destination.lid, graph.all())) {
         for (const PortNum exit : choices.Exits(at, destination.lid)) {
           if (graph.next(at, exit) != routing::kNoSwitch) ++loads[graph.channel(at, exit)];
         }

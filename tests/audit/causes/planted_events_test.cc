@@ -159,6 +159,15 @@ TEST(PlantedEvents, EachIsOneCauseAtItsPlace) {
   }
 }
 
+TEST(PlantedEvents, ADeadLeafIsFoundThoughItsLidsCrossARebootedCore) {
+  const Fabric healthy = SimulatedFabric("fat-tree:8");
+  for (const int seed : {318, 382}) {
+    const Planter planter(healthy, seed);
+    const std::vector<Cause> causes = CausesOf(planter.Build());
+    EXPECT_EQ(causes.size(), planter.planted.size()) << Listed(causes);
+  }
+}
+
 TEST(PlantedEvents, SwitchesThatDieSideBySideStayApart) {
   const Fabric healthy = SimulatedFabric("fat-tree:8");
   const auto id = [&](const char* name) {

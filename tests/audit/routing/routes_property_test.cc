@@ -9,6 +9,7 @@
 #include <set>
 
 #include "absl/strings/match.h"
+#include "audit/change/route_changes.h"
 #include "audit/checks/audit.h"
 #include "audit/checks/multicast.h"
 #include "audit/core/kinds.h"
@@ -150,6 +151,22 @@ TEST(RoutesProperty, RoutesLongerThanTheFastPathFollowsAreExact) {
   ExpectNaiveRoutes(zigzag.RouteShortestPaths().Build());
 }
 
+TEST(RoutesProperty, SwitchesFarFromAnyTableAreCountedWithoutAWalk) {
+  TestFabric net = TestFabric::Ring(70);
+  net.RouteShortestPaths();
+  const Fabric whole = net.Build();
+  FabricData data = whole.data();
+  for (const NodeId id : whole.switches().subspan(2)) data.node(id).lft = nullptr;
+  const Fabric fabric(std::move(data));
+  ExpectNaiveRoutes(fabric);
+  const Routing routing(fabric);
+  std::set<const Failures*> kept;
+  for (const Destination& destination : routing.graph().destinations())
+    kept.insert(&routing.failures(destination.lid));
+  EXPECT_LT(kept.size(), 10);
+  EXPECT_TRUE(routing.graph().uncharted().contains(35));
+}
+
 TEST(RoutesProperty, ASoundTreeNeedsNoTurns) {
   const Routing routing(
       sim::BuildSimFabric("fat-tree:6,sharp,groups=2,black-holes=2,loops=2").value());
@@ -263,6 +280,12 @@ TEST(RoutesProperty, EveryInstructionSetAgreesWithANaiveWalk) {
     ForRandomFabrics(ExpectNaiveRoutes, 30);
     ForRandomFabrics(ExpectNaiveBlame, 30);
     ExpectNaiveRoutes(TestFabric::Ring(16).RouteShortestPaths().Build());
+    const Fabric before = sim::BuildSimFabric("fat-tree:4,lmc=3").value();
+    const Fabric after = sim::BuildSimFabric("fat-tree:4,lmc=3,faulty=20%").value();
+    for (const Fabric& other : {after, WithShuffledLids(after, 1)}) {
+      EXPECT_EQ(audit::change::CompareRoutes(Routing(before), Routing(other)).pairs,
+                ComparePairsNaively(before, other));
+    }
   }
   hwy::SetSupportedTargetsForTest(0);
 }
