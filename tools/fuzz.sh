@@ -1,56 +1,65 @@
 #!/usr/bin/env bash
-# Runs libFuzzer targets under ASan and UBSan, each for SECONDS, and prints how many inputs each took.
-# Logs, corpora and any input that fails stay in build-fuzz/.
-# usage: tools/fuzz.sh SECONDS [TARGET...]
+# Runs libFuzzer targets under ASan and UBSan, each for SECONDS of its own CPU time, and prints a row
+# for each. A target that fails stops no other. Corpora, logs and failing inputs stay in build-fuzz/,
+# and the next run goes on from those corpora.
+# usage: tools/fuzz.sh SECONDS [TARGET...]      $JOBS targets run at once (default: one a core)
+#        with $IBAUDIT_FUZZ_BUILD, it takes ibaudit and ibaudit_fuzz from that folder as they are
 set -euo pipefail
+export LC_ALL=C
 cd "$(dirname "$0")/.."
 
 seconds=${1:?usage: tools/fuzz.sh SECONDS [TARGET...]}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables ibdiagnet2 iblinkinfo archives plans settings partitions)
+((${#targets[@]} > 0)) || targets=(replies sweep snapshot topology tables ibdiagnet2 archives plans history jobs settings)
 
 # A build of its own: the unoptimised one of the tests runs too few inputs a second.
-tools/packages.sh build sanitize
-tools/build.sh build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DIBAUDIT_SANITIZE=ON \
-  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -fsanitize=fuzzer-no-link"
+if [[ -z ${IBAUDIT_FUZZ_BUILD:-} ]]; then
+  tools/packages.sh build sanitize
+  tools/build.sh build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DIBAUDIT_SANITIZE=ON \
+    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -fsanitize=fuzzer-no-link"
+fi
+out=$(realpath "${IBAUDIT_FUZZ_BUILD:-build-fuzz}")
+rm -rf "$out/seeds"
+tests/fuzz/make_seeds.sh "$out/ibaudit" "$out/seeds"
 
-# seed TARGET FILE... makes one input of the files, with a form feed after each.
-seed() {
-  mkdir -p "build-fuzz/$1"
-  for file in "${@:2}"; do cat "$file" && printf '\f'; done >"build-fuzz/$1/seed-$((++seeds))"
+# cpu_seconds PID prints the user and system time of a process, and fails once it has ended.
+cpu_seconds() {
+  awk -v tick="$(getconf CLK_TCK)" '$3 == "Z" { exit 1 } { print int(($14 + $15) / tick) }' "/proc/$1/stat" 2>/dev/null
 }
 
-seeds=0
-samples=tests/data/formats
-for topology in "$samples"/{ibnetdiscover*,net,*.lst}; do seed topology "$topology"; done
-for table in "$samples"/{dump_fts*,*fdbs,*.dump}; do seed tables "$samples/ibnetdiscover-p.txt" "$table"; done
-seed tables "$samples"/{*.lst,*.fdbs} <(printf '0x0000000000100000 2 1\n')
-seed tables "$samples"/{*.lst,*.fdbs} <(printf '0x0000000000200000 1 2 0x01 0x23 0x45 0x67 0x01 0x23 0x45 0x6f\n')
-seed plans tests/fuzz/seeds/plans/chassis.{topo,ibnl}
-for table in tests/fuzz/seeds/plans/*.csv; do seed plans "$table"; done
-seed ibdiagnet2 tests/data/ibdiagnet2/*
-seed ibdiagnet2 tests/data/ibdiagnet2/* "$samples/opensm.fdbs"
-for links in tests/data/iblinkinfo/*; do seed iblinkinfo "$links" "$samples/dump_fts-n.txt"; done
-mkdir -p build-fuzz/archives
-tar -cf build-fuzz/archives/seed.tar -C tests/data ibdiagnet2
-tar -czf build-fuzz/archives/seed.tgz -C tests/data ibdiagnet2
-(cd tests/data && cmake -E tar cf ../../build-fuzz/archives/seed.zip --format=zip ibdiagnet2)
-cat tests/data/ibdiagnet2/* | iconv -t UTF-16 >build-fuzz/archives/seed.utf16
-seed plans <(build-fuzz/ibaudit dump plan --sim fat-tree:4)
-seed partitions tests/data/partitions.conf
-mkdir -p build-fuzz/{replies,sweep,snapshot,settings}
-cp tests/fuzz/seeds/settings/* build-fuzz/settings
-build-fuzz/ibaudit check --sim chain:2,groups=1 --save build-fuzz/snapshot/seed >/dev/null
-history=$(mktemp -d)
-build-fuzz/ibaudit check --sim fat-tree:4,loops=1 --history "$history" >/dev/null || (($? == 1))
-cp "$(find "$history" -name state.json | head -1)" build-fuzz/settings
-rm -r "$history"
+# fuzz TARGET prints the target's row.
+fuzz() {
+  local log=$out/$1.log result=ok used=0 now scratch
+  mkdir -p "$out/corpus/$1"
+  scratch=$(mktemp -d -p /dev/shm)
+  # With this many features, entropic scheduling takes more time than the targets, and the slow
+  # ones would never be given long inputs under length control. The timeout is by the clock, so it
+  # allows for a busy machine.
+  (cd "$scratch" && IBAUDIT_FUZZ=$1 exec "$out/ibaudit_fuzz" -timeout=120 -report_slow_units=20 \
+    -entropic=0 -len_control=0 -max_len=8192 -print_final_stats=1 -artifact_prefix="$out/$1-" \
+    "$out/corpus/$1" "$out/seeds/$1") 2>"$log" &
+  local pid=$!
+  while now=$(cpu_seconds $pid); do
+    used=$now
+    ((used < seconds)) || { kill -USR1 $pid && break; }
+    sleep 1
+  done
+  wait $pid || { result="FAILED: see $log" && touch "$out/failed"; }
+  rm -rf "$scratch"
+  awk -v target="$1" -v used="$used" -v result="$result" '
+    /^#[0-9]+.* cov: / { edges = $0; sub(/.* cov: /, "", edges) }
+    /^stat::number_of_executed_units/ { runs = $2 }
+    END { printf "| %s | %d | %d | %d | %d | %s |\n", target, runs, used, runs / (used ? used : 1), edges, result }' "$log"
+}
 
-# With this many features, entropic scheduling takes more time than the targets, and the slow
-# ones would never be given long inputs under length control.
-# shellcheck disable=SC2016  # The inner shell expands these.
-printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I{} bash -c '
-  IBAUDIT_FUZZ=$1 build-fuzz/ibaudit_fuzz -max_total_time="$2" -timeout=20 -entropic=0 -len_control=0 \
-    -artifact_prefix="build-fuzz/$1-" "build-fuzz/$1" 2>"build-fuzz/$1.log" ||
-    { echo "$1 failed: see build-fuzz/$1.log"; exit 1; }
-  echo "$1: $(tail -1 "build-fuzz/$1.log")"' _ {} "$seconds"
+# Recording thirty frames for each allocation costs a good part of a run.
+export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=64}
+rm -f "$out/failed"
+echo "| Target | Runs | CPU seconds | Runs a second | Edges covered | Result |"
+echo "|---|---|---|---|---|---|"
+for target in "${targets[@]}"; do
+  while (($(jobs -rp | wc -l) >= ${JOBS:-$(nproc)})); do wait -n; done
+  fuzz "$target" &
+done
+wait
+[[ ! -e $out/failed ]]

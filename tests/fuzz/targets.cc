@@ -1,12 +1,17 @@
-// The libFuzzer targets, in one program: $IBAUDIT_FUZZ names the one to run. tools/fuzz.sh runs
-// them. Whatever a reader accepts goes on through the audit and the reports.
+// The libFuzzer targets, in one program: $IBAUDIT_FUZZ names the one to run, and tools/fuzz.sh runs
+// them. Inputs are written as files into the current folder, and what a reader accepts goes the way
+// that it goes in the program: through the audit, the causes, the waivers and the reports.
 
 #include <fuzzer/FuzzedDataProvider.h>
 #include <zstd.h>
 
 #include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -16,7 +21,7 @@
 #include "audit/checks/audit.h"
 #include "cabling/match/match.h"
 #include "cabling/read/load_plan.h"
-#include "fabric/hostlist.h"
+#include "formats/lines.h"
 #include "formats/load.h"
 #include "formats/partitions_conf.h"
 #include "formats/snapshot.h"
@@ -29,9 +34,17 @@
 #include "scheduler/sweeper.h"
 #include "tbb/global_control.h"
 #include "tests/fuzz/spoiled_transport.h"
+#include "tools/app/check.h"
+#include "tools/app/ibdiag_conf.h"
 #include "tools/app/run_state.h"
+#include "tools/app/trace_address.h"
+#include "tools/app/traffic.h"
 #include "tools/app/waivers.h"
 #include "tools/report/check_report.h"
+#include "tools/report/exports.h"
+#include "tools/report/job_report.h"
+#include "tools/report/match_report.h"
+#include "tools/report/traffic_report.h"
 #include "tools/sim/simulator.h"
 
 namespace ibaudit {
@@ -42,10 +55,18 @@ using mad::JudgeReply;
 using mad::ReplyStatus;
 using sim::BuildSimFabric;
 
+// The seeds of settings, jobs and history are for this fabric: make_seeds.sh has the same spec.
+constexpr absl::string_view kFaultyFabric =
+    "ring:4,partitions=2,black-holes=1,slow-links=1,pulled-cables=1";
+
 void Require(bool condition, const char* promise) {
   if (condition) return;
   std::cerr << "broken promise: " << promise << "\n";
   std::abort();
+}
+
+void RequirePlain(const std::ostringstream& out) {
+  Require(out.view().find('\x1b') == std::string::npos, "text from a fabric or a file stays text");
 }
 
 std::string SnapshotOf(const Fabric& fabric) {
@@ -54,30 +75,78 @@ std::string SnapshotOf(const Fabric& fabric) {
   return out.str();
 }
 
-void AuditAndReport(const Fabric& fabric) {
-  app::CheckReport report{.fabric = fabric, .audit = Audit(fabric, {.check_lanes = true})};
-  report.routing.emplace(fabric);
-  report.Join();
-  report.List();
-  report.verdict = audit::Judge(report.audit.findings, report.audit.coverage);
-  std::ostringstream text;
-  report::WriteCheckText(text, report, {.all = true});
-  report::WriteJson(text, report::CheckJson(report));
-  Require(text.str().find('\x1b') == std::string::npos, "text from a fabric stays text");
-  const routing::PairCounts& pairs = report.audit.unicast.host_pairs;
-  Require(report.verdict != audit::Verdict::kPass ||
-              pairs[routing::Outcome::kDelivered] == pairs.total(),
-          "a pass has every host pair delivered");
-  Require(formats::ParseSnapshot(SnapshotOf(fabric)).ok(), "a saved snapshot opens");
+// Both return `path`. An old file is removed, since ext4 flushes one that is emptied and rewritten.
+std::string Save(const std::string& path, absl::string_view bytes) {
+  std::filesystem::remove(path);
+  std::ofstream(path, std::ios::binary) << bytes;
+  return path;
+}
+std::string Save(const std::string& path, const Fabric& fabric) {
+  return Save(path, SnapshotOf(fabric));
+}
+
+const std::string& FaultySnapshot() {
+  static const std::string path = Save("faulty.ibsnap", BuildSimFabric(kFaultyFabric).value());
+  return path;
+}
+
+// All reports together cost several times the audit, so the bytes of an input choose one.
+enum class Report : uint8_t { kText, kJson, kHtml, kCsv, kPrometheus, kDrain, kSnapshot, kCount };
+
+Report ReportFor(absl::string_view input) {
+  const unsigned sum = std::accumulate(input.begin(), input.end(), 0U);
+  return static_cast<Report>(sum % static_cast<unsigned>(Report::kCount));
+}
+
+void WriteReport(Report which, const app::CheckReport& checked, std::ostream& out) {
+  switch (which) {
+    case Report::kText:
+      report::WriteQuietText(out, checked, {});
+      return report::WriteCheckText(out, checked, {.all = true});
+    case Report::kJson:
+      return report::WriteJson(out, report::CheckJson(checked));
+    case Report::kHtml:
+      return report::WriteHtml(out, checked, {});
+    case Report::kCsv:
+      return report::WritePairsCsv(out, *checked.routing, routing::PairFilter::kBroken);
+    case Report::kPrometheus:
+      return report::WritePrometheus(out, checked, absl::UnixEpoch());
+    case Report::kDrain:
+      return report::WriteDrainList(out, *checked.drain);
+    case Report::kSnapshot:
+    case Report::kCount:
+      return Require(formats::ParseSnapshot(SnapshotOf(checked.fabric)).ok(), "a snapshot opens");
+  }
+}
+
+// Does what `ibaudit check` does, short of storing the run.
+void CheckAndReport(absl::string_view input, app::CheckOptions options) {
+  Require(!options.source.inputs.empty(), "no target reads a live fabric");
+  const Report which = ReportFor(input);
+  options.audit.check_lanes = true;
+  options.balance = options.reachability = which == Report::kHtml;
+  options.drain = which == Report::kDrain;
+  const absl::StatusOr<app::CheckRun> run = app::CheckRun::Prepare(options);
+  const absl::StatusOr<app::CheckReport> checked = run.ok() ? run->Check() : run.status();
+  std::ostringstream out;
+  if (checked.ok()) {
+    const routing::PairCounts& pairs = checked->audit.unicast.host_pairs;
+    Require(checked->verdict != audit::Verdict::kPass || !checked->waiving.waived.empty() ||
+                pairs[routing::Outcome::kDelivered] == pairs.total(),
+            "a pass has every host pair delivered");
+    WriteReport(which, *checked, out);
+  } else {
+    out << checked.status().message();
+  }
+  RequirePlain(out);
 }
 
 // A form feed starts another file.
-std::vector<formats::NamedText> SplitFiles(absl::string_view input) {
-  std::vector<formats::NamedText> files;
-  for (const absl::string_view bytes : absl::StrSplit(input, absl::MaxSplits('\f', 4))) {
-    files.push_back({absl::StrCat("file", files.size()), bytes});
-  }
-  return files;
+std::vector<std::string> SaveFiles(absl::string_view input) {
+  std::vector<std::string> paths;
+  for (const absl::string_view bytes : absl::StrSplit(input, absl::MaxSplits('\f', 3)))
+    paths.push_back(Save(absl::StrCat("file", paths.size()), bytes));
+  return paths;
 }
 
 FuzzedDataProvider EditsFrom(absl::string_view input) {
@@ -111,7 +180,7 @@ void FuzzReplyDecoder(absl::string_view input) {
 }
 
 void FuzzSweep(absl::string_view input) {
-  static const Fabric ring = BuildSimFabric("ring:5,groups=1,partitions=1,bad-cables=1").value();
+  static const Fabric ring = BuildSimFabric("ring:4,groups=1,partitions=1,bad-cables=1").value();
   FuzzedDataProvider edits = EditsFrom(input);
   sim::Simulator simulator(ring);
   SpoiledTransport transport(simulator, edits);
@@ -126,10 +195,10 @@ void FuzzSweep(absl::string_view input) {
                                     .counters_over = absl::Milliseconds(1)});
   }
   if (!fabric.ok()) return;
-  for (const audit::Finding& finding : Audit(*fabric).findings) {
-    if (!finding.evidence.empty()) sweeper.Read(*fabric, finding.evidence).IgnoreError();
-  }
-  AuditAndReport(*fabric);
+  ReadList evidence;
+  for (const audit::Finding& finding : Audit(*fabric).findings) evidence += finding.evidence;
+  sweeper.Read(*fabric, evidence).IgnoreError();
+  CheckAndReport(input, {.source = {.inputs = {Save("swept", *fabric)}}});
 }
 
 // A fabric with every kind of record.
@@ -148,13 +217,15 @@ Fabric RichFabric() {
 
 // Checksums would stop nearly every mutation, so this edits a snapshot before it is compressed.
 std::string EditedSnapshot(FuzzedDataProvider edits) {
-  static const Fabric fabric = RichFabric();
-  const std::vector<formats::snapshot::FramePlan> plans =
-      formats::snapshot::PlanFrames(fabric.data());
-  std::vector<std::string> frames;
-  frames.reserve(plans.size());
-  for (size_t i = 0; i < plans.size(); ++i)
-    frames.push_back(formats::snapshot::EncodeFrame(fabric.data(), plans, i));
+  static const std::vector<std::string> sound = [] {
+    const Fabric fabric = RichFabric();
+    const auto plans = formats::snapshot::PlanFrames(fabric.data());
+    std::vector<std::string> encoded(plans.size());
+    for (size_t i = 0; i < plans.size(); ++i)
+      encoded[i] = formats::snapshot::EncodeFrame(fabric.data(), plans, i);
+    return encoded;
+  }();
+  std::vector<std::string> frames = sound;
   while (edits.remaining_bytes() > 0) {
     std::string& frame = frames[edits.ConsumeIntegralInRange<size_t>(0, frames.size() - 1)];
     const size_t offset = edits.ConsumeIntegral<uint16_t>() % (frame.size() + 1);
@@ -175,18 +246,18 @@ std::string EditedSnapshot(FuzzedDataProvider edits) {
 void FuzzSnapshot(absl::string_view input) {
   const std::string file =
       formats::IsSnapshot(input) ? std::string(input) : EditedSnapshot(EditsFrom(input));
-  if (auto data = formats::ParseSnapshot(file); data.ok()) AuditAndReport(Fabric(*std::move(data)));
+  CheckAndReport(input, {.source = {.inputs = {Save("snapshot", file)}}});
 }
 
 void FuzzFabricFiles(absl::string_view input) {
-  if (const auto fabric = formats::LoadFabricTexts(SplitFiles(input)); fabric.ok())
-    AuditAndReport(*fabric);
+  CheckAndReport(input, {.source = {.inputs = SaveFiles(input)}});
 }
 
-// A packed file may hold any byte, so it is not split.
+// A packed file may hold any byte, so it is not split. In a folder it is recognised, and then read.
 void FuzzArchive(absl::string_view input) {
-  if (const auto fabric = formats::LoadFabricTexts({{"file", input}}); fabric.ok())
-    AuditAndReport(*fabric);
+  std::filesystem::create_directory("folder");
+  const std::string path = Save("folder/archive", input);
+  CheckAndReport(input, {.source = {.inputs = {input.size() % 4 == 1 ? "folder" : path}}});
 }
 
 void FuzzPlans(absl::string_view input) {
@@ -197,31 +268,94 @@ void FuzzPlans(absl::string_view input) {
     }
     return Fabric(std::move(data));
   }();
-  if (const auto plan = cabling::LoadPlanTexts(SplitFiles(input)); plan.ok())
-    cabling::MatchPlan(*plan, tree, {}).IgnoreError();
-}
-
-void FuzzPartitions(absl::string_view input) {
-  static const Fabric tree = BuildSimFabric("fat-tree:4,partitions=2").value();
-  absl::StatusOr<PartitionConfig> config = formats::ParsePartitionsConf("partitions.conf", input);
-  if (!config.ok()) return;
-  for (const audit::Finding& finding :
-       Audit(tree, {.partitions = std::make_shared<PartitionConfig>(*std::move(config))})
-           .findings) {
-    Require(finding.message.find('\x1b') == std::string::npos, "text from a file stays text");
+  const absl::StatusOr<cabling::Plan> plan = cabling::LoadPlanFiles(SaveFiles(input), {});
+  if (!plan.ok()) return;
+  absl::StatusOr<cabling::MatchResult> match = cabling::MatchPlan(*plan, tree);
+  if (!match.ok()) return;
+  report::MatchReport matched{
+      .fabric = tree, .plan_files = plan->files, .match = *std::move(match)};
+  matched.findings = cabling::FindingsOf(matched.match);
+  matched.verdict = audit::Judge(matched.findings);
+  std::ostringstream out;
+  if (const Report which = ReportFor(input); which == Report::kText) {
+    report::WriteMatchText(out, matched, {.all = true});
+  } else if (which == Report::kJson) {
+    report::WriteJson(out, report::MatchJson(matched));
+  } else if (which == Report::kCsv) {
+    report::WritePunchList(out, matched);
+    report::WritePlanNameMap(out, matched);
   }
+  RequirePlain(out);
 }
 
+// The input is the last run's state.json. Its snapshot has the same nodes and fewer faults.
+void FuzzHistory(absl::string_view input) {
+  static const std::string last_run = [] {
+    std::string folder = "history/2026-01-01T000000Z-000001";
+    std::filesystem::create_directories(folder);
+    Save(folder + "/fabric.ibsnap", BuildSimFabric("ring:4,partitions=1").value());
+    return folder;
+  }();
+  const absl::StatusOr<app::RunState> state = app::ParseRunState(input);
+  if (!state.ok()) return;
+  Require(app::ParseRunState(app::FormatRunState(*state)).ok(), "a saved state opens");
+  Save(last_run + "/state.json", input);
+  CheckAndReport(input, {.source = {.inputs = {FaultySnapshot()}}, .history = "history"});
+}
+
+// The input as a hostlist file, as a file of flows, and as the pairs of `trace --ports-file`.
+void FuzzJobs(absl::string_view input) {
+  static const Fabric fabric = BuildSimFabric(kFaultyFabric).value();
+  const std::string path = Save("job", input);
+  for (const absl::string_view line : absl::StrSplit(input, '\n')) {
+    const auto words = app::SplitAddresses(line);
+    if (!words || words->size() != 2) continue;
+    const auto address = app::ParseTraceAddress(words->front(), app::AddressForm::kAny);
+    if (address.ok()) app::Locate(fabric, *address).IgnoreError();
+  }
+  const size_t use = input.size() % 4;
+  if (use == 0)
+    return CheckAndReport(input, {.source = {.inputs = {FaultySnapshot()}}, .hosts = "@" + path});
+  const absl::StatusOr<app::Workload> workload = app::LoadWorkload(
+      "@" + path, use == 1 ? app::Pattern::kRing : app::Pattern::kAllToAll, use == 3 ? path : "");
+  if (!workload.ok()) return;
+  const absl::StatusOr<app::JobTraffic> traffic = app::ModelTraffic(fabric, *workload);
+  if (!traffic.ok()) return;
+  std::ostringstream out;
+  report::WriteTrafficText(out, *traffic, nullptr, {});
+  report::WriteJson(out, report::TrafficJson(*traffic, nullptr));
+  RequirePlain(out);
+}
+
+// The input as each of the small files that people edit. Few inputs pass as more than one.
 void FuzzSettings(absl::string_view input) {
-  formats::ParseNodeNameMap({"names", input}).IgnoreError();
-  app::ParseWaivers("waivers", input).IgnoreError();
-  ParseHostlist(input).IgnoreError();
-  if (const auto state = app::ParseRunState(input); state.ok()) {
-    Require(app::ParseRunState(app::FormatRunState(*state)).ok(), "a saved state opens");
-  }
+  const std::string text = formats::PlainText(input);
+  app::ParseIbdiagConf("ibdiag.conf", text).IgnoreError();
   scheduler::ManagementKeys keys;
-  keys.AddGuidToMkey("guid2mkey", input).IgnoreError();
-  keys.AddNeighbors("neighbors", input).IgnoreError();
+  keys.AddGuidToMkey("guid2mkey", text).IgnoreError();
+  keys.AddNeighbors("neighbors", text).IgnoreError();
+
+  const bool has_names = formats::ParseNodeNameMap({"names", text}).ok();
+  const bool has_waivers = app::ParseWaivers("waivers", text).ok();
+  const bool has_partitions = formats::ParsePartitionsConf("partitions.conf", text).ok();
+  if (!has_names && !has_waivers && !has_partitions) return;
+  const std::string path = Save("settings", input);
+  CheckAndReport(input,
+                 {.source = {.inputs = {FaultySnapshot()}, .node_name_map = has_names ? path : ""},
+                  .partitions = has_partitions ? path : "",
+                  .waivers = has_waivers ? path : ""});
+}
+
+// A few bytes can name LID 49,151 or 65,536 hosts. Such an input is run like any other, but as a
+// parent of further ones it would soon take nearly all the time.
+bool IsTooSlowToKeep(std::clock_t cost) {
+  constexpr int kFewestRuns = 2000;
+  constexpr int kTimesTheMean = 4;
+  static int64_t runs = 0;
+  static int64_t total = 0;
+  total += cost;
+  // A mean of mostly refused inputs must not shut out those that reach the audit.
+  return ++runs > kFewestRuns && cost > CLOCKS_PER_SEC / 40 && cost * runs > kTimesTheMean * total;
 }
 
 }  // namespace
@@ -230,15 +364,16 @@ void FuzzSettings(absl::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibaudit;
   static const std::map<std::string, void (*)(absl::string_view)> targets = {
-      {"replies", FuzzReplyDecoder},   {"sweep", FuzzSweep},
-      {"snapshot", FuzzSnapshot},      {"topology", FuzzFabricFiles},
-      {"tables", FuzzFabricFiles},     {"plans", FuzzPlans},
-      {"ibdiagnet2", FuzzFabricFiles}, {"iblinkinfo", FuzzFabricFiles},
-      {"archives", FuzzArchive},       {"settings", FuzzSettings},
-      {"partitions", FuzzPartitions}};
+      {"replies", FuzzReplyDecoder}, {"sweep", FuzzSweep},
+      {"snapshot", FuzzSnapshot},    {"topology", FuzzFabricFiles},
+      {"tables", FuzzFabricFiles},   {"ibdiagnet2", FuzzFabricFiles},
+      {"archives", FuzzArchive},     {"plans", FuzzPlans},
+      {"history", FuzzHistory},      {"jobs", FuzzJobs},
+      {"settings", FuzzSettings}};
   static const char* const name = std::getenv("IBAUDIT_FUZZ");
   static const auto target = targets.at(name != nullptr ? name : "");
   static const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
+  const std::clock_t start = std::clock();
   target({reinterpret_cast<const char*>(data), size});
-  return 0;
+  return IsTooSlowToKeep(std::clock() - start) ? -1 : 0;
 }
