@@ -80,13 +80,18 @@ absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, formats::ReadTextFile(path, kMaxFlowFileBytes));
   std::vector<NamedFlow> flows;
   std::optional<std::pair<size_t, size_t>> columns;
+  // Kept until the end, since a heading may yet show that the line was a title.
+  absl::Status bad_line;
   formats::LineReader lines(path, text);
   while (const std::optional<formats::Line> line = lines.Next()) {
     std::vector<std::string> fields = FlowFields(line->text);
     if (fields.empty()) continue;
     const std::vector<std::string> cells = FlowCells(line->text);
     if (const auto heading = FlowColumns(cells)) {
-      columns = heading;
+      if (!std::exchange(columns, heading)) {
+        bad_line = absl::OkStatus();
+        for (NamedFlow& flow : flows) flow.may_be_title = true;
+      }
       continue;
     }
     if (columns) {
@@ -95,14 +100,16 @@ absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
         if (column < cells.size() && !cells[column].empty()) fields.push_back(cells[column]);
       }
     }
-    if (fields.size() != 2) {
-      return absl::InvalidArgumentError(
+    if (fields.size() == 2) {
+      flows.push_back({std::move(fields[0]), std::move(fields[1])});
+    } else if (bad_line.ok()) {
+      bad_line = absl::InvalidArgumentError(
           formats::AtLine(path, line->number,
                           "a line is a source and a destination, as in \"gpu1 gpu2\" or \"gpu1 "
                           "mlx5_0, gpu2 mlx5_0\""));
     }
-    flows.push_back({std::move(fields[0]), std::move(fields[1])});
   }
+  RETURN_IF_ERROR(bad_line);
   RETURN_IF_ERROR(lines.status());
   if (flows.empty()) return absl::InvalidArgumentError(Printable(path) + " holds no flows");
   return flows;
@@ -123,6 +130,10 @@ std::vector<routing::PortFlow> FindFlows(const Fabric& fabric, absl::Span<const 
   };
   std::vector<routing::PortFlow> flows;
   for (const NamedFlow& flow : named) {
+    if (flow.may_be_title && !FindFlowEnd(fabric, hosts, flow.source) &&
+        !FindFlowEnd(fabric, hosts, flow.destination)) {
+      continue;
+    }
     const std::optional<Host>& source = find(flow.source);
     const std::optional<Host>& destination = find(flow.destination);
     if (!source || !destination) continue;

@@ -19,6 +19,8 @@ namespace ibaudit::app {
 struct NamedFlow {
   std::string source;
   std::string destination;
+  // It stands above the heading, so it is a title unless one of its words names a host.
+  bool may_be_title = false;
 };
 
 absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path);

@@ -234,6 +234,11 @@ TEST_F(JobCommands, TrafficTakesFlowsOfTheUsersOwn) {
   dir_.Write("flows", "Rank,Destination,Note,Source\n0,gpu4,,gpu0\n");
   EXPECT_THAT(Report("traffic now.ibsnap --flows flows")["traffic"]["links"].back()["from"]["name"],
               "leaf0-1");
+  dir_.Write("flows",
+             "sep=,\nThe weekly report,\nLast week\ngpu1 gpu5\nsource,destination\ngpu0,gpu4\n");
+  const RunResult titled = Run("traffic now.ibsnap --flows flows --json -");
+  EXPECT_EQ(titled.exit_code, 0);
+  EXPECT_EQ(titled.Json()["traffic"]["flows"], 4);
   dir_.Write("flows", "gpu0 gpu4\ngpu0 gpu4 17\n");
   EXPECT_THAT(Run("traffic now.ibsnap --flows flows").err, HasSubstr("flows:2: "));
   dir_.Write("flows", "gpu0 gpu4\ngpu0,gpu4 mlx5_9\n");
