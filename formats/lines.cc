@@ -17,12 +17,17 @@ namespace {
 // The first bytes of all that WithoutPasteMarks() changes.
 constexpr absl::string_view kMarkOpenings = "\x1B\xC2\xE2\xEF";
 
-// What stands for a space, or for nothing, in text from a web page, a chat or an editor.
-constexpr auto kInvisibleMarks = std::to_array<std::pair<absl::string_view, absl::string_view>>({
+// What a web page, a chat or a word processor puts in place of a plain character, or of nothing.
+// Curly double quotes stay, since made straight they would end the quoted name that holds them.
+constexpr auto kPasteMarks = std::to_array<std::pair<absl::string_view, absl::string_view>>({
     {"\xC2\xA0", " "},      // no-break space
     {"\xE2\x80\x87", " "},  // figure space
     {"\xE2\x80\x89", " "},  // thin space
     {"\xE2\x80\xAF", " "},  // narrow no-break space
+    {"\xE2\x80\x91", "-"},  // no-break hyphen
+    {"\xE2\x80\x93", "-"},  // en dash
+    {"\xE2\x80\x98", "'"},  // opening quote
+    {"\xE2\x80\x99", "'"},  // closing quote
     {"\xE2\x80\x8B", ""},   // zero-width space
     {"\xEF\xBB\xBF", ""},   // byte-order mark, anywhere, since files get joined with cat
 });
@@ -59,7 +64,7 @@ absl::string_view WithoutPasteMarks(absl::Span<char> bytes) {
       kept = "";
       taken = length;
     } else if (!absl::ascii_isascii(rest[0])) {
-      for (const auto& [mark, plain] : kInvisibleMarks) {
+      for (const auto& [mark, plain] : kPasteMarks) {
         if (!absl::StartsWith(rest, mark)) continue;
         kept = plain;
         taken = mark.size();

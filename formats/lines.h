@@ -69,7 +69,8 @@ class PieceReader {
 };
 
 // Takes a terminal's colour codes and other control sequences out of `bytes`, and byte-order marks
-// and zero-width spaces too, and turns no-break spaces into spaces. Returns what is left of them.
+// and zero-width spaces too. No-break spaces, en dashes and curly apostrophes become plain. Returns
+// what is left of the bytes.
 absl::string_view WithoutPasteMarks(absl::Span<char> bytes);
 
 // What an editor or a spreadsheet saved, with LF line ends and WithoutPasteMarks().

@@ -130,6 +130,8 @@ TEST(ReadFiles, PastedFromATerminalOrAWebPage) {
     for (auto& [name, text] : pasted) {
       text = "\x1b]0;root@sm: ~\a\x1b[?2004l\x1b]7;file://sm/\x1b\\" +
              absl::StrReplaceAll(text, {{" ", "\xC2\xA0"},
+                                        {"-", "\u2013"},
+                                        {"'", "\u2019"},
                                         {"0x", "\x1b[01;31m\x1b[K0x\x1b(B\x1b[m"},
                                         {"\n", "\x1b[0m\n\xE2\x80\x8B"}});
     }
