@@ -75,5 +75,5 @@ cp "$tests/data/partitions.conf" settings
 seed settings <("$ibaudit" check --sim $faulty --json - | grep -o '"cause": *"[^"]*' | sed 's/.*"\(.*\)/\1 never known/')
 # The length of a job's input chooses the command that takes it.
 for file in jobs/*; do
-  for padding in '\n' '\n\n' '\n\n\n'; do seed jobs <(cat "$file" && printf '%b' "$padding"); done
+  for padding in '\n' '\n\n' '\n\n\n' '\n\n\n\n'; do seed jobs <(cat "$file" && printf '%b' "$padding"); done
 done

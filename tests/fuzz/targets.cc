@@ -37,13 +37,14 @@
 #include "tools/app/check.h"
 #include "tools/app/ibdiag_conf.h"
 #include "tools/app/run_state.h"
-#include "tools/app/trace_address.h"
+#include "tools/app/trace.h"
 #include "tools/app/traffic.h"
 #include "tools/app/waivers.h"
 #include "tools/report/check_report.h"
 #include "tools/report/exports.h"
 #include "tools/report/job_report.h"
 #include "tools/report/match_report.h"
+#include "tools/report/trace_text.h"
 #include "tools/report/traffic_report.h"
 #include "tools/sim/simulator.h"
 
@@ -272,8 +273,7 @@ void FuzzPlans(absl::string_view input) {
   if (!plan.ok()) return;
   absl::StatusOr<cabling::MatchResult> match = cabling::MatchPlan(*plan, tree);
   if (!match.ok()) return;
-  report::MatchReport matched{
-      .fabric = tree, .plan_files = plan->files, .match = *std::move(match)};
+  app::MatchReport matched{.fabric = tree, .plan_files = plan->files, .match = *std::move(match)};
   matched.findings = cabling::FindingsOf(matched.match);
   matched.verdict = audit::Judge(matched.findings);
   std::ostringstream out;
@@ -303,17 +303,24 @@ void FuzzHistory(absl::string_view input) {
   CheckAndReport(input, {.source = {.inputs = {FaultySnapshot()}}, .history = "history"});
 }
 
-// The input as a hostlist file, as a file of flows, and as the pairs of `trace --ports-file`.
+void TracePairsOf(const std::string& path) {
+  const app::TraceOptions options{.source = {.inputs = {FaultySnapshot()}}, .ports_file = path};
+  const absl::StatusOr<app::TraceRun> run = app::PrepareTraces(options);
+  if (!run.ok()) return;
+  std::ostringstream out;
+  app::RunTraces(*run, options, [&](const absl::StatusOr<audit::trace::Trace>& trace) {
+    if (trace.ok()) report::WriteTrace(out, run->reading.fabric, *trace, {});
+    out << trace.status().message();
+  });
+  RequirePlain(out);
+}
+
+// The input as a hostlist file, a file of flows, or the pairs of `trace --ports-file`.
 void FuzzJobs(absl::string_view input) {
   static const Fabric fabric = BuildSimFabric(kFaultyFabric).value();
   const std::string path = Save("job", input);
-  for (const absl::string_view line : absl::StrSplit(input, '\n')) {
-    const auto words = app::SplitAddresses(line);
-    if (!words || words->size() != 2) continue;
-    const auto address = app::ParseTraceAddress(words->front(), app::AddressForm::kAny);
-    if (address.ok()) app::Locate(fabric, *address).IgnoreError();
-  }
-  const size_t use = input.size() % 4;
+  const size_t use = input.size() % 5;
+  if (use == 4) return TracePairsOf(path);
   if (use == 0)
     return CheckAndReport(input, {.source = {.inputs = {FaultySnapshot()}}, .hosts = "@" + path});
   const absl::StatusOr<app::Workload> workload = app::LoadWorkload(
