@@ -1,4 +1,4 @@
-// What one run hands on to the next, as state.json in its folder. docs/nightly.md has the format.
+// What one run hands on to the next, as state.json in its folder. docs/snapshots.md has the format.
 
 #pragma once
 

@@ -5,7 +5,7 @@
 //   slow-link-5d1c0a9be3f2   2027-03-31  {severity=warning size=150}   cable on order, ticket 4711
 //   host-lost gpu[01-04]     never                                     retired
 //
-// docs/nightly.md has the format.
+// docs/waivers.md has the format.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// A check's result for spreadsheets, for monitoring and for a browser. docs/nightly.md describes
+// A check's result for spreadsheets, for monitoring and for a browser. The manual describes
 // each. Names from the fabric stay text in all of them.
 
 #pragma once
