@@ -317,7 +317,6 @@ void TracePairsOf(const std::string& path) {
 
 // The input as a hostlist file, a file of flows, or the pairs of `trace --ports-file`.
 void FuzzJobs(absl::string_view input) {
-  static const Fabric fabric = BuildSimFabric(kFaultyFabric).value();
   const std::string path = Save("job", input);
   const size_t use = input.size() % 5;
   if (use == 4) return TracePairsOf(path);
@@ -326,7 +325,8 @@ void FuzzJobs(absl::string_view input) {
   const absl::StatusOr<app::Workload> workload = app::LoadWorkload(
       "@" + path, use == 1 ? app::Pattern::kRing : app::Pattern::kAllToAll, use == 3 ? path : "");
   if (!workload.ok()) return;
-  const absl::StatusOr<app::JobTraffic> traffic = app::ModelTraffic(fabric, *workload);
+  const absl::StatusOr<app::JobTraffic> traffic =
+      app::ModelTraffic({.inputs = {FaultySnapshot()}}, *workload);
   if (!traffic.ok()) return;
   std::ostringstream out;
   report::WriteTrafficText(out, *traffic, nullptr, {});
