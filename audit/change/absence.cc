@@ -52,18 +52,23 @@ absl::flat_hash_set<Guid> FindReplacedSwitches(const Fabric& before, const Fabri
   return replaced;
 }
 
-// A cut file or sweep that cost cables leaves ports unread. A damaged table leaves none, and hides
-// no node.
-bool IsTopologyCutShort(const Fabric& fabric) {
-  const auto has_gap = [](const Node& node) {
+bool HasUnreadCabling(const Fabric& fabric) {
+  return std::ranges::any_of(fabric.nodes(), [](const Node& node) {
     return std::ranges::any_of(node.ports, IsCablingUnread);
-  };
-  return HasUnreadRemark(fabric) && std::ranges::any_of(fabric.nodes(), has_gap);
+  });
+}
+
+// A cut file or sweep that cost cables leaves ports unread. A damaged table leaves none, and hides
+// no node. A file that ends before its first cable has no port to show the cut.
+bool IsTopologyCutShort(const Fabric& fabric) {
+  if (fabric.counts().links == 0 && fabric.data().origin.kind == Origin::Kind::kFiles) return true;
+  return HasUnreadRemark(fabric) && HasUnreadCabling(fabric);
 }
 
 // Spreads from the unread ports of `fabric` through the absent switches.
 void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
   const bool cut_short = IsTopologyCutShort(fabric);
+  const bool has_gap = HasUnreadCabling(fabric);
   absl::flat_hash_map<Guid, std::vector<Guid>> neighbours;
   absl::flat_hash_set<Guid> hidden_switches;
   std::vector<Guid> queue;
@@ -72,7 +77,9 @@ void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
   };
   for (AbsentPort& port : absent) {
     const std::optional<PortRef> facing = FindPlace(fabric, port.peer);
-    port.hidden = cut_short || (facing && IsCablingUnread(fabric.port(*facing)));
+    // Where its old port now leads elsewhere, it may have been moved to any unread one.
+    port.hidden = cut_short || (facing && (IsCablingUnread(fabric.port(*facing)) ||
+                                           (has_gap && fabric.port(*facing).peer)));
     if (!port.at.is_switch) continue;
     if (port.hidden) hide(port.at.guid);
     if (port.peer.is_switch && !facing) {

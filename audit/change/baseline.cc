@@ -47,6 +47,16 @@ bool GivesAsMuch(const CableService& was, const CableService& is) {
          !AreLidsUnread(was, is);
 }
 
+// Where files do not state the LMC, only their tables show it, and damaged ones may show too
+// little. It then takes the host's own switch to tell where the host's LIDs end.
+bool IsLmcSure(const Fabric& fabric, const Port& host) {
+  if (!fabric.has_lfts()) return host.lmc > 0;
+  if (fabric.data().origin.kind != Origin::Kind::kFiles || !HasUnreadRemark(fabric)) return true;
+  const auto& lft = fabric.node(host.peer->node).lft;
+  const Lid next(host.lid.value + host.lid_count());
+  return lft && lft->Lookup(next).value_or(host.peer->port) != host.peer->port;
+}
+
 // Nodes that share a GUID cannot be told apart from one run to the next.
 bool SharesItsGuid(const Fabric& fabric, NodeId id) {
   const absl::Span<const Node> nodes = fabric.nodes();  // by GUID
@@ -165,8 +175,7 @@ CableService ServiceAt(const Fabric& fabric, PortRef end) {
   };
   if (const Port& port = tells_rate(near) ? near : fabric.port(*near.peer); tells_rate(port))
     service = {port.width, port.speed};
-  // Where files do not state the LMC, only their tables show it.
-  if (!fabric.node(end.node).is_switch() && near.has_lid() && (near.lmc > 0 || fabric.has_lfts())) {
+  if (!fabric.node(end.node).is_switch() && near.has_lid() && IsLmcSure(fabric, near)) {
     service.host_lids = near.lid_count();
   }
   return service;

@@ -221,6 +221,7 @@ void CheckCounters(const CheckInput& input, AuditResult& result) {
       result.findings.emplace_back(NewFinding(kinds::kUnread, Severity::kWarning, {}, "counters"));
   finding.undecided = true;
   finding.message = "--counters was given, but the input holds no port counters";
+  finding.details = {{"fix", "read the live fabric, or a snapshot that was saved with --counters"}};
 }
 
 void CheckSmpLoss(const CheckInput& input, AuditResult& result) {

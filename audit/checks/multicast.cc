@@ -155,6 +155,12 @@ Finding TreeFinding(const routing::SwitchGraph& graph, const TreeCause& cause, H
   if (fault.kind == kinds::kMulticastLoop) {
     for (const Place& place : places) finding.cycle.push_back({.at = place, .dest_lid = mlid});
   }
+  // The members are those of the masks. Either they miss packets, or their bits are stale.
+  if (fault.kind == kinds::kMulticastBlackHole && fault.severity != Severity::kError) {
+    finding.undecided = true;
+    finding.details = {
+        {"undecided", "only the SA can tell whether they are still members (--sa-key)"}};
+  }
   if (fault.severity == Severity::kError) finding.evidence = TreeEvidence(graph, cause);
   return finding;
 }

@@ -77,6 +77,33 @@ Finding OwnerlessLoop(const routing::SwitchGraph& graph, const routing::RouteFau
   return finding;
 }
 
+// A rebooted switch has forgotten where its LIDs led. If more end there than the ports without a
+// LID account for, they may be of hosts that are cut off behind it.
+void DoubtUntraced(const CheckInput& input, const std::vector<Lid>& lids, Findings& findings) {
+  const Fabric& fabric = input.fabric;
+  // Broken routes have errors of their own, and the repair of those will show the rest.
+  if (lids.empty() || input.routing.whole().summary().host_pairs.broken() > 0) return;
+  int range = 1;
+  for (const PortRef host : fabric.host_ports())
+    range = std::max(range, fabric.port(host).lid_count());
+  size_t accounted_for = 0;
+  for (const Node& node : fabric.nodes()) {
+    for (const Port& port : node.ports) {
+      const bool is_end = node.is_switch() ? &port == node.ports.data() : port.peer.has_value();
+      if (is_end && !port.has_lid()) accounted_for += node.is_switch() ? 1 : range;
+    }
+  }
+  if (lids.size() <= accounted_for) return;
+  Finding& finding =
+      findings.emplace_back(NewFinding(kinds::kUnread, Severity::kWarning, {}, "untraced"));
+  finding.undecided = true;
+  finding.message = absl::StrCat("the routes to ", FirstLidAndMore(lids),
+                                 ", which no port shows, end at a switch whose table is empty, so "
+                                 "hosts may be cut off behind it");
+  finding.details = {
+      {"fix", "look at that switch's down ports, make the SM sweep, and check again"}};
+}
+
 }  // namespace
 
 void CheckOwnerlessLids(const CheckInput& input, AuditResult& result) {
@@ -89,6 +116,7 @@ void CheckOwnerlessLids(const CheckInput& input, AuditResult& result) {
   for (const auto& [fault, damage] : routing.faults()) routes.loops.erase(fault);
   for (const auto& [fault, lids] : routes.loops)
     findings.push_back(OwnerlessLoop(routing.graph(), fault, lids));
+  DoubtUntraced(input, routes.untraced, findings);
   const absl::btree_set<Lid> cut_off = FindCutOffParts(routing.graph(), routes, findings);
 
   Finding note = NewFinding(kinds::kOwnerlessEntries, Severity::kNote, {});

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "audit/routing/distances.h"
+#include "audit/routing/outages.h"
 #include "tbb/blocked_range.h"
 #include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
@@ -117,6 +118,7 @@ void JudgeEntry(const SwitchGraph& graph, const Distances& distances, size_t hom
 // or its hosts'. Nearly all neighbours send those there, and none to a port that is down.
 bool MayHaveOwned(const SwitchGraph& graph, NodeId stuck, size_t ways,
                   absl::Span<const Channel> down_ports) {
+  if (graph.fabric().node(stuck).ports[0].has_lid()) return false;
   std::set<NodeId> neighbours;
   for (const Port& port : graph.fabric().node(stuck).ports) {
     if (port.peer && graph.index(port.peer->node) != kNoSwitch) neighbours.insert(port.peer->node);
@@ -126,9 +128,21 @@ bool MayHaveOwned(const SwitchGraph& graph, NodeId stuck, size_t ways,
          });
 }
 
+std::vector<PortRef> PortsToRebootedSwitches(const SwitchGraph& graph) {
+  std::vector<PortRef> ports;
+  for (SwitchIndex at = 0; at < graph.size(); ++at) {
+    if (!HasEmptyTable(graph, at)) continue;
+    for (const Port& port : graph.node(at).ports) {
+      if (port.peer && graph.index(port.peer->node) != kNoSwitch) ports.push_back(*port.peer);
+    }
+  }
+  return ports;
+}
+
 // Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
 // LIDs. Its LID may also meet a dead link between switches, which has its own finding.
-void KeepThoseOfSwitches(const SwitchGraph& graph, OwnerlessRoutes& routes) {
+void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut_off)& lids) {
+  if (lids.empty()) return;
   std::vector<int> lids_by_channel(graph.channel_count());
   tbb::parallel_for(0, graph.size(), [&](SwitchIndex at) {
     std::array<int, 256> by_port{};
@@ -138,18 +152,42 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, OwnerlessRoutes& routes) {
   });
   // A host's LIDs are those of its LMC range and of its virtual ports.
   int most_of_a_host = 1;
+  std::optional<int> least_range;
   for (const SwitchIndex leaf : graph.leaves()) {
     for (const PortRef host : graph.hosts(leaf)) {
       const Port& port = graph.fabric().port(host);
+      least_range = std::min(least_range.value_or(port.lid_count()), port.lid_count());
       most_of_a_host = std::max({most_of_a_host, port.lid_count(),
                                  lids_by_channel[graph.channel(leaf, port.peer->port)]});
     }
   }
-  const auto may_have_had_a_host = [&](Channel port) {
-    return lids_by_channel[port] <= most_of_a_host;
+  // A host's own switch does not spread its LMC range over several ports.
+  const auto is_spread = [&](Lid lid, Channel down) {
+    const SwitchIndex at = graph.switch_of(down);
+    const int range = least_range.value_or(1);
+    for (int other = lid.value / range * range, i = 0; i < range; ++i) {
+      const PortNum exit = graph.entry(at, Lid(other + i));
+      if (exit == PortNum(0) || !graph.node(at).has_port(exit)) continue;
+      if (graph.channel(at, exit) != down && !graph.node(at).port(exit).peer) return true;
+    }
+    return false;
   };
-  std::erase_if(routes.cut_off, [&](const auto& gone) {
-    return std::ranges::count_if(gone.second, may_have_had_a_host) == 1;
+  std::vector<std::optional<bool>> in_use(graph.channel_count());
+  const auto carries_owned_lids = [&](Channel down) {
+    const auto takes_it = [&](const Destination& destination) {
+      return graph.entry(graph.switch_of(down), destination.lid) == graph.port_of(down).port;
+    };
+    if (!in_use[down]) in_use[down] = std::ranges::any_of(graph.destinations(), takes_it);
+    return *in_use[down];
+  };
+  std::erase_if(lids, [&](const auto& gone) {
+    const auto may_have_had_a_host = [&](Channel down) {
+      return lids_by_channel[down] <= most_of_a_host && !is_spread(gone.first, down);
+    };
+    return std::ranges::count_if(gone.second, may_have_had_a_host) == 1 &&
+           std::ranges::all_of(gone.second, [&](Channel down) {
+             return may_have_had_a_host(down) || carries_owned_lids(down);
+           });
   });
 }
 
@@ -254,6 +292,8 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
   const SwitchGraph& graph = routing.graph();
   OwnerlessRoutes routes;
   RouteTree tree(graph);
+  const std::vector<PortRef> to_rebooted = PortsToRebootedSwitches(graph);
+  decltype(routes.cut_off) untraced;
   for (const Lid lid : routing.ownerless_lids()) {
     const Destination nobody{.lid = lid};
     tree.Walk(nobody);
@@ -275,10 +315,18 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
     }
     for (const auto& [stuck, ways] : stuck_ways)
       may_have_owner |= MayHaveOwned(graph, stuck, ways, down_ports);
-    if (!may_have_owner && !down_ports.empty())
+    const auto is_taken = [&](PortRef exit) {
+      return graph.entry(graph.index(exit.node), lid) == exit.port;
+    };
+    if (!may_have_owner && !down_ports.empty()) {
       routes.cut_off.emplace_back(lid, std::move(down_ports));
+    } else if (std::ranges::any_of(to_rebooted, is_taken)) {
+      untraced.emplace_back(lid, std::move(down_ports));
+    }
   }
-  if (!routes.cut_off.empty()) KeepThoseOfSwitches(graph, routes);
+  KeepThoseOfSwitches(graph, routes.cut_off);
+  KeepThoseOfSwitches(graph, untraced);
+  for (const auto& [lid, ports] : untraced) routes.untraced.push_back(lid);
   return routes;
 }
 

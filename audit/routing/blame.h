@@ -61,6 +61,9 @@ void JudgeEntries(const SwitchGraph& graph, absl::Span<EntryInDoubt> entries);
 struct OwnerlessRoutes {
   // The LIDs that seem to have gone with a switch, each with the down ports that it leaves by.
   std::vector<std::pair<Lid, std::vector<Channel>>> cut_off;
+  // The LIDs whose routes end at a switch that has rebooted, and at no port that a host may have
+  // had.
+  std::vector<Lid> untraced;
   std::map<RouteFault, std::vector<Lid>> loops;
 };
 

@@ -74,7 +74,11 @@ absl::StatusOr<Tracking> Track(const std::optional<StoredRun>& last,
     return tracking;
   }
   const auto is_known = [&](const Node& node) {
-    return last->fabric.FindNode(node.guid).has_value();
+    // Some formats give an adapter no node GUID.
+    return last->fabric.FindNode(node.guid) ||
+           std::ranges::any_of(node.ports, [&](const Port& port) {
+             return port.guid != Guid() && last->fabric.FindPort(port.guid);
+           });
   };
   if (std::ranges::none_of(fabric.nodes(), is_known)) {
     return absl::FailedPreconditionError(

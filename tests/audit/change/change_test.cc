@@ -379,6 +379,32 @@ TEST(Diff, WhatLiesBehindASilentSwitchIsNeitherLostNorFixed) {
   EXPECT_TRUE(FindingsOfKind(diff.findings.fixed, kinds::kBlackHole).empty());
 }
 
+TEST(Diff, AFileWithoutAnyCableLosesNothing) {
+  TestFabric cut;
+  EXPECT_EQ(DiffOfNets(RoutedLeafSpine(), cut.Switch("spine0")).verdict, Verdict::kIncomplete);
+}
+
+TEST(Diff, AHostWhosePortWasTakenMayBeTheSilentOne) {
+  TestFabric swapped = RoutedLeafSpine();
+  swapped.data.Disconnect(swapped.Ref("h0-0", 1));
+  swapped.data.Disconnect(swapped.Ref("h1-0", 1));
+  swapped.Cable("h1-0", 1, "leaf0", 1).RouteShortestPaths();
+  EXPECT_EQ(DiffOfNets(RoutedLeafSpine(), swapped).verdict, Verdict::kFail);
+  swapped.PortOf("leaf1", 1).peer_unread = Unread::kNoReply;
+  EXPECT_EQ(DiffOfNets(RoutedLeafSpine(), swapped).verdict, Verdict::kIncomplete);
+}
+
+TEST(Diff, AnLmcThatCutTablesDoNotShowIsNotLowered) {
+  TestFabric before;
+  before.Switch("a").Host("h1", "a", 1, /*lmc=*/1).Host("h2", "a", 2, 1).RouteShortestPaths();
+  TestFabric after = before;
+  after.PortOf("h1", 1).lmc = after.PortOf("h2", 1).lmc = 0;
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kFail);
+  after.EditLft("a").ForgetBlock(0, Unread::kNotInInput);
+  after.data.remarks.push_back({Remark::Kind::kUnread, "the table is cut short"});
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kIncomplete);
+}
+
 TEST(Diff, ASilentSwitchHidesTheSwitchesBehindIt) {
   TestFabric before;
   before.Switch("a").Switch("b").Switch("c").Cable("a", 8, "b", 7).Cable("b", 8, "c", 7);

@@ -73,6 +73,7 @@ TEST(Multicast, ASplitIsAnErrorOnlyIfTheSaNamedTheMembers) {
   EXPECT_EQ(split.message, "members of group 0xc001 are not reached: s1 port 2 is not in the mask");
   EXPECT_EQ(split.destinations, "h2");
   EXPECT_EQ(split.severity, Severity::kWarning);
+  EXPECT_EQ(Judge(Audit(net.Build()).findings), Verdict::kIncomplete);
   NameAllMembers(net);
   EXPECT_EQ(MulticastFinding(net, kinds::kMulticastBlackHole).severity, Severity::kError);
 }

@@ -156,6 +156,37 @@ TEST(Unicast, ADeadSwitchIsCutOff) {
             "a part of the fabric is gone: 2 LIDs are still routed to a port 3, which is down");
 }
 
+TEST(Unicast, AnLmcRangeThatLeavesByTwoDownPortsWasBehindASwitch) {
+  TestFabric net;
+  net.Switch("a").Switch("b").Cable("a", 3, "b", 3).Cable("a", 4, "b", 4);
+  net.Host("h1", "a", 1, /*lmc=*/2).Host("h2", "a", 2, 2).Host("h3", "b", 1, 2);
+  net.RouteShortestPaths().Entry("a", "h3", 4);
+  EXPECT_EQ(Judge(Audit(WithoutNode(net, "b")).findings), Verdict::kFail);
+}
+
+TEST(Unicast, ARebootedSwitchDoesNotHideThatMoreIsGoneBehindIt) {
+  TestFabric net;
+  net.Switch("a").Switch("b").Switch("c").Cable("a", 3, "b", 3).Cable("b", 4, "c", 4);
+  net.Host("h1", "a", 1).Host("h2", "a", 2);
+  const auto verdict = [](TestFabric copy, bool c_dies) {
+    copy.RouteShortestPaths().EditLft("b") = Lft(Lid(0));
+    copy.PortOf("b", 0).lid = Lid(0);
+    copy.PortOf("a", 3).state = copy.PortOf("b", 3).state = PortState::kInit;
+    return Judge(Audit(c_dies ? WithoutNode(copy, "c") : copy.Build()).findings);
+  };
+  EXPECT_EQ(verdict(net, false), Verdict::kPass);
+  EXPECT_EQ(verdict(net.Host("h3", "c", 1), true), Verdict::kIncomplete);
+}
+
+TEST(Unicast, ADeadLeafIsCutOffThoughOneNeighbourHadACableForEachOfItsLids) {
+  TestFabric net;
+  net.Switch("a").Switch("b").Switch("c").Cable("a", 2, "b", 2).Cable("a", 3, "c", 3);
+  net.Cable("b", 4, "c", 4).Cable("b", 5, "c", 5);
+  net.Host("h1", "a", 1).Host("h2", "b", 1).Host("h3", "c", 1);
+  net.RouteShortestPaths().Entry("b", "h3", 5);
+  EXPECT_EQ(Judge(Audit(WithoutNode(net, "c")).findings), Verdict::kFail);
+}
+
 TEST(Unicast, HostsThatAreOffAreNotCutOff) {
   TestFabric net = TestFabric::LeafSpine(3, 2, 2).Switch("edge").AggregationNode("leaf0");
   net.NodeOf("leaf1").ports.emplace_back();
