@@ -43,3 +43,12 @@ foreach(suite IN LISTS suites)
     PROPERTIES LABELS ${name} TIMEOUT 600
       ENVIRONMENT_MODIFICATION PATH=path_list_append:${PROJECT_SOURCE_DIR}/build-programs)
 endforeach()
+
+# The soak runs many seeds, so it is optimised as the product is, unlike the other suites.
+add_executable(soak_tests)
+ibaudit_add_sources(soak_tests soak)
+target_link_libraries(soak_tests PRIVATE ibaudit_app GTest::gtest_main $<LINK_ONLY:ibaudit_test_support>)
+target_include_directories(soak_tests PRIVATE ${PROJECT_BINARY_DIR}/include/ibaudit_test_support)
+target_precompile_headers(soak_tests REUSE_FROM ibaudit_precompiled)
+target_compile_definitions(soak_tests PRIVATE IBAUDIT_SANITIZED=$<BOOL:${IBAUDIT_SANITIZE}>)
+gtest_discover_tests(soak_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS soak TIMEOUT 3600)

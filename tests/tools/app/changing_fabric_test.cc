@@ -1,4 +1,6 @@
-// Seeded runs that mix every fault, judged against each state that the fabric was ever in.
+// Sweeps of a fabric whose tables are rewritten meanwhile, with spoilt replies. An error must be
+// one that a still reading of some state gives. tests/soak holds still readings to an independent
+// judge.
 
 #include <gtest/gtest.h>
 
@@ -164,7 +166,7 @@ Verdict RunAndJudge(const std::string& spec) {
   return verdict;
 }
 
-TEST(Soak, NoFalsePassNoHangAndNoErrorThatWasNeverTrue) {
+TEST(ChangingFabric, NoFalsePassNoHangAndNoErrorThatWasNeverTrue) {
   const int runs = RunCount(200, 1000);
   std::map<Verdict, int> verdicts;
   for (int seed = 1; seed <= runs; ++seed) ++verdicts[RunAndJudge(MixedSpec(seed))];
@@ -176,7 +178,7 @@ TEST(Soak, NoFalsePassNoHangAndNoErrorThatWasNeverTrue) {
 }
 
 // Shows that the test above can fail.
-TEST(Soak, ASingleReadingOfAChangingFabricInventsErrors) {
+TEST(ChangingFabric, ASingleReadingOfAChangingFabricInventsErrors) {
   int invented = 0;
   for (int seed = 1; seed <= 20; ++seed) {
     const std::string spec = absl::StrCat("ring:8,rewrites=10,seed=", seed);
@@ -191,7 +193,7 @@ TEST(Soak, ASingleReadingOfAChangingFabricInventsErrors) {
   EXPECT_GT(invented, 0);
 }
 
-TEST(Soak, AGroupThatOnlyTheSaKnowsIsABlackHole) {
+TEST(ChangingFabric, AGroupThatOnlyTheSaKnowsIsABlackHole) {
   const sim::SimSpec spec = sim::ParseSimSpec("fat-tree:4,groups=1").value();
   FabricData data = sim::BuildSimFabric(spec).value().data();
   for (Node& node : data.nodes) {
