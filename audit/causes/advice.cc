@@ -86,7 +86,9 @@ Advice AdviceFor(absl::string_view kind) {
 }  // namespace
 
 Role RoleOf(const Finding& finding) {
-  if (finding.undecided || finding.scope) return Role::kAlone;
+  // Who the members of a split tree are may be open, but not what split it.
+  const bool is_open = finding.undecided && finding.kind != kinds::kMulticastBlackHole;
+  if (is_open || finding.scope) return Role::kAlone;
   return AdviceFor(finding.kind).role;
 }
 
