@@ -17,13 +17,18 @@
 namespace ibaudit::audit::change {
 namespace {
 
-bool HasReturned(const Fabric& fabric, const AbsentPort& absent) {
+bool HasReturned(const Fabric& before, const Fabric& fabric, const AbsentPort& absent) {
   if (absent.at.is_switch) return fabric.FindNode(absent.at.guid).has_value();
   const std::optional<PortRef> own = FindPlace(fabric, absent.at);
   if (own && fabric.port(*own).peer) return true;
   const std::optional<PortRef> facing = FindPlace(fabric, absent.peer);
-  return facing && fabric.port(*facing).peer &&
-         NodeName(fabric, fabric.port(*facing).peer->node) == absent.at.name;
+  if (!facing || !fabric.port(*facing).peer) return false;
+  const PortRef heir = *fabric.port(*facing).peer;
+  // Another port of the same adapter stands in for this one only if it had no cable itself.
+  const Guid guid = fabric.port(heir).guid;
+  const std::optional<PortRef> was = guid == Guid() ? std::nullopt : before.FindPort(guid);
+  if (heir.port != absent.at.port && was && before.port(*was).peer) return false;
+  return NodeName(fabric, heir.node) == absent.at.name;
 }
 
 // A history may remember a SHARP node, of which it knows only the name.
@@ -139,7 +144,8 @@ std::vector<AbsentPort> FindAbsent(const Fabric& before, absl::Span<const Absent
   }
   const absl::flat_hash_set<Guid> replaced = FindReplacedSwitches(before, after, absent);
   std::erase_if(absent, [&](const AbsentPort& port) {
-    return HasReturned(after, port) || replaced.contains(port.at.guid) || IsOfSharpNode(port);
+    return HasReturned(before, after, port) || replaced.contains(port.at.guid) ||
+           IsOfSharpNode(port);
   });
   MarkHidden(after, absent);
   return absent;

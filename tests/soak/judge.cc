@@ -258,7 +258,7 @@ Judgement JudgeWorld(const World& world, const World* baseline, Sight sight) {
     for (WorldPort& port : node.ports) port.active = true;
   }
   if (Hearing(as_shown, sight).Hear(baseline).answer == Answer::kNo) return judgement;
-  return {Answer::kEither, "only port states show it", judgement.where};
+  return {Answer::kEither, "only port states show it", judgement.where, judgement.cable_lost};
 }
 
 }  // namespace ibaudit::soak

@@ -379,6 +379,17 @@ TEST(Diff, WhatLiesBehindASilentSwitchIsNeitherLostNorFixed) {
   EXPECT_TRUE(FindingsOfKind(diff.findings.fixed, kinds::kBlackHole).empty());
 }
 
+TEST(Diff, APortIsLostThoughItsAdaptersOtherPortTookItsPlace) {
+  TestFabric before;
+  before.Switch("a").Host("h", "a", 1).LooseHost("dual", 2);
+  before.Cable("dual", 1, "a", 2).Cable("dual", 2, "a", 3).RouteShortestPaths();
+  TestFabric after = before;
+  for (const int port : {1, 2}) after.data.Disconnect(after.Ref("dual", port));
+  after.Cable("dual", 1, "a", 3).RouteShortestPaths();
+  const Diff diff = DiffOfNets(before, after);
+  EXPECT_EQ(std::ranges::count(diff.new_findings, kinds::kHostLost, &Finding::kind), 1);
+}
+
 TEST(Diff, AFileWithoutAnyCableLosesNothing) {
   TestFabric cut;
   EXPECT_EQ(DiffOfNets(RoutedLeafSpine(), cut.Switch("spine0")).verdict, Verdict::kIncomplete);
