@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
 #include "formats/read/cursor.h"
 
@@ -77,10 +78,10 @@ NameParts SplitName(absl::string_view name, std::optional<NodeType> type) {
   return {.system = first_word ? name.substr(0, name.find(' ')) : name};
 }
 
-bool IsFactoryName(absl::string_view name) {
+bool IsUnchosenName(absl::string_view name) {
   if (absl::StrContains(name, "Mellanox Technologies")) return !HasModelAsSecondWord(name);
   absl::string_view word = name.substr(0, name.find_first_of(" /."));
-  if (word == "localhost" || word == "(none)" || ParseGuidText(name)) return true;
+  if (IsFactoryName(word) || IsFactoryName(name) || ParseGuidText(name)) return true;
   // A managed switch that was never given a host name takes the end of its MAC address.
   return absl::ConsumePrefix(&word, "switch-") && word.size() == 6 &&
          std::ranges::all_of(word, absl::ascii_isxdigit);

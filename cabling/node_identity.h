@@ -27,7 +27,7 @@ struct NameParts {
 NameParts SplitName(absl::string_view name, std::optional<NodeType> type);
 
 // Whether the name is one that nobody chose, such as a model's name or a GUID.
-bool IsFactoryName(absl::string_view name);
+bool IsUnchosenName(absl::string_view name);
 
 // "mlx5_0", "HCA-1", "ibp11s0f0" and the like.
 bool IsAdapterName(absl::string_view word);

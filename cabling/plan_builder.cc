@@ -32,7 +32,7 @@ std::vector<std::string> DistinctNames(const Fabric& fabric) {
   absl::flat_hash_map<std::string, int> uses;
   for (const Node& node : fabric.nodes()) {
     std::string name = NodeName(node).substr(0, kMaxPlanNameBytes - 30);
-    if (IsFactoryName(name)) name = FormatGuid(node.guid);
+    if (IsUnchosenName(name)) name = FormatGuid(node.guid);
     ++uses[NameKey(name)];
     names.push_back(std::move(name));
   }

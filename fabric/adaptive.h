@@ -17,7 +17,6 @@ struct AdaptiveTable {
   // Two positions in `groups` have a fixed meaning and no ports.
   static constexpr uint16_t kStatic = 0;
   static constexpr uint16_t kUnread = 1;
-  static constexpr size_t kMaxGroups = UINT16_MAX;
 
   struct Group {
     uint16_t number = 0;  // as the switch knows it

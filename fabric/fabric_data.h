@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "fabric/adaptive.h"
 #include "fabric/counters.h"
@@ -50,6 +51,14 @@ struct Remark {
 
   friend bool operator==(const Remark&, const Remark&) = default;
 };
+
+// A finding's id is made from its remark's text, and must be the same from night to night. What
+// differs on every run, such as a file's age, follows kRemarkAside and is left out of the id.
+inline constexpr absl::string_view kRemarkAside = "; when read, ";
+
+inline absl::string_view WithoutAside(absl::string_view remark) {
+  return remark.substr(0, remark.rfind(kRemarkAside));
+}
 
 struct SubnetManager {
   enum class State : uint8_t { kInactive, kDiscovering, kStandby, kMaster };

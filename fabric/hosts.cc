@@ -57,7 +57,7 @@ bool IsFactoryName(absl::string_view name) {
   return absl::StrContains(name, "Mellanox Technologies") ||
          absl::StartsWith(name, "QLogic Infiniband HCA") ||
          absl::StartsWith(name, "Intel Infiniband HCA") ||
-         WithoutDomain(FirstWord(name)) == "localhost";
+         WithoutDomain(FirstWord(name)) == "localhost" || FirstWord(name) == "(none)";
 }
 
 absl::string_view RailOf(const Node& node) {

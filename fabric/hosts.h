@@ -21,7 +21,8 @@
 
 namespace ibaudit {
 
-// Whether an adapter's name opens with a vendor, a model or "localhost", and so names no machine.
+// Whether an adapter's name opens with a vendor, a model, "localhost" or "(none)", and so names no
+// machine.
 bool IsFactoryName(absl::string_view name);
 
 // What follows the first word of an adapter's name, such as "mlx5_0", or "". It is not Printable().

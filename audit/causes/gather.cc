@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "audit/causes/advice.h"
 #include "audit/causes/causes.h"
+#include "audit/core/kinds.h"
 #include "audit/core/places.h"
 #include "fabric/hostlist.h"
 
@@ -96,13 +97,22 @@ std::vector<Cause> GatherCauses(absl::Span<const Finding> findings, const Events
 std::map<std::string, Extent> MeasureCauses(absl::Span<const Finding* const> findings) {
   std::map<std::string, Extent> extents;
   std::set<std::pair<absl::string_view, absl::string_view>> signs;  // of a cause, by kind
+  std::set<absl::string_view> slow;                                 // the causes with a slow link
+  for (const Finding* finding : findings) {
+    if (finding->kind == kinds::kSlowLink) slow.insert(finding->cause);
+  }
+  // A baseline adds findings that only say the same again, and the cause has not grown by those.
+  const auto says_it_again = [&](const Finding& finding) {
+    return finding.kind == kinds::kCableLost ||
+           (finding.kind == kinds::kLinkSlower && slow.contains(finding.cause));
+  };
   for (const Finding* finding : findings) {
     if (CauseId(*finding) == finding->id) continue;
     Extent& extent = extents[finding->cause];
     extent.severity = std::min(extent.severity.value_or(Severity::kNote), finding->severity);
     extent.pairs = extent.pairs.value_or(0) + finding->pairs;
     // Notes come and go with the SM's sweeps, and an engine's loops split and merge with any cable.
-    if (finding->severity == Severity::kNote || finding->scope) continue;
+    if (finding->severity == Severity::kNote || finding->scope || says_it_again(*finding)) continue;
     extent.magnitude = extent.magnitude.value_or(0) + finding->extent.magnitude.value_or(1);
     // Error counts and lost Gb/s do not add up, so a cable that fails in a new way has grown.
     if (RoleOf(*finding) == Role::kBadCable && signs.emplace(finding->cause, finding->kind).second)

@@ -71,7 +71,8 @@ void ExplainMissingAnswers(const Fabric& fabric, AuditResult& result) {
   }
 }
 
-void Merge(AuditResult part, AuditResult& result) {
+// Empties `part` into `result`.
+void Merge(AuditResult& part, AuditResult& result) {
   std::ranges::move(part.findings, std::back_inserter(result.findings));
   result.coverage += part.coverage;
   result.wanted += part.wanted;
@@ -102,9 +103,11 @@ AuditResult Audit(const routing::Routing& routing, const AuditOptions& options) 
 
   AuditResult result{.unicast = routing.summary(), .multicast = trees.summary};
   for (size_t i = 0; i < kChecks.size(); ++i) {
-    if (survey->unconfigured && kChecks[i].needs_an_sm)
-      parts[i] = {.coverage = {.not_checked = parts[i].coverage.not_checked}};
-    Merge(std::move(parts[i]), result);
+    if (survey->unconfigured && kChecks[i].needs_an_sm) {
+      result.coverage += {.not_checked = parts[i].coverage.not_checked};
+    } else {
+      Merge(parts[i], result);
+    }
   }
   result.coverage.Seek({kinds::kUnconfiguredSubnet});
   if (survey->unconfigured) {

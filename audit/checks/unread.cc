@@ -12,9 +12,9 @@
 #include "audit/core/host_classes.h"
 #include "audit/core/kinds.h"
 #include "audit/core/places.h"
+#include "fabric/fabric_data.h"
 #include "fabric/gaps.h"
 #include "fabric/names.h"
-#include "fabric/remark_aside.h"
 
 namespace ibaudit::audit::checks {
 namespace {

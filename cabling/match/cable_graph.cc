@@ -79,7 +79,7 @@ bool TakeName(GraphNode& node, const std::string& name, NodeType type, const Nam
   }
   node.planned_system = systems.contains(node.system);
   if (node.planned_system || names.contains(node.name)) return true;
-  if (IsFactoryName(name)) node.name = node.system = "";
+  if (IsUnchosenName(name)) node.name = node.system = "";
   return false;
 }
 

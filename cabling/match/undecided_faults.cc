@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "audit/core/kinds.h"
 #include "cabling/match/comparison.h"
+#include "fabric/fabric_data.h"
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
-#include "fabric/remark_aside.h"
 
 namespace ibaudit::cabling {
 namespace {

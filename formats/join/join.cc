@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "fabric/fabric_data.h"
 #include "fabric/names.h"
-#include "fabric/remark_aside.h"
 #include "fabric/status_macros.h"
 
 namespace ibaudit::formats {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_replace.h"
 #include "cabling/match/match.h"
 #include "cabling/read/load_plan.h"
+#include "fabric/fabric_data.h"
 #include "fabric/names.h"
-#include "fabric/remark_aside.h"
 #include "formats/load.h"
 #include "tests/support/run.h"
 

@@ -62,7 +62,7 @@ TEST(Hosts, ANameOfSeveralDomainsIsAnErrorEvenBehindLabels) {
 TEST(Hosts, FactoryDescriptionsGiveNeitherHostNorRail) {
   const std::string factory = "MT4123 ConnectX6   Mellanox Technologies";
   const Fabric fabric = FabricOfAdapters(
-      {factory, factory, "localhost.localdomain HCA-1", "localhost HCA-1", "", "ALL x", "$(id) x"});
+      {factory, factory, "localhost.localdomain HCA-1", "(none) HCA-1", "", "ALL x", "$(id) x"});
   const Hosts hosts(fabric);
   ASSERT_EQ(hosts.all().size(), 7);
   for (const Host& host : hosts.all()) EXPECT_FALSE(host.has_usable_name) << host.name;

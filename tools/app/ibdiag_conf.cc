@@ -1,10 +1,5 @@
 #include "tools/app/ibdiag_conf.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdlib>
-#include <iostream>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -15,16 +10,9 @@
 #include "fabric/ids.h"
 #include "fabric/status_macros.h"
 #include "formats/conventions.h"
-#include "formats/input.h"
 #include "formats/lines.h"
 
 namespace ibaudit::app {
-namespace {
-
-constexpr char kSystemIbdiagConf[] = "/etc/infiniband-diags/ibdiag.conf";
-
-}  // namespace
-
 absl::StatusOr<IbdiagConf> ParseIbdiagConf(absl::string_view name, absl::string_view text) {
   IbdiagConf conf;
   const std::tuple<absl::string_view, uint64_t*, uint64_t> numbers[] = {
@@ -56,19 +44,6 @@ absl::StatusOr<IbdiagConf> ParseIbdiagConf(absl::string_view name, absl::string_
   }
   RETURN_IF_ERROR(lines.status());
   return conf;
-}
-
-absl::StatusOr<IbdiagConf> LoadIbdiagConf() {
-  const char* path = std::getenv("IBAUDIT_IBDIAG_CONF");
-  if (path == nullptr || *path == '\0') {
-    path = kSystemIbdiagConf;
-    if (access(path, R_OK) != 0) {
-      if (errno == EACCES) std::cerr << "ibaudit: going without " << path << ": no permission\n";
-      return IbdiagConf();
-    }
-  }
-  ASSIGN_OR_RETURN(const std::string text, formats::ReadTextFile(path, /*max_bytes=*/1 << 20));
-  return ParseIbdiagConf(path, text);
 }
 
 }  // namespace ibaudit::app

@@ -27,8 +27,4 @@ inline constexpr int kLongestTimeoutMs = 60'000;
 // `name` is for messages.
 absl::StatusOr<IbdiagConf> ParseIbdiagConf(absl::string_view name, absl::string_view text);
 
-// Reads the file that $IBAUDIT_IBDIAG_CONF names, or else /etc/infiniband-diags/ibdiag.conf, which
-// may be missing or closed to this user.
-absl::StatusOr<IbdiagConf> LoadIbdiagConf();
-
 }  // namespace ibaudit::app

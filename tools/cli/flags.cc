@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
@@ -12,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/input.h"
 #include "tools/app/ibdiag_conf.h"
 #include "tools/sim/spec.h"
 
@@ -21,6 +23,21 @@ namespace {
 // The heading in --help of the flags that steer a sweep.
 constexpr char kLiveFlags[] = "Live fabric";
 constexpr char kWipeLine[] = "\r\033[K";
+
+// Reads the file that $IBAUDIT_IBDIAG_CONF names, or else /etc/infiniband-diags/ibdiag.conf, which
+// may be missing or closed to this user.
+absl::StatusOr<app::IbdiagConf> LoadIbdiagConf() {
+  const char* path = std::getenv("IBAUDIT_IBDIAG_CONF");
+  if (path == nullptr || *path == '\0') {
+    path = "/etc/infiniband-diags/ibdiag.conf";
+    if (access(path, R_OK) != 0) {
+      if (errno == EACCES) std::cerr << "ibaudit: going without " << path << ": no permission\n";
+      return app::IbdiagConf();
+    }
+  }
+  ASSIGN_OR_RETURN(const std::string text, formats::ReadTextFile(path, /*max_bytes=*/1 << 20));
+  return app::ParseIbdiagConf(path, text);
+}
 
 class ProgressLine {
  public:
@@ -155,7 +172,7 @@ absl::Status SettleSourceFlags(const CLI::App& app, app::SourceOptions& options,
     }
   }
   // This machine's port and keys are not the simulator's.
-  ASSIGN_OR_RETURN(const app::IbdiagConf conf, real ? app::LoadIbdiagConf() : app::IbdiagConf());
+  ASSIGN_OR_RETURN(const app::IbdiagConf conf, real ? LoadIbdiagConf() : app::IbdiagConf());
   if (sweeps) ApplyLiveDefaults(app, conf, options.live);
   if (isatty(STDERR_FILENO) == 1) {
     options.live.on_progress = ProgressLine();

@@ -105,6 +105,11 @@ std::string DescribeUnexpected(const CLI::App& command, const std::vector<std::s
   for (const std::string& argument : arguments) {
     const std::string name = FlagName(argument);
     message += name.empty() ? " (a value)" : " " + name;
+    // A flag of another command is no slip, and the nearest could send one key in place of another.
+    const auto has_it = [&](const CLI::App* other) {
+      return other->get_option_no_throw(name) != nullptr;
+    };
+    if (name.empty() || !command.get_parent()->get_subcommands(has_it).empty()) continue;
     const std::string nearest = name.size() > 2 ? Nearest(name.substr(2), flags) : "";
     if (!nearest.empty()) hints += "\nDid you mean --" + nearest + "?";
   }

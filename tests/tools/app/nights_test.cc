@@ -182,6 +182,19 @@ TEST_F(Nights, AMachineIsWaivedByKindAndHostlistOrByItsCause) {
   EXPECT_EQ(Report()["history"]["fixed_causes"][0]["message"], "gpu01 has lost 3 adapter ports");
 }
 
+TEST_F(Nights, ACauseDoesNotGrowByWhatTheBaselineSaysOfIt) {
+  for (const std::string fault : {"pulled-cables=1", "slow-links=1"}) {
+    const TempDir history;
+    const std::string faulty = "fat-tree:8," + fault;
+    const std::string line =
+        RunIbaudit({"check", "--sim", faulty, "--json", "-"}).Json()["causes"][0]["waiver_line"];
+    RunIbaudit({"check", "--sim", "fat-tree:8", "--history", history.path()});
+    const RunResult run = RunIbaudit({"check", "--sim", faulty, "--history", history.path(),
+                                      "--fail-on", "warning", "--waivers", dir.Write("w", line)});
+    EXPECT_EQ(run.exit_code, 0) << run;
+  }
+}
+
 TEST_F(Nights, TheNotesOfAWaivedCauseAreMutedWithIt) {
   const Fabric without = RemoveParts(healthy.Build(), {{healthy.Id("h1-0")}}).fabric;
   Night(healthy.Build());

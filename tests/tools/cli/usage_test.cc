@@ -74,6 +74,7 @@ TEST(Usage, ASlipGetsASuggestion) {
   ExpectUsageError({"check", "--jsno", "x"}, "--jsno\nDid you mean --json?");
   ExpectUsageError({"trace", "--ports_file=x"}, "Did you mean --ports-file?");
   EXPECT_THAT(RunIbaudit({"check", "--frobnicate"}).err, testing::Not(HasSubstr("Did you")));
+  EXPECT_THAT(RunIbaudit({"trace", "--sa-key", "1"}).err, testing::Not(HasSubstr("Did you")));
 }
 
 TEST(Usage, TraceAndDumpTakeTheirInputAsAnOperand) {
