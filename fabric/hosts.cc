@@ -21,12 +21,6 @@ absl::string_view FirstWord(absl::string_view name) {
   return name.substr(0, name.find(' '));
 }
 
-// An IP address has dots, but no domain.
-absl::string_view WithoutDomain(absl::string_view name) {
-  const absl::string_view first = name.substr(0, name.find('.'));
-  return std::ranges::all_of(first, absl::ascii_isdigit) ? name : first;
-}
-
 std::string DomainOf(absl::string_view name) {
   name.remove_prefix(WithoutDomain(name).size());
   return absl::AsciiStrToLower(absl::EndsWith(name, ".") ? name.substr(0, name.size() - 1) : name);
@@ -58,6 +52,15 @@ bool IsFactoryName(absl::string_view name) {
          absl::StartsWith(name, "QLogic Infiniband HCA") ||
          absl::StartsWith(name, "Intel Infiniband HCA") ||
          WithoutDomain(FirstWord(name)) == "localhost" || FirstWord(name) == "(none)";
+}
+
+absl::string_view WithoutDomain(absl::string_view name) {
+  const absl::string_view first = name.substr(0, name.find('.'));
+  return std::ranges::all_of(first, absl::ascii_isdigit) ? name : first;
+}
+
+bool IsHostNameForSlurm(absl::string_view name) {
+  return IsSlurmName(name) && !absl::StartsWith(name, "0x");
 }
 
 absl::string_view RailOf(const Node& node) {
@@ -116,7 +119,7 @@ void Hosts::AddMachines(const std::string& key,
     if (machine == machines.end() || machine->first != domain) {
       machine = machines.emplace(domain, static_cast<int>(hosts_.size())).first;
       Host& host = hosts_.emplace_back(Host{several ? name : std::string(WithoutDomain(name))});
-      host.has_usable_name = IsSlurmName(host.name) && !absl::StartsWith(host.name, "0x");
+      host.has_usable_name = IsHostNameForSlurm(host.name);
     }
     host_of_node_[id.value] = machine->second;
     if (!node.label.empty() && !IsFactoryName(node.description)) {

@@ -28,6 +28,12 @@ bool IsFactoryName(absl::string_view name);
 // What follows the first word of an adapter's name, such as "mlx5_0", or "". It is not Printable().
 absl::string_view RailOf(const Node& node);
 
+// An IP address has dots, but no domain.
+absl::string_view WithoutDomain(absl::string_view name);
+
+// Whether Slurm can be given a host's name: it is no GUID, and IsSlurmName().
+bool IsHostNameForSlurm(absl::string_view name);
+
 // A name without its domain and in lower case, which is all that two spellings of it must share.
 std::string HostKey(absl::string_view name);
 
@@ -39,8 +45,7 @@ struct Host {
 
   // HostName(), without its domain unless that tells two machines apart.
   std::string name;
-  // Whether Slurm can be given the name: it is no GUID, and IsSlurmName().
-  bool has_usable_name = false;
+  bool has_usable_name = false;  // IsHostNameForSlurm()
   // The cabled ports of all its adapters, by rail.
   std::vector<RailPort> ports;
 };

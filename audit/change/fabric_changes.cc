@@ -29,7 +29,14 @@ Surplus FindSurplus(const Fabric& fabric, const Fabric& other) {
   Surplus surplus;
   for (NodeId id; id.value < fabric.nodes().size(); ++id.value) {
     const Node& node = fabric.node(id);
-    if (IsSharpNode(node)) continue;
+    if (IsSharpNode(node)) {
+      for (const Port& port : node.ports) {
+        const std::optional<PortRef> facing = port.peer ? in_other(*port.peer) : std::nullopt;
+        if (facing && !other.port(*facing).peer && !out_of_sight(*port.peer))
+          surplus.sharp_switches.push_back(At(fabric, port.peer->node));
+      }
+      continue;
+    }
     if (!in_other(id)) {
       if (hidden.contains(node.guid)) {
         ++surplus.hidden_nodes;

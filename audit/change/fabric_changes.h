@@ -20,6 +20,7 @@ namespace ibaudit::audit::change {
 struct Surplus {
   std::vector<Place> switches;
   std::vector<Place> hosts;
+  std::vector<Place> sharp_switches;  // in both, but with a SHARP node only here
   std::vector<std::pair<Place, Place>> cables;
   // Nodes that the other fabric may have behind something unread.
   int hidden_nodes = 0;

@@ -141,18 +141,22 @@ class CounterCheck {
                               : "reseat and clean the cable, and replace it if errors go on"});
   }
 
-  // One note for the counters that are stuck at their top, and one for other counts of the past.
+  // One finding for the counters that are stuck at their top, and one for other counts of the past.
   void ReportOldCounts(bool stuck) {
     constexpr size_t kMostLines = 10;
     std::vector<PortRef> ports;
     std::vector<Detail> details;
+    // The worst cables are those whose counts have run up to the top, so they must not pass unseen.
+    Severity severity = Severity::kNote;
     for (const CounterSummary::Entry& entry : summary_.ports) {
       if (!fabric_.port(entry.port).peer) continue;
       if (!stuck && failing_.contains(FirstEnd(fabric_, entry.port))) continue;
       const std::string counts = CountsText(entry.counts, "", [&](const CounterType& type) {
         const bool is_judged =
             IsCableCounter(type.counter) || type.counter == Counter::kTransmitDiscards;
-        return is_judged && (entry.counts[type.counter] == type.top) == stuck;
+        const bool is_listed = is_judged && (entry.counts[type.counter] == type.top) == stuck;
+        if (is_listed && stuck && IsCableCounter(type.counter)) severity = Severity::kWarning;
+        return is_listed;
       });
       if (counts.empty()) continue;
       ports.push_back(entry.port);
@@ -161,7 +165,7 @@ class CounterCheck {
     }
     if (ports.empty()) return;
     const absl::string_view kind = stuck ? kinds::kStuckCounters : kinds::kOldLinkErrors;
-    Finding& finding = result_.findings.emplace_back(NewFinding(kind, Severity::kNote, {}));
+    Finding& finding = result_.findings.emplace_back(NewFinding(kind, severity, {}));
     const std::string count = CountOf(ports.size(), "port");
     finding.message =
         stuck ? absl::StrCat("a counter is stuck at its top on ", count, ", and can show no growth")

@@ -74,9 +74,9 @@ void CheckHostCount(const CheckInput& input, AuditResult& result) {
   result.coverage.Seek({kinds::kTooFewHosts});
   const PortSurvey& survey = input.survey;
   const int expected = *input.options.expected_hosts;
-  // A listing without any LID says nothing about LIDs.
+  // A listing without any LID says nothing about LIDs. With a job, only its ports count.
   const bool has_lids = !survey.unconfigured && input.fabric.top_lid() != Lid(0);
-  const int found = has_lids ? input.fabric.counts().host_ports : survey.cabled_host_ports;
+  const int found = has_lids ? input.routing.graph().host_count() : survey.cabled_host_ports;
   if (found >= expected) return;
   const bool undecided = survey.has_blind_spots();
   Finding& finding = result.findings.emplace_back(

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "audit/change/old_values.h"
 #include "audit/change/part_names.h"
@@ -81,6 +82,21 @@ absl::StatusOr<CheckReport> ReportOnWhatIf(const Audited& audited, const CheckOp
   const audit::change::Losses losses = audit::change::FindLosses(whole.fabric(), {}, rest.fabric());
   report.Join({&losses, report.what_if->parts});
   return report;
+}
+
+// The host ports that a what-if takes away or that the baseline had, of the job if there is one.
+std::vector<audit::Place> CutOffPorts(const CheckReport& report,
+                                      absl::Span<const std::string> job) {
+  if (report.what_if) return report.what_if->cut_off;
+  if (!report.tracking) return {};
+  absl::flat_hash_set<std::string> keys;
+  for (const std::string& name : job) keys.insert(HostKey(name));
+  std::vector<audit::Place> ports;
+  for (const audit::change::AbsentPort& port : report.tracking->losses.absent) {
+    if (!port.at.is_switch && !port.hidden && (job.empty() || keys.contains(HostKey(port.host))))
+      ports.push_back(port.at);
+  }
+  return ports;
 }
 
 }  // namespace
@@ -161,12 +177,6 @@ absl::StatusOr<CheckReport> CheckRun::Check(std::unique_ptr<Source> source) cons
   if (report.job)
     AddMissingHosts(report.fabric, report.job->missing, report.audit.findings,
                     report.audit.coverage);
-  if (options_.drain) {
-    report.drain =
-        PlanDrain(*report.routing, report.audit, as_read,
-                  report.what_if ? report.what_if->cut_off : std::vector<audit::Place>());
-  }
-
   const absl::Time now = absl::Now();
   std::vector<std::vector<Finding>*> open = {&report.audit.findings};
   WaiverLimits limits;
@@ -182,6 +192,8 @@ absl::StatusOr<CheckReport> CheckRun::Check(std::unique_ptr<Source> source) cons
     audit::MeasureExtents(report.fabric, report.audit.findings);
     if (!report.what_if) report.Join();
   }
+  if (options_.drain)
+    report.drain = PlanDrain(*report.routing, report.audit, as_read, CutOffPorts(report, hosts_));
   if (report.job) KeepToJob(*report.job, *report.routing, report.audit);
   report.waiving =
       ApplyWaivers(waivers_, absl::ToCivilDay(now, absl::LocalTimeZone()), open, std::move(limits));

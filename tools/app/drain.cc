@@ -8,6 +8,8 @@
 #include "audit/change/counterparts.h"
 #include "audit/routing/drain.h"
 #include "fabric/hostlist.h"
+#include "fabric/hosts.h"
+#include "fabric/names.h"
 
 namespace ibaudit::app {
 
@@ -26,8 +28,17 @@ Drain PlanDrain(const routing::Routing& routing, const audit::checks::AuditResul
   };
   for (const audit::Place& place : cut_off) {
     const std::optional<PortRef> port = audit::change::FindPlace(whole, place);
-    if (port && before->IndexOf(port->node) != Hosts::kNone)
+    const std::string name = HostName({.guid = place.guid, .description = place.name});
+    if (port && before->IndexOf(port->node) != Hosts::kNone) {
       add(whole, before->all()[before->IndexOf(port->node)]);
+    } else if (const std::vector<int> rest = before->Find(name); rest.size() == 1) {
+      add(whole, before->all()[rest[0]]);
+    } else {
+      const std::string short_name(rest.empty() ? WithoutDomain(name) : name);
+      drain.hosts_in_fabric += drained.contains(short_name) ? 0 : 1;
+      add(whole, {short_name, IsHostNameForSlurm(short_name)});
+      if (!IsHostNameForSlurm(short_name)) drain.nameless.push_back(place);
+    }
   }
   for (const int host : routing::ChooseDrain(routing, audit.leaves_at_risk, hosts))
     add(routing.fabric(), hosts.all()[host]);

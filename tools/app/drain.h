@@ -22,7 +22,8 @@ struct Drain {
   bool repair_instead() const { return 2 * hosts > hosts_in_fabric; }
 };
 
-// After a what-if, the drain also takes the hosts of the ports that were `cut_off` from `whole`.
+// The drain also takes the hosts of the ports that are `cut_off`: from `whole` by a what-if, or
+// from the fabric since the baseline.
 Drain PlanDrain(const routing::Routing& routing, const audit::checks::AuditResult& audit,
                 const Fabric& whole, absl::Span<const audit::Place> cut_off);
 

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "fabric/hosts.h"
@@ -82,6 +83,7 @@ absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
   std::optional<std::pair<size_t, size_t>> columns;
   // Kept until the end, since a heading may yet show that the line was a title.
   absl::Status bad_line;
+  std::vector<NamedFlow> odd_lines;  // each whole, and its first word
   formats::LineReader lines(path, text);
   while (const std::optional<formats::Line> line = lines.Next()) {
     std::vector<std::string> fields = FlowFields(line->text);
@@ -90,6 +92,7 @@ absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
     if (const auto heading = FlowColumns(cells)) {
       if (!std::exchange(columns, heading)) {
         bad_line = absl::OkStatus();
+        std::ranges::move(odd_lines, std::back_inserter(flows));
         for (NamedFlow& flow : flows) flow.may_be_title = true;
       }
       continue;
@@ -102,7 +105,10 @@ absl::StatusOr<std::vector<NamedFlow>> LoadFlowFile(const std::string& path) {
     }
     if (fields.size() == 2) {
       flows.push_back({std::move(fields[0]), std::move(fields[1])});
-    } else if (bad_line.ok()) {
+      continue;
+    }
+    if (!columns) odd_lines.push_back({absl::StrJoin(fields, " "), fields[0]});
+    if (bad_line.ok()) {
       bad_line = absl::InvalidArgumentError(
           formats::AtLine(path, line->number,
                           "a line is a source and a destination, as in \"gpu1 gpu2\" or \"gpu1 "
@@ -128,12 +134,13 @@ std::vector<routing::PortFlow> FindFlows(const Fabric& fabric, absl::Span<const 
     }
     return end->second;
   };
+  const auto names_a_host = [&](const std::string& name) {
+    return !hosts.Find(name.substr(0, name.find(' '))).empty() || FindFlowEnd(fabric, hosts, name);
+  };
   std::vector<routing::PortFlow> flows;
   for (const NamedFlow& flow : named) {
-    if (flow.may_be_title && !FindFlowEnd(fabric, hosts, flow.source) &&
-        !FindFlowEnd(fabric, hosts, flow.destination)) {
+    if (flow.may_be_title && !names_a_host(flow.source) && !names_a_host(flow.destination))
       continue;
-    }
     const std::optional<Host>& source = find(flow.source);
     const std::optional<Host>& destination = find(flow.destination);
     if (!source || !destination) continue;

@@ -148,6 +148,11 @@ absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view t
                                  "YYYY-MM-DD REASON, or a # comment"));
     }
     const absl::StatusOr<Waiver> waiver = ParseWaiver(second, rest);
+    if (!waiver.ok() && !of_a_kind && StartsWithExpiry(rest) && !StartsWithExpiry(second)) {
+      return refuse(absl::StrCat("\"", Printable(id),
+                                 "\" is no kind of finding, such as host-lost, ",
+                                 "so no hostlist can follow it"));
+    }
     if (!waiver.ok()) return refuse(waiver.status().message());
     // A waiver is often renewed, or widened, by adding a line.
     Waiver& kept = waivers.try_emplace(id, *waiver).first->second;

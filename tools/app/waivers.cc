@@ -14,6 +14,7 @@
 #include "audit/causes/causes.h"
 #include "audit/core/extent.h"
 #include "fabric/hostlist.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
 
 namespace ibaudit::app {
@@ -24,7 +25,10 @@ using audit::Finding;
 // The names by which a waiver's hostlist may list a place, in lower case.
 std::vector<std::string> WaivableNames(const audit::Place& place) {
   std::vector<std::string> names = {place.name, FormatGuid(place.guid)};
-  if (!place.is_switch) names.push_back(HostName({.guid = place.guid, .description = place.name}));
+  if (!place.is_switch) {
+    names.push_back(HostName({.guid = place.guid, .description = place.name}));
+    names.push_back(HostKey(names.back()));
+  }
   for (std::string& name : names) absl::AsciiStrToLower(&name);
   return names;
 }
@@ -52,7 +56,9 @@ bool HostlistCovers(const absl::flat_hash_set<std::string>& listed, const Findin
     return true;
   }
   return !finding.extent.destinations.empty() &&
-         std::ranges::all_of(WaivableDestinations(finding), has);
+         std::ranges::all_of(WaivableDestinations(finding), [&](const std::string& name) {
+           return has(name) || has(HostKey(name));
+         });
 }
 
 // For each finding, the keys of the waivers of a kind and a hostlist that cover it. A waiver is
@@ -68,7 +74,10 @@ std::vector<std::vector<std::string>> MatchKindWaivers(const Waivers& waivers,
     add("*");
     for (const audit::Place& place : findings[i]->places)
       std::ranges::for_each(WaivableNames(place), add);
-    if (const auto names = WaivableDestinations(*findings[i]); !names.empty()) add(names[0]);
+    if (const auto names = WaivableDestinations(*findings[i]); !names.empty()) {
+      add(names[0]);
+      add(HostKey(names[0]));
+    }
   }
   for (const auto& [key, waiver] : waivers) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(key, absl::MaxSplits(' ', 1));

@@ -27,6 +27,7 @@ Json SurplusJson(const audit::change::Surplus& surplus) {
   return {
       {"switches", app::PlacesJson(surplus.switches)},
       {"hosts", app::PlacesJson(surplus.hosts)},
+      {"sharp_switches", app::PlacesJson(surplus.sharp_switches)},
       {"cables", JsonArray(surplus.cables,
                            [](const auto& cable) {
                              return Json::array({PlaceJson(cable.first), PlaceJson(cable.second)});

@@ -70,6 +70,7 @@ void AddNodeRows(const audit::change::Surplus& surplus, absl::string_view verb,
   };
   add(surplus.switches, CountOf(surplus.switches.size(), "switch", "switches"));
   add(surplus.hosts, CountOf(surplus.hosts.size(), "host"));
+  add(surplus.sharp_switches, CountOf(surplus.sharp_switches.size(), "SHARP node"));
 }
 
 std::string PairChangesText(const audit::change::PairChanges& pairs) {

@@ -123,7 +123,11 @@ std::string StatusHeadline(const CheckReport& report) {
   std::vector<std::string> parts;
   const bool has_last_run = report.tracking && report.tracking->last_time;
   for (const app::Standing standing : {kNew, kOngoing, kUnconfirmed, kFixed, kWaived}) {
-    const size_t count = report.CountCauses(standing);
+    // The headline before this leaves notes out too.
+    const size_t count = std::ranges::count_if(report.causes, [&](const app::ListedCause& cause) {
+      return cause.standing == standing &&
+             (standing == kWaived || cause.summary.severity != audit::Severity::kNote);
+    });
     if (count == 0 || (!has_last_run && standing != kWaived)) continue;
     parts.push_back(absl::StrCat(FormatCount(count), " ", Name(standing)));
   }

@@ -150,6 +150,17 @@ TEST(CompareFabrics, TellsTreesThatCameWentAndChanged) {
   EXPECT_EQ(trees.added, std::vector{Lid(0xC003)});
 }
 
+TEST(CompareFabrics, TellsASharpNodeThatWentWithoutItsSwitch) {
+  const Fabric before = sim::BuildSimFabric("fat-tree:4,sharp").value();
+  const PortRef sharp = before.aggregation_ports()[0];
+  const NodeId its_switch = before.port(sharp).peer->node;
+  const auto went = [&](NodeId part) {
+    return DiffOf(before, RemoveParts(before, {{part}}).fabric).changes.removed.sharp_switches;
+  };
+  EXPECT_EQ(went(sharp.node), std::vector{At(before, its_switch)});
+  EXPECT_EQ(went(its_switch).size(), 0);
+}
+
 TEST(Diff, APulledCableIsNamedByItsOldFarEnd) {
   const TestFabric before = RoutedLeafSpine();
   TestFabric after = before;

@@ -50,6 +50,16 @@ TEST(Counters, OnlyGrowthPastItsAllowanceIsAFault) {
   }
 }
 
+TEST(Counters, ACableWhoseErrorsAreStuckAtTheTopIsAWarning) {
+  for (const auto& [counter, severity] : {std::pair(Counter::kSymbolErrors, Severity::kWarning),
+                                          {Counter::kTransmitDiscards, Severity::kNote}}) {
+    TestFabric net = TestFabric::LeafSpine(2, 1, 2);
+    net.RouteShortestPaths();
+    SetCounter(net, "leaf0", 3, counter, 65535, 65535);
+    EXPECT_EQ(OnlyFinding(Audit(net.Build()).findings, kinds::kStuckCounters).severity, severity);
+  }
+}
+
 TEST(Counters, BothEndsOfACableMakeOneFinding) {
   TestFabric net = TestFabric::LeafSpine(2, 1, 2);
   net.RouteShortestPaths();

@@ -184,6 +184,24 @@ TEST_F(JobCommands, TheDrainListHoldsOnlyPlainNames) {
   EXPECT_EQ(Report("check now.ibsnap --drain list")["drain"]["hosts"], "");
 }
 
+TEST_F(JobCommands, AMachineThatLostARailIsDrainedAndCounted) {
+  for (const std::string rail : {" mlx5_0", " mlx5_1"})
+    net_.NodeOf("gpu5" + rail).description = "gpu5.example.com" + rail;
+  EXPECT_EQ(Run("check now.ibsnap --history nights").exit_code, 0);
+  for (const char* lost : {"gpu1 mlx5_1", "gpu5 mlx5_0", "gpu5 mlx5_1"})
+    net_.data.Disconnect(net_.Ref(lost, 1));
+  EXPECT_EQ(Run("check now.ibsnap --history nights --drain list").exit_code, 1);
+  EXPECT_EQ(ReadFile(dir_.Path("list")), "gpu[1,5]\n");
+  // The list that Slurm takes also serves in a waiver.
+  dir_.Write("waivers", "host-lost gpu[1,5] 2999-01-01 in repair\n");
+  EXPECT_EQ(Run("check now.ibsnap --history nights --waivers waivers").exit_code, 0);
+  dir_.Write("waivers", "host-gone gpu[1,5] 2999-01-01 in repair\n");
+  EXPECT_THAT(Run("check now.ibsnap --waivers waivers").err, HasSubstr("no kind of finding"));
+
+  EXPECT_EQ(Run("check now.ibsnap --hosts gpu[0-1] --expect-hosts 4").exit_code, 1);
+  EXPECT_EQ(Run("check now.ibsnap --hosts gpu[2-3] --expect-hosts 4").exit_code, 0);
+}
+
 TEST_F(JobCommands, TrafficFindsTheSharedLinksAndABetterRing) {
   const nlohmann::json ring = Report("traffic now.ibsnap --hosts gpu[0,4,1,5,2,6]")["traffic"];
   EXPECT_EQ(ring["pattern"], "ring");
@@ -239,6 +257,8 @@ TEST_F(JobCommands, TrafficTakesFlowsOfTheUsersOwn) {
   const RunResult titled = Run("traffic now.ibsnap --flows flows --json -");
   EXPECT_EQ(titled.exit_code, 0);
   EXPECT_EQ(titled.Json()["traffic"]["flows"], 4);
+  dir_.Write("flows", "gpu0 gpu4 17\nsource,destination\ngpu1,gpu5\n");
+  EXPECT_THAT(Run("traffic now.ibsnap --flows flows").out, HasSubstr("gpu0 gpu4 17 is not in"));
   dir_.Write("flows", "gpu0 gpu4\ngpu0 gpu4 17\n");
   EXPECT_THAT(Run("traffic now.ibsnap --flows flows").err, HasSubstr("flows:2: "));
   dir_.Write("flows", "gpu0 gpu4\ngpu0,gpu4 mlx5_9\n");
