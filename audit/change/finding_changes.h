@@ -1,7 +1,7 @@
 // Findings against those of an earlier run: new, ongoing or fixed, by their ids and extents.
 //
-//   FindingChanges changes = CompareFindings(last_night, {old_routing, routing, findings, coverage,
-//   losses}); if (changes.IsNew(finding)) ...
+//   FindingChanges changes = CompareFindings(last_night, tonight);
+//   if (changes.IsNew(finding)) ...
 
 #pragma once
 

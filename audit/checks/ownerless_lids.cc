@@ -9,8 +9,8 @@
 #include "audit/checks/checks.h"
 #include "audit/core/kinds.h"
 #include "audit/core/places.h"
-#include "audit/routing/blame.h"
 #include "audit/routing/outages.h"
+#include "audit/routing/ownerless.h"
 #include "fabric/names.h"
 
 namespace ibaudit::audit::checks {

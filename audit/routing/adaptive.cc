@@ -283,7 +283,7 @@ AdaptiveRoutes DecideWalks(const Routing& routing) {
     for (SwitchIndex at = 0; at < graph.size(); ++at) {
       for (const PortNum port : counter.walks.dead_ports[at]) routes.dead_ports[at].insert(port);
     }
-    counter.walks.unread.ForEach([&](SwitchIndex at) { routes.unread.insert(at); });
+    routes.unread |= counter.walks.unread;
     routes.leaves_at_risk.merge(counter.leaves_at_risk);
     routes.turns.Absorb(std::move(counter.turns));
   }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "audit/routing/distances.h"
-#include "audit/routing/outages.h"
 #include "tbb/blocked_range.h"
 #include "tbb/enumerable_thread_specific.h"
 #include "tbb/parallel_for.h"
@@ -114,83 +112,6 @@ void JudgeEntry(const SwitchGraph& graph, const Distances& distances, size_t hom
   }
 }
 
-// Whether a LID that `ways` switches send to a switch whose links are stuck may have been its own
-// or its hosts'. Nearly all neighbours send those there, and none to a port that is down.
-bool MayHaveOwned(const SwitchGraph& graph, NodeId stuck, size_t ways,
-                  absl::Span<const Channel> down_ports) {
-  if (graph.fabric().node(stuck).ports[0].has_lid()) return false;
-  std::set<NodeId> neighbours;
-  for (const Port& port : graph.fabric().node(stuck).ports) {
-    if (port.peer && graph.index(port.peer->node) != kNoSwitch) neighbours.insert(port.peer->node);
-  }
-  return 2 * ways > neighbours.size() && std::ranges::none_of(down_ports, [&](Channel down) {
-           return neighbours.contains(graph.port_of(down).node);
-         });
-}
-
-std::vector<PortRef> PortsToRebootedSwitches(const SwitchGraph& graph) {
-  std::vector<PortRef> ports;
-  for (SwitchIndex at = 0; at < graph.size(); ++at) {
-    if (!HasEmptyTable(graph, at)) continue;
-    for (const Port& port : graph.node(at).ports) {
-      if (port.peer && graph.index(port.peer->node) != kNoSwitch) ports.push_back(*port.peer);
-    }
-  }
-  return ports;
-}
-
-// Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
-// LIDs. Its LID may also meet a dead link between switches, which has its own finding.
-void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut_off)& lids) {
-  if (lids.empty()) return;
-  std::vector<int> lids_by_channel(graph.channel_count());
-  tbb::parallel_for(0, graph.size(), [&](SwitchIndex at) {
-    std::array<int, 256> by_port{};
-    for (const uint8_t port : graph.table(at)) ++by_port[port];
-    std::copy_n(by_port.begin(), graph.port_count(at) + 1,
-                &lids_by_channel[graph.channel(at, PortNum(0))]);
-  });
-  // A host's LIDs are those of its LMC range and of its virtual ports.
-  int most_of_a_host = 1;
-  std::optional<int> least_range;
-  for (const SwitchIndex leaf : graph.leaves()) {
-    for (const PortRef host : graph.hosts(leaf)) {
-      const Port& port = graph.fabric().port(host);
-      least_range = std::min(least_range.value_or(port.lid_count()), port.lid_count());
-      most_of_a_host = std::max({most_of_a_host, port.lid_count(),
-                                 lids_by_channel[graph.channel(leaf, port.peer->port)]});
-    }
-  }
-  // A host's own switch does not spread its LMC range over several ports.
-  const auto is_spread = [&](Lid lid, Channel down) {
-    const SwitchIndex at = graph.switch_of(down);
-    const int range = least_range.value_or(1);
-    for (int other = lid.value / range * range, i = 0; i < range; ++i) {
-      const PortNum exit = graph.entry(at, Lid(other + i));
-      if (exit == PortNum(0) || !graph.node(at).has_port(exit)) continue;
-      if (graph.channel(at, exit) != down && !graph.node(at).port(exit).peer) return true;
-    }
-    return false;
-  };
-  std::vector<std::optional<bool>> in_use(graph.channel_count());
-  const auto carries_owned_lids = [&](Channel down) {
-    const auto takes_it = [&](const Destination& destination) {
-      return graph.entry(graph.switch_of(down), destination.lid) == graph.port_of(down).port;
-    };
-    if (!in_use[down]) in_use[down] = std::ranges::any_of(graph.destinations(), takes_it);
-    return *in_use[down];
-  };
-  std::erase_if(lids, [&](const auto& gone) {
-    const auto may_have_had_a_host = [&](Channel down) {
-      return lids_by_channel[down] <= most_of_a_host && !is_spread(gone.first, down);
-    };
-    return std::ranges::count_if(gone.second, may_have_had_a_host) == 1 &&
-           std::ranges::all_of(gone.second, [&](Channel down) {
-             return may_have_had_a_host(down) || carries_owned_lids(down);
-           });
-  });
-}
-
 }  // namespace
 
 void Victims::AddSources(const SwitchGraph& graph, SwitchIndex at, const Destination& destination) {
@@ -208,7 +129,7 @@ void Victims::AddSources(const SwitchGraph& graph, SwitchIndex at, const Destina
 void Victims::Merge(const Victims& share) {
   Append(lids, share.lids);
   Append(other_sources, share.other_sources);
-  share.source_switches.ForEach([&](SwitchIndex at) { source_switches.insert(at); });
+  source_switches |= share.source_switches;
   if (share.example) example = std::min(example.value_or(*share.example), *share.example);
 }
 
@@ -286,48 +207,6 @@ void JudgeEntries(const SwitchGraph& graph, absl::Span<EntryInDoubt> entries) {
       for (EntryInDoubt* entry : by_home.at(some[i])) JudgeEntry(graph, distances, i, *entry);
     }
   });
-}
-
-OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
-  const SwitchGraph& graph = routing.graph();
-  OwnerlessRoutes routes;
-  RouteTree tree(graph);
-  const std::vector<PortRef> to_rebooted = PortsToRebootedSwitches(graph);
-  decltype(routes.cut_off) untraced;
-  for (const Lid lid : routing.ownerless_lids()) {
-    const Destination nobody{.lid = lid};
-    tree.Walk(nobody);
-    std::vector<Channel> down_ports;
-    std::map<NodeId, size_t> stuck_ways;
-    bool may_have_owner = false;
-    for (const RouteEnd& end : tree.ends()) {
-      if (end.reason == Reason::kLoop) routes.loops[FaultOf(graph, tree, end)].push_back(lid);
-      may_have_owner |= end.outcome() == Outcome::kUnknown || end.reason == Reason::kWrongHost ||
-                        end.reason == Reason::kWrongSwitch;
-      if (end.reason != Reason::kLinkNotActive) continue;
-      const Port& port = graph.node(end.at).port(end.port);
-      if (port.peer && graph.index(port.peer->node) != kNoSwitch) {
-        ++stuck_ways[port.peer->node];
-        continue;
-      }
-      may_have_owner |= port.peer || port.state != PortState::kDown;
-      down_ports.push_back(graph.channel(end.at, end.port));
-    }
-    for (const auto& [stuck, ways] : stuck_ways)
-      may_have_owner |= MayHaveOwned(graph, stuck, ways, down_ports);
-    const auto is_taken = [&](PortRef exit) {
-      return graph.entry(graph.index(exit.node), lid) == exit.port;
-    };
-    if (!may_have_owner && !down_ports.empty()) {
-      routes.cut_off.emplace_back(lid, std::move(down_ports));
-    } else if (std::ranges::any_of(to_rebooted, is_taken)) {
-      untraced.emplace_back(lid, std::move(down_ports));
-    }
-  }
-  KeepThoseOfSwitches(graph, routes.cut_off);
-  KeepThoseOfSwitches(graph, untraced);
-  for (const auto& [lid, ports] : untraced) routes.untraced.push_back(lid);
-  return routes;
 }
 
 std::optional<PortNum> EntryOf(const SwitchGraph& graph, Guid guid, Lid lid) {

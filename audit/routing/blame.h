@@ -57,18 +57,6 @@ struct EntryInDoubt {
 // Entries for destinations at one switch share a search. Runs on TBB.
 void JudgeEntries(const SwitchGraph& graph, absl::Span<EntryInDoubt> entries);
 
-// Where the routes to the LIDs without an owner end.
-struct OwnerlessRoutes {
-  // The LIDs that seem to have gone with a switch, each with the down ports that it leaves by.
-  std::vector<std::pair<Lid, std::vector<Channel>>> cut_off;
-  // The LIDs whose routes end at a switch that has rebooted, and at no port that a host may have
-  // had.
-  std::vector<Lid> untraced;
-  std::map<RouteFault, std::vector<Lid>> loops;
-};
-
-OwnerlessRoutes FollowOwnerlessLids(const Routing& routing);
-
 // The entry of the switch with that GUID, if it is there and was read.
 std::optional<PortNum> EntryOf(const SwitchGraph& graph, Guid guid, Lid lid);
 

@@ -94,7 +94,8 @@ class DamageCounter {
 
   DamageCounter(const SwitchGraph& graph, const UpDownPaths& paths);
 
-  // As RouteTree::Walk(), for a destination that is no duplicate. It leaves out uncharted switches.
+  // As RouteTree::Walk(), for a destination that is no duplicate. It leaves out uncharted switches,
+  // so tree() has no result for those.
   void Walk(const Destination& destination, const SwitchSet& switches);
   const RouteTree& tree() const { return tree_; }
 

@@ -35,7 +35,7 @@ class Digraph {
 // The number of each vertex's strongly connected component. No edge leads to a higher number.
 std::vector<int> StrongComponents(const Digraph& graph);
 
-// The vertices in the order of those numbers.
+// The vertices in the order of those numbers, or of any others that are less than their count.
 std::vector<int> DownstreamFirst(absl::Span<const int> component);
 
 // The components that hold a cycle, each ascending, in order of their lowest vertex.

@@ -35,7 +35,7 @@ class BrokenPairs {
                          graph_.size() + i);
       }
       Machine& machine = machines_[host];
-      failing.ForEach([&](int entrance) { machine.unreached_from.insert(entrance); });
+      machine.unreached_from |= failing;
       for (const auto& [port, entrance] : machine.ports)
         machine.fails_itself |= port != destination.owner && failing.contains(entrance);
     }

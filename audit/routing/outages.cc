@@ -274,8 +274,8 @@ class OutageFinder {
     for (const auto& [minus_open, lid] : rest) Seed(lid);
   }
 
-  // In a tree every link joins two sides, so all neighbours of one switch are on one side. In a
-  // fabric without such sides, all ports stay on the first.
+  // In a tree every link joins two sides, so all neighbours of one switch are on one side. If the
+  // switches that are left have no such sides, all ports stay on the first.
   void MarkSides() {
     if (seeds_.empty()) return;
     const Distances distances(graph_, {ports_[0].at});
@@ -423,13 +423,6 @@ class OutageFinder {
 
 Outages FindOutages(const SwitchGraph& graph, const OwnerlessRoutes& ownerless) {
   return OutageFinder(graph, ownerless).Find();
-}
-
-bool HasEmptyTable(const SwitchGraph& graph, SwitchIndex at) {
-  const auto& lft = graph.node(at).lft;
-  if (!lft || lft->unread() != Unread::kNo) return false;
-  return std::ranges::all_of(graph.table(at),
-                             [](uint8_t port) { return port == 0 || port == kNoRoute.value; });
 }
 
 }  // namespace ibaudit::routing

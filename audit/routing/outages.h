@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
-#include "audit/routing/blame.h"
+#include "audit/routing/ownerless.h"
 #include "audit/routing/switch_graph.h"
 
 namespace ibaudit::routing {
@@ -35,8 +35,5 @@ struct Outages {
 
 // A down port of which the tables tell too little is in neither list. Runs on TBB.
 Outages FindOutages(const SwitchGraph& graph, const OwnerlessRoutes& ownerless);
-
-// Whether a switch's table was read whole and sends nothing to any port, as after a reboot.
-bool HasEmptyTable(const SwitchGraph& graph, SwitchIndex at);
 
 }  // namespace ibaudit::routing

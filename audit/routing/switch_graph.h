@@ -132,7 +132,8 @@ class SwitchGraph {
   int size() const { return static_cast<int>(tables_.size()); }
   const SwitchSet& all() const { return all_; }
   // The switches that have no table, nor a neighbour with one. Their own routes are unknown and no
-  // other comes to them, so walks leave them out: a bare topology costs no switches x LIDs.
+  // other comes to them, so a walk may leave them out, and a bare topology costs no switches x
+  // LIDs.
   const SwitchSet& uncharted() const { return uncharted_; }
   NodeId id(SwitchIndex at) const { return fabric_.switches()[at]; }
   const Node& node(SwitchIndex at) const { return fabric_.node(id(at)); }

@@ -43,7 +43,7 @@ class TrafficMeter {
     return links_crossed == fewest_links_[destination.home];
   }
 
-  // Both take a tree that has walked every switch.
+  // Both take a tree that has walked every switch but the uncharted ones.
   void AddLoads(const RouteTree& tree, Traffic& traffic) const;
   void AddLongRoutes(const RouteTree& tree, Traffic& traffic) const;
 
