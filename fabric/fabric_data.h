@@ -36,6 +36,8 @@ struct Origin {
   std::optional<PortRef> local_port;
   // The tables are what an SM meant to load, not what switches hold.
   bool tables_are_intent = false;
+  // The topology's form has no port states, so every cable is taken to be Active.
+  bool assumes_active = false;
 };
 
 // Something that the reader has to tell, and that belongs to no node.

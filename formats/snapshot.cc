@@ -107,6 +107,7 @@ absl::StatusOr<FabricData> JoinParts(std::vector<snapshot::FrameRecords> parts) 
     data.adaptive.merge(part.adaptive);
     data.counters.merge(part.counters);
     data.lossy_switches.merge(part.lossy_switches);
+    data.origin.assumes_active |= part.origin.assumes_active;
     for (auto& [id, tables] : part.pkeys) {
       if (id.value >= data.nodes.size() || !data.node(id).has_port(tables->rbegin()->first)) {
         return DamagedSnapshot("a P_Key table belongs to no port");

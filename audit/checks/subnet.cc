@@ -97,6 +97,9 @@ void CheckInputs(const CheckInput& input, AuditResult& result) {
   if (fabric.data().origin.tables_are_intent) {
     lines.emplace_back("what the switches hold: these tables are what the SM meant to load");
   }
+  if (fabric.data().origin.assumes_active) {
+    lines.emplace_back("port states: ibnetdiscover lists none, so every cable counts as Active");
+  }
   if (input.options.check_aliases && fabric.data().guid_tables.empty()) {
     lines.emplace_back("alias GUIDs: the input has no GUIDInfo");
   }

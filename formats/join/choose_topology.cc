@@ -58,6 +58,10 @@ std::string FindDisagreement(const Topology& other, NodeId id, Subnet& subnet) {
         EndPortGuid(subnet.topology, *chosen) != EndPortGuid(other, *peer)) {
       return cable();
     }
+    if (other.has_port_states() && !subnet.data().origin.assumes_active &&
+        node.port(number).state != subnet.node(end->node).port(number).state) {
+      return "the state of " + cable();
+    }
     const Port& address = node.port(end->port);
     if (address.info_unread == Unread::kNo && address.lid != subnet.data().port(*end).lid) {
       return "the LID of " + NodeName(node);
@@ -101,6 +105,20 @@ void BorrowLmcsAndLabels(const Topology& other, Subnet& subnet) {
       }
     }
   }
+}
+
+// `other` agrees with `subnet`, which thus has all its cables.
+void BorrowPortStates(const Topology& other, Subnet& subnet) {
+  if (!other.has_port_states() || !subnet.data().origin.assumes_active) return;
+  for (NodeId id; id.value < other.data.nodes.size(); ++id.value) {
+    const Node& node = other.data.node(id);
+    for (PortNum number(1); node.has_port(number); ++number.value) {
+      if (!node.port(number).peer) continue;
+      const NodeId same = subnet.FindPort(EndPortGuid(other, {id, number}))->node;
+      subnet.data().port({same, number}).state = node.port(number).state;
+    }
+  }
+  subnet.data().origin.assumes_active = other.cables < subnet.topology.cables;
 }
 
 // The ports that any table routes out of, by the switch's GUID.
@@ -176,11 +194,13 @@ absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files) {
   Subnet subnet(std::move(*candidates.front().topology));
   RETURN_IF_ERROR(RequireOneSubnet(subnet));
   subnet.used.insert(subnet.topology.end.file);
+  subnet.data().origin.assumes_active = !subnet.topology.has_port_states();
 
   for (const TopologyCandidate& candidate : absl::MakeSpan(candidates).subspan(1)) {
     if (candidate.standing() == standing) {
       RETURN_IF_ERROR(RequireAgreement(*candidate.topology, subnet));
       BorrowLmcsAndLabels(*candidate.topology, subnet);
+      BorrowPortStates(*candidate.topology, subnet);
       subnet.used.insert(candidate.topology->end.file);
     } else if (candidate.topology->has_lids) {
       for (const Node& node : candidate.topology->data.nodes) subnet.elsewhere.insert(node.guid);

@@ -41,6 +41,22 @@ void AttachAdditions(const std::vector<FileContents>& files, Subnet& subnet) {
   }
 }
 
+// A capture that ends inside its last unicast table may lack no row, but has lost what followed.
+void LookForLostMfts(const std::vector<FileContents>& files, Subnet& subnet) {
+  const auto has_mfts = [](const FileContents& file) {
+    return !file.mfts.empty() || !file.mcfdbs.tables.empty();
+  };
+  if (!subnet.complaints.empty() || std::ranges::any_of(files, has_mfts)) return;
+  for (const FileContents& file : files) {
+    if (file.lfts.empty() || !file.lfts.front().has_trailer) continue;
+    const LftListing& last = file.lfts.back();
+    if (last.form != LftForm::kIbroute || last.has_trailer) continue;
+    subnet.complaints.Add(file.At(last.last_line),
+                          "the file is cut before the last line of this table, so any multicast "
+                          "tables after it are unread");
+  }
+}
+
 // What a named file should have held is unread, unless it is known to hold nothing to audit.
 Remark RemarkOnUnused(const FileContents& file) {
   const auto remark = [&](Remark::Kind kind, absl::string_view cause) {
@@ -202,6 +218,7 @@ absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const Load
   DropForeignTables(files, subnet);
   RETURN_IF_ERROR(AttachLfts(files, options, subnet));
   AttachMfts(files, subnet);
+  LookForLostMfts(files, subnet);
   AttachAdditions(files, subnet);
   for (const FileContents& file : files) {
     if (subnet.used.contains(file.name) || file.errors_matter) {

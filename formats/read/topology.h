@@ -48,6 +48,7 @@ struct Topology {
   Complaints complaints;
 
   bool has_port_counts() const { return form < Form::kPortList; }
+  bool has_port_states() const { return form != Form::kIbnetdiscover && form != Form::kPortList; }
   // The port that holds the address for `port`: itself on a host, port 0 on a switch.
   PortRef EndPort(PortRef port) const {
     return data.node(port.node).is_switch() ? PortRef{port.node, PortNum(0)} : port;

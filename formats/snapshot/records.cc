@@ -199,6 +199,8 @@ void GetRecord(FieldReader& in, FrameKind kind, size_t frame_count, FrameRecords
     }
     case FrameKind::kLossySwitches:
       return in.Get(part.lossy_switches[in.Next<Guid>()]);
+    case FrameKind::kAssumesActive:
+      return in.Get(part.origin.assumes_active);
   }
 }
 
@@ -258,6 +260,7 @@ std::vector<FramePlan> PlanFrames(const FabricData& data) {
   const auto counters_size = [](const auto& /*entry*/) { return sizeof(PortCounters); };
   PlanKind(FrameKind::kCounters, data.counters, counters_size, plans);
   PlanKind(FrameKind::kLossySwitches, data.lossy_switches, counters_size, plans);
+  if (data.origin.assumes_active) plans.push_back({FrameKind::kAssumesActive, 0, 1});
   return plans;
 }
 
@@ -311,6 +314,9 @@ std::string EncodeFrame(const FabricData& data, const std::vector<FramePlan>& pl
       break;
     case FrameKind::kLossySwitches:
       put_each(data.lossy_switches, put_entry);
+      break;
+    case FrameKind::kAssumesActive:
+      out.Put(data.origin.assumes_active);
       break;
   }
   return std::move(out).Take();

@@ -25,7 +25,8 @@ enum class FrameKind : uint8_t {
   kPkeyTables = 8,
   kCounters = 9,
   kLossySwitches = 10,
-  kLast = kLossySwitches,
+  kAssumesActive = 11,  // one record: what the header's origin has no room for
+  kLast = kAssumesActive,
 };
 
 // The records `first` to `first + count - 1` of a kind.

@@ -1,6 +1,6 @@
 // tests/data/iblinkinfo is what iblinkinfo printed for the fabric in samples.h.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <string>
 
@@ -51,6 +51,21 @@ TEST_P(Iblinkinfo, GivesStatesAndSpeeds) {
   const Fabric fabric = Load(links).value();
   EXPECT_EQ(fabric.nodes()[0].ports[1].state, PortState::kInit);
   EXPECT_EQ(fabric.nodes()[0].ports[1].speed, Speed::kHdr);
+}
+
+TEST_P(Iblinkinfo, LendsItsStatesToIbnetdiscover) {
+  const auto says_so = testing::Contains(testing::StartsWith("port states"));
+  for (const char* topology : {"ibnetdiscover.txt", "ibnetdiscover-p.txt"}) {
+    Texts texts = Samples({topology, "dump_fts.txt"});
+    EXPECT_THAT(Checked(texts).audit.coverage.not_checked, says_so);
+    texts["links"] = text_;
+    EXPECT_EQ(Checked(texts).verdict, audit::Verdict::kPass);
+    EXPECT_THAT(Checked(texts).audit.coverage.not_checked, testing::Not(says_so));
+    Edit(texts["links"], "Active/", "Initialize/");
+    EXPECT_EQ(Checked(texts).verdict, audit::Verdict::kFail);
+    texts["lst"] = Sample("opensm-subnet.lst");
+    EXPECT_THAT(LoadError(texts), testing::HasSubstr("disagree on the state of"));
+  }
 }
 
 TEST_P(Iblinkinfo, CutAtEveryByteOrWithoutAnyLineItIsNeverWrong) {

@@ -73,6 +73,15 @@ TEST(OnceListed, ACableThatIsGoneIsNoCut) {
   EXPECT_EQ(Checked(texts).Pairs(Outcome::kBlackHole), lost);
 }
 
+TEST(Capture, CutBeforeItsLastUnicastLineHasLostItsMulticastTables) {
+  Texts texts = Samples({"ibnetdiscover.txt", "dump_fts.txt"});
+  std::string& tables = texts["dump_fts.txt"];
+  tables.resize(tables.rfind('\n', tables.rfind("valid lids")) + 1);
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("any multicast tables after it are unread"));
+  texts["dump_fts-M.txt"] = Sample("dump_fts-M.txt");
+  EXPECT_EQ(Checked(texts).verdict, Verdict::kPass);
+}
+
 TEST(Disputes, NeitherTheSwitchNorTheSmWins) {
   Texts texts = Samples({"opensm-subnet.lst", "opensm.fdbs", "dump_fts-n.txt"});
   EXPECT_EQ(Checked(texts).verdict, Verdict::kPass);

@@ -68,6 +68,7 @@ TestFabric FabricWithEveryField() {
           port.guid};
   net.data.origin = {
       Origin::Kind::kLive, {"mlx5_0 port 1"}, absl::FromUnixMillis(1234), net.Ref("h0-0", 1), true};
+  net.data.origin.assumes_active = true;
   net.data.remarks = {{Remark::Kind::kChanged, "one"}, {Remark::Kind::kUnread, "two"}};
   net.data.managers = {{{Guid(1), SubnetManager::State::kMaster, 14, Unread::kNoReply}}};
   net.data.groups[Lid(0xC001)] = {3, {{{Guid(2), 4}}}, Unread::kRefused};
@@ -93,7 +94,8 @@ void ExpectSameAfterLoading(const Fabric& saved, const std::string& bytes) {
   }));
   const auto rest = [](const FabricData& d) {
     return std::tie(d.origin.kind, d.origin.sources, d.origin.time, d.origin.local_port,
-                    d.origin.tables_are_intent, d.remarks, d.managers, d.groups, d.guid_tables);
+                    d.origin.tables_are_intent, d.origin.assumes_active, d.remarks, d.managers,
+                    d.groups, d.guid_tables);
   };
   EXPECT_TRUE(rest(saved.data()) == rest(loaded.data()));
   ASSERT_EQ(saved.data().path_sls.size(), loaded.data().path_sls.size());
