@@ -135,6 +135,7 @@ absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view t
       if (!hostlist.ok()) return refuse(hostlist.status().message());
       absl::StrAppend(&id, " ", *hostlist);
     }
+    absl::string_view after_id = rest;
     const std::string second = TakeField(rest);
     if (id == "id") continue;  // a heading
     if (id == "version") {
@@ -148,7 +149,9 @@ absl::StatusOr<Waivers> ParseWaivers(absl::string_view name, absl::string_view t
                                  "YYYY-MM-DD REASON, or a # comment"));
     }
     const absl::StatusOr<Waiver> waiver = ParseWaiver(second, rest);
-    if (!waiver.ok() && !of_a_kind && StartsWithExpiry(rest) && !StartsWithExpiry(second)) {
+    // An id ends in a hash, so a word without a digit was meant as a kind.
+    if (!waiver.ok() && std::ranges::none_of(id, absl::ascii_isdigit) &&
+        TakeHostlist(after_id).ok()) {
       return refuse(absl::StrCat("\"", Printable(id),
                                  "\" is no kind of finding, such as host-lost, ",
                                  "so no hostlist can follow it"));

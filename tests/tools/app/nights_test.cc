@@ -184,12 +184,12 @@ TEST_F(Nights, AMachineIsWaivedByKindAndHostlistOrByItsCause) {
 
 TEST_F(Nights, ACauseDoesNotGrowByWhatTheBaselineSaysOfIt) {
   for (const std::string fault : {"pulled-cables=1", "slow-links=1"}) {
-    const TempDir history;
+    const TempDir folder;
     const std::string faulty = "fat-tree:8," + fault;
     const std::string line =
         RunIbaudit({"check", "--sim", faulty, "--json", "-"}).Json()["causes"][0]["waiver_line"];
-    RunIbaudit({"check", "--sim", "fat-tree:8", "--history", history.path()});
-    const RunResult run = RunIbaudit({"check", "--sim", faulty, "--history", history.path(),
+    RunIbaudit({"check", "--sim", "fat-tree:8", "--history", folder.path()});
+    const RunResult run = RunIbaudit({"check", "--sim", faulty, "--history", folder.path(),
                                       "--fail-on", "warning", "--waivers", dir.Write("w", line)});
     EXPECT_EQ(run.exit_code, 0) << run;
   }

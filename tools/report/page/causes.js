@@ -97,7 +97,7 @@ function causeCard(cause) {
 
 /**
  * A menu of the values that `field` takes, each with its count. Like the headline, severities and
- * kinds count only the causes that are open.
+ * kinds count only the causes that are open, and a status counts its notes apart.
  * @param {Cause[]} causes
  * @param {"severity"|"kind"|"status"} field
  */
@@ -112,7 +112,12 @@ function filterMenu(causes, field) {
   menu.setAttribute("aria-label", `Filter by ${field}`);
   menu.hidden = counts.size === 0;
   menu.add(new Option(`Any ${field}`, ""));
-  for (const [value, count] of counts) menu.add(new Option(`${value} (${formatCount(count)})`, value));
+  for (const [value, count] of counts) {
+    const notes = field !== "status" || value === "waived" ? 0
+      : causes.filter((cause) => cause.status === value && cause.severity === "note").length;
+    const parts = [count > notes && formatCount(count - notes), notes > 0 && countOf(notes, "note")];
+    menu.add(new Option(`${value} (${parts.filter(Boolean).join(" and ")})`, value));
+  }
   return { menu, admits: (/** @type {Cause} */ cause) => !menu.value || valueOf(cause) === menu.value };
 }
 
