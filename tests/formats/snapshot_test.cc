@@ -68,7 +68,6 @@ TestFabric FabricWithEveryField() {
           port.guid};
   net.data.origin = {
       Origin::Kind::kLive, {"mlx5_0 port 1"}, absl::FromUnixMillis(1234), net.Ref("h0-0", 1), true};
-  net.data.origin.assumes_active = true;
   net.data.remarks = {{Remark::Kind::kChanged, "one"}, {Remark::Kind::kUnread, "two"}};
   net.data.managers = {{{Guid(1), SubnetManager::State::kMaster, 14, Unread::kNoReply}}};
   net.data.groups[Lid(0xC001)] = {3, {{{Guid(2), 4}}}, Unread::kRefused};
@@ -131,6 +130,7 @@ std::string SnapshotOfFrames(const std::vector<std::string>& frames) {
 
 TEST(Snapshot, KeepsEveryFieldButLabels) {
   TestFabric net = FabricWithEveryField();
+  net.data.origin.assumes_active = true;  // which the stored sample of format 1 has no frame for
   const std::string bytes = SnapshotBytes(net.Build());
   ExpectSameAfterLoading(net.Build(), bytes);
   net.NodeOf("leaf0").label = "rack 1";
