@@ -54,7 +54,10 @@ bool IsLmcSure(const Fabric& fabric, const Port& host) {
   if (fabric.data().origin.kind != Origin::Kind::kFiles || !HasUnreadRemark(fabric)) return true;
   const auto& lft = fabric.node(host.peer->node).lft;
   const Lid next(host.lid.value + host.lid_count());
-  return lft && lft->Lookup(next).value_or(host.peer->port) != host.peer->port;
+  if (!lft) return false;
+  // The rows that a cut took are unread only for LIDs that are known to have an owner.
+  const PortNum exit = lft->Lookup(next).value_or(host.peer->port);
+  return exit != host.peer->port && (exit != kNoRoute || lft->unread() == Unread::kNo);
 }
 
 // Nodes that share a GUID cannot be told apart from one run to the next.

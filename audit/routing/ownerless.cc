@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "fabric/port_set.h"
 #include "tbb/parallel_for.h"
 
 namespace ibaudit::routing {
@@ -35,6 +36,27 @@ std::vector<PortRef> PortsToRebootedSwitches(const SwitchGraph& graph) {
   return ports;
 }
 
+// The ports without a cable that the routes to some port's LID leave by, ascending.
+std::vector<Channel> DownPortsInUse(const SwitchGraph& graph,
+                                    absl::Span<const int> lids_by_channel) {
+  std::vector<Channel> in_use;
+  for (SwitchIndex at = 0; at < graph.size(); ++at) {
+    PortSet down;
+    for (PortNum port(1); graph.node(at).has_port(port); ++port.value) {
+      if (!graph.node(at).port(port).peer && lids_by_channel[graph.channel(at, port)] > 0)
+        down.insert(port);
+    }
+    if (down.empty()) continue;
+    std::array<bool, 256> taken{};
+    for (const Destination& destination : graph.destinations())
+      taken[graph.entry(at, destination.lid).value] = true;
+    for (const PortNum port : down) {
+      if (taken[port.value]) in_use.push_back(graph.channel(at, port));
+    }
+  }
+  return in_use;
+}
+
 // Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
 // LIDs. Its LID may also meet a dead link between switches, which has its own finding.
 void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut_off)& lids) {
@@ -57,10 +79,12 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut
                                  lids_by_channel[graph.channel(leaf, port.peer->port)]});
     }
   }
+  // With no host in sight, as in a topology that is cut, nothing tells how many LIDs one has.
+  if (!least_range) return lids.clear();
   // A host's own switch does not spread its LMC range over several ports.
   const auto is_spread = [&](Lid lid, Channel down) {
     const SwitchIndex at = graph.switch_of(down);
-    const int range = least_range.value_or(1);
+    const int range = *least_range;
     for (int other = lid.value / range * range, i = 0; i < range; ++i) {
       const PortNum exit = graph.entry(at, Lid(other + i));
       if (exit == PortNum(0) || !graph.node(at).has_port(exit)) continue;
@@ -68,22 +92,31 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut
     }
     return false;
   };
-  std::vector<std::optional<bool>> in_use(graph.channel_count());
-  const auto carries_owned_lids = [&](Channel down) {
-    const auto takes_it = [&](const Destination& destination) {
-      return graph.entry(graph.switch_of(down), destination.lid) == graph.port_of(down).port;
-    };
-    if (!in_use[down]) in_use[down] = std::ranges::any_of(graph.destinations(), takes_it);
-    return *in_use[down];
-  };
+  const std::vector<Channel> in_use = DownPortsInUse(graph, lids_by_channel);
+  bool switch_is_unread = false;
+  for (Channel channel = 0; channel < graph.channel_count(); ++channel) {
+    switch_is_unread |= graph.link_fault(channel) == Reason::kLinkUnread &&
+                        lids_by_channel[channel] > most_of_a_host;
+  }
   std::erase_if(lids, [&](const auto& gone) {
     const auto may_have_had_a_host = [&](Channel down) {
       return lids_by_channel[down] <= most_of_a_host && !is_spread(gone.first, down);
     };
-    return std::ranges::count_if(gone.second, may_have_had_a_host) == 1 &&
-           std::ranges::all_of(gone.second, [&](Channel down) {
-             return may_have_had_a_host(down) || carries_owned_lids(down);
-           });
+    // One down port may also be a dead cable to a switch that was not read.
+    if (gone.second.size() == 1) return switch_is_unread || may_have_had_a_host(gone.second[0]);
+    size_t to_hosts = 0;
+    size_t on_the_way = 0;
+    for (const Channel down : gone.second) {
+      if (std::ranges::binary_search(in_use, down)) {
+        ++on_the_way;
+      } else if (may_have_had_a_host(down)) {
+        ++to_hosts;
+      } else {
+        return false;
+      }
+    }
+    // Dead cables have far ends, and a LID leaves by no two ends of one.
+    return to_hosts == 1 && (on_the_way < 2 || on_the_way < in_use.size());
   });
 }
 
@@ -114,11 +147,16 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
       may_have_owner |= port.peer || port.state != PortState::kDown;
       down_ports.push_back(graph.channel(end.at, end.port));
     }
-    for (const auto& [stuck, ways] : stuck_ways)
-      may_have_owner |= MayHaveOwned(graph, stuck, ways, down_ports);
     const auto is_taken = [&](PortRef exit) {
       return graph.entry(graph.index(exit.node), lid) == exit.port;
     };
+    // A topology without port states shows a rebooted switch's links as Active.
+    for (const PortRef exit : to_rebooted) {
+      if (is_taken(exit) && !LinkFault(graph.fabric(), exit))
+        ++stuck_ways[graph.fabric().port(exit).peer->node];
+    }
+    for (const auto& [stuck, ways] : stuck_ways)
+      may_have_owner |= MayHaveOwned(graph, stuck, ways, down_ports);
     if (!may_have_owner && !down_ports.empty()) {
       routes.cut_off.emplace_back(lid, std::move(down_ports));
     } else if (std::ranges::any_of(to_rebooted, is_taken)) {

@@ -92,6 +92,7 @@ class Hearing {
   Judgement Hear(const World* baseline) && {
     if (baseline != nullptr) CompareWith(*baseline);
     FindCutOff();
+    FindHostsThatPassForSwitches();
     Waits waits = SendAll(/*adaptive=*/false);
     Waits adaptive_waits = world_.adaptive ? SendAll(/*adaptive=*/true) : waits;
     for (size_t group = 0; group < world_.groups.size(); ++group) Flood(group);
@@ -153,6 +154,20 @@ class Hearing {
         Find(Answer::kNo, "hosts cut off behind a reboot", gone.name);
       } else {
         Find(Answer::kEither, "a switch is gone, and left only what hosts would", gone.name);
+      }
+    }
+  }
+
+  // A wrong entry can give the port of a host that is off more LIDs than a host has.
+  void FindHostsThatPassForSwitches() {
+    for (int node = 0; world_.nodes[node].is_switch(); ++node) {
+      const WorldNode& at = world_.nodes[node];
+      for (End end{node, 1}; subnet_[node] && end.port <= at.port_count(); ++end.port) {
+        const std::optional<End> far = world_.port(end).cable;
+        if (far && !world_.nodes[far->node].is_switch() && !world_.Link(end) &&
+            std::ranges::count(at.table, end.port) > 1 << world_.lmc) {
+          Find(Answer::kEither, "a host is off, and left what a switch would", world_.Name(end));
+        }
       }
     }
   }

@@ -425,6 +425,11 @@ TEST(Diff, AnLmcThatCutTablesDoNotShowIsNotLowered) {
   after.EditLft("a").ForgetBlock(0, Unread::kNotInInput);
   after.data.remarks.push_back({Remark::Kind::kUnread, "the table is cut short"});
   EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kIncomplete);
+  // A reader marks only the rows of the LIDs that it knows an owner of.
+  Lft& cut = after.EditLft("a") = Lft(Lid(63));
+  for (const char* owner : {"a", "h1", "h2"})
+    cut.MarkUnread(after.LidOf(owner), after.LidOf(owner), Unread::kNotInInput);
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kIncomplete);
 }
 
 TEST(Diff, ASilentSwitchHidesTheSwitchesBehindIt) {

@@ -187,6 +187,52 @@ TEST(Unicast, ADeadLeafIsCutOffThoughOneNeighbourHadACableForEachOfItsLids) {
   EXPECT_EQ(Judge(Audit(WithoutNode(net, "c")).findings), Verdict::kFail);
 }
 
+TEST(Unicast, ADeadSwitchIsCutOffThoughOneNeighbourSentItOnlyItsOwnLid) {
+  TestFabric net;
+  net.Switch("x").Switch("a").Switch("b").Switch("c").Switch("hub").Host("h1", "hub", 7);
+  net.Host("h2", "hub", 8).Cable("x", 1, "a", 2).Cable("x", 2, "b", 2).Cable("x", 3, "c", 2);
+  net.Cable("hub", 1, "a", 1).Cable("hub", 2, "b", 1).Cable("hub", 3, "c", 1);
+  net.RouteShortestPaths().Entry("a", "b", 2).Entry("b", "a", 2);
+  EXPECT_EQ(OnlyFinding(Audit(WithoutNode(net, "x")).findings, kinds::kCutOff).places.size(), 3);
+}
+
+TEST(Unicast, ADownPortThatCarriesALiveLidHadNoHost) {
+  TestFabric net;
+  net.Switch("x").Switch("a").Switch("b").Switch("y").Host("h1", "a", 7, /*lmc=*/1);
+  net.Host("h2", "a", 8, 1).Cable("x", 1, "a", 1).Cable("x", 2, "b", 1);
+  net.Cable("y", 1, "a", 2).Cable("y", 2, "b", 2).RouteShortestPaths();
+  EXPECT_EQ(OnlyFinding(Audit(WithoutNode(net, "x")).findings, kinds::kCutOff).places.size(), 2);
+}
+
+TEST(Unicast, ADeadCableToASilentSwitchCutsNothingOff) {
+  TestFabric net;
+  net.Switch("a").Switch("b").Cable("a", 3, "b", 3).Cable("a", 4, "b", 4);
+  net.Host("h1", "a", 1).Host("h2", "a", 2).Host("h3", "b", 1).Host("h4", "b", 2);
+  net.Host("h5", "b", 5).RouteShortestPaths().Entry("a", "b", 4).Entry("a", "h3", 4);
+  FabricData data = WithoutNode(net, "b").data();
+  data.port(net.Ref("a", 4)).peer_unread = Unread::kNoReply;
+  EXPECT_EQ(Judge(Audit(Fabric(data)).findings), Verdict::kIncomplete);
+}
+
+TEST(Unicast, TheLidOfARebootedSwitchIsNotCutOffWherePortStatesAreMissing) {
+  TestFabric net;
+  net.Switch("a").Switch("b").Switch("stub").Host("h1", "a", 1).Host("h2", "a", 2);
+  net.Cable("a", 3, "b", 3).Cable("a", 4, "stub", 4).Cable("a", 5, "stub", 5);
+  net.RouteShortestPaths().EditLft("b") = Lft(Lid(0));
+  net.PortOf("b", 0).lid = Lid(0);
+  net.data.Disconnect(net.Ref("stub", 4));
+  EXPECT_EQ(FindingsOfKind(Audit(net.Build()).findings, kinds::kCutOff).size(), 0);
+}
+
+TEST(Unicast, NothingIsCutOffWhereNoHostIsInSight) {
+  TestFabric net;
+  net.Switch("a").Host("h1", "a", 1, /*lmc=*/1).Host("h2", "a", 2, 1).RouteShortestPaths();
+  net.data.Disconnect(net.Ref("h1", 1));
+  net.data.Disconnect(net.Ref("h2", 1));
+  net.PortOf("a", 2).peer_unread = Unread::kNotInInput;
+  EXPECT_EQ(Judge(Audit(net.Build()).findings), Verdict::kIncomplete);
+}
+
 TEST(Unicast, HostsThatAreOffAreNotCutOff) {
   TestFabric net = TestFabric::LeafSpine(3, 2, 2).Switch("edge").AggregationNode("leaf0");
   net.NodeOf("leaf1").ports.emplace_back();
