@@ -74,6 +74,7 @@ bool IsTopologyCutShort(const Fabric& fabric) {
 void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
   const bool cut_short = IsTopologyCutShort(fabric);
   const bool has_gap = HasUnreadCabling(fabric);
+  const bool from_files = fabric.data().origin.kind == Origin::Kind::kFiles;
   absl::flat_hash_map<Guid, std::vector<Guid>> neighbours;
   absl::flat_hash_set<Guid> hidden_switches;
   std::vector<Guid> queue;
@@ -85,6 +86,8 @@ void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
     // Where its old port now leads elsewhere, it may have been moved to any unread one.
     port.hidden = cut_short || (facing && (IsCablingUnread(fabric.port(*facing)) ||
                                            (has_gap && fabric.port(*facing).peer)));
+    // Where a file gives no port counts, a switch's last ports vanish with their lines.
+    port.hidden |= from_files && !facing && port.peer.is_switch && fabric.FindNode(port.peer.guid);
     if (!port.at.is_switch) continue;
     if (port.hidden) hide(port.at.guid);
     if (port.peer.is_switch && !facing) {

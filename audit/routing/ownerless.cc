@@ -104,19 +104,23 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut
     };
     // One down port may also be a dead cable to a switch that was not read.
     if (gone.second.size() == 1) return switch_is_unread || may_have_had_a_host(gone.second[0]);
-    size_t to_hosts = 0;
-    size_t on_the_way = 0;
+    const auto is_in_use = [&](Channel down) { return std::ranges::binary_search(in_use, down); };
+    int to_hosts = 0;
     for (const Channel down : gone.second) {
-      if (std::ranges::binary_search(in_use, down)) {
-        ++on_the_way;
-      } else if (may_have_had_a_host(down)) {
-        ++to_hosts;
-      } else {
-        return false;
-      }
+      if (is_in_use(down)) continue;
+      if (!may_have_had_a_host(down)) return false;
+      ++to_hosts;
     }
-    // Dead cables have far ends, and a LID leaves by no two ends of one.
-    return to_hosts == 1 && (on_the_way < 2 || on_the_way < in_use.size());
+    // Each port but the host's is then a dead cable. Its far end is in use, on a switch that sends
+    // the LID to no down port of its own, unless it is the host's switch.
+    const auto may_be_far_end = [&](Channel down) {
+      return std::ranges::none_of(gone.second, [&](Channel own) {
+        return graph.switch_of(own) == graph.switch_of(down) && is_in_use(own);
+      });
+    };
+    // One such cable may carry this LID alone. More are the neighbours of an idle switch.
+    return (to_hosts == 1 || to_hosts == 2) &&
+           std::ranges::count_if(in_use, may_be_far_end) >= std::ssize(gone.second) - 1;
   });
 }
 

@@ -104,8 +104,11 @@ void ListedLft::MarkUnread(const FabricData& data, const OwnedLids& owned) {
   if (listing_->form == LftForm::kFdbs || listing_->form == LftForm::kFar) {
     // These forms have a row for every LID, routed or not.
     MarkAbsentRows({0, top}, owned, listing_->line, "has lost rows");
-  } else if (!listing_->has_trailer) {
+  } else if (!listing_->has_trailer && last_row_ < top) {
     MarkAbsentRows({last_row_ + 1, top}, owned, listing_->last_line, "is cut short");
+    // The rows of LIDs without an owner count too: they are what shows a dead switch.
+    lft_->MarkUnread(Lid(last_row_ + 1), Lid(top), Unread::kNotInInput);
+    Blame(listing_->last_line, "is cut short");
   }
   MarkAbsentRows({0, listing_->first.value - 1}, owned, listing_->line, "covers only some LIDs");
   MarkAboveTop(owned);

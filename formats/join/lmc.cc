@@ -122,7 +122,7 @@ int InferLmc(const LmcEvidence& evidence, Subnet& subnet) {
     const std::optional<int> own = evidence.ShownFor(end);
     const int shown = evidence.ShownElsewhere(end, own.value_or(0));
     if (own) delivered.push_back(*own);
-    if (own || shown > 0) votes.push_back(shown);
+    if (own || shown > 0 || evidence.Room(port.lid) == 0) votes.push_back(shown);
   }
   std::ranges::sort(votes);
   std::ranges::sort(delivered, std::greater());

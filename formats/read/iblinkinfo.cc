@@ -10,6 +10,7 @@
 // It has no node GUIDs, port counts or LMCs. Without -l it has no GUID for a cable's far end, so a
 // cable is two lines that name each other.
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -86,6 +88,7 @@ class LinkInfoReader : public FormatReader {
     if (!absl::StrContains(line.text, "==") && (line.ended || !absl::ascii_isdigit(line.text[0]))) {
       return;
     }
+    has_stray_line_ = true;
     builder_.Complain(line.number, "the line is cut or garbled, or its node's header is");
   }
 
@@ -93,10 +96,19 @@ class LinkInfoReader : public FormatReader {
     if (lines_.empty()) return;
     // -l gives no types. A switch has one GUID on several ports, and an adapter one on each.
     absl::flat_hash_map<Guid, PortSet> ports;
+    absl::flat_hash_set<Guid> listed;
     for (const PortLine& line : lines_) {
+      listed.insert(line.guid);
       ports[line.guid].insert(line.near.port);
       if (line.far) ports[line.far->guid].insert(line.far->port);
     }
+    // What a cut leaves of a switch may be one line, which is not to pass for an adapter.
+    const PortLine& last = lines_.back();
+    const bool is_cut = has_stray_line_ || std::ranges::any_of(lines_, [&](const PortLine& line) {
+                          return line.far && !listed.contains(line.far->guid);
+                        });
+    if (is_cut && !last.type && ports[last.guid].size() == 1 && lines_.size() > 1)
+      lines_.pop_back();
     for (PortLine& line : lines_) {
       const bool is_switch = ports[line.guid].size() > 1;
       AddPort(line.type.value_or(is_switch ? NodeType::kSwitch : NodeType::kCa), line);
@@ -214,6 +226,7 @@ class LinkInfoReader : public FormatReader {
   TopologyBuilder builder_;
   std::optional<Header> header_;
   std::vector<PortLine> lines_;
+  bool has_stray_line_ = false;
   // The port whose line gives these as its own end and its far end. Unset if several do.
   absl::flat_hash_map<std::pair<LinkInfoEnd, LinkInfoEnd>, std::optional<PortRef>> by_ends_;
 };

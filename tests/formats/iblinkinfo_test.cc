@@ -78,6 +78,16 @@ TEST_P(Iblinkinfo, CutAtEveryByteOrWithoutAnyLineItIsNeverWrong) {
   }
 }
 
+TEST_P(Iblinkinfo, ACutMakesNoHostOfASwitch) {
+  for (size_t at = text_.find('\n'); at < text_.size(); at += 7) {
+    const absl::StatusOr<Fabric> fabric = Load(text_.substr(0, at));
+    if (!fabric.ok()) continue;
+    for (const PortRef host : fabric->host_ports()) {
+      EXPECT_THAT(fabric->node(host.node).description, testing::MatchesRegex("(h.|dual).*")) << at;
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Samples, Iblinkinfo, testing::Values("plain.txt", "l.txt"));
 
 }  // namespace

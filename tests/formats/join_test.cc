@@ -82,6 +82,16 @@ TEST(Capture, CutBeforeItsLastUnicastLineHasLostItsMulticastTables) {
   EXPECT_EQ(Checked(texts).verdict, Verdict::kPass);
 }
 
+TEST(Capture, CutInRowsThatHaveNoOwnerMayHaveLostADeadSwitch) {
+  TestFabric net;
+  net.Switch("a").Host("h1", "a", 1).Host("h2", "a", 2).Host("h3", "a", 3).RouteShortestPaths();
+  std::string tables = Written(WriteLfts, net.Build());
+  tables.resize(tables.find("0x0004 "));
+  net.data.Disconnect(net.Ref("h3", 1));
+  const Texts texts = {{"lst", Written(WriteSubnetLst, net.Build())}, {"tables", tables}};
+  EXPECT_TRUE(Checked(texts).BlamesTheFile("is cut short"));
+}
+
 TEST(Disputes, NeitherTheSwitchNorTheSmWins) {
   Texts texts = Samples({"opensm-subnet.lst", "opensm.fdbs", "dump_fts-n.txt"});
   EXPECT_EQ(Checked(texts).verdict, Verdict::kPass);
@@ -184,6 +194,15 @@ TEST(InferredLmc, IsNotRaisedByRoutesToHostsThatAreGone) {
     }
   }
   EXPECT_EQ(Checked(OpenSmDumps(net)).audit.unicast.host_pairs.total(), 16 * 15);
+}
+
+TEST(InferredLmc, IsNotRaisedByOneHostWhereTheOthersHaveNoRoomAndNoTable) {
+  TestFabric net = TestFabric::LeafSpine(2, 1, 3).RouteShortestPaths();
+  net.PortOf("h0-0", 1).lid = Lid(20);
+  net.EditLft("leaf0") = Lft(Lid(21));
+  for (const int lid : {20, 21}) net.EditLft("leaf0").Set(Lid(lid), PortNum(1));
+  for (const char* cut : {"leaf1", "spine0"}) net.NodeOf(cut).lft = nullptr;
+  EXPECT_THAT(Checked(OpenSmDumps(net)).Messages(), testing::Not(HasSubstr("LMC")));
 }
 
 TEST(SharedGuid, TwoDescriptionsAreTwoAdapters) {

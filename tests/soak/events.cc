@@ -12,8 +12,8 @@ namespace {
 using Where = std::optional<std::string>;
 
 void Unplug(World& world, End end) {
-  world.port(*world.port(end).cable).cable.reset();
-  world.port(end).cable.reset();
+  for (WorldPort* port : {&world.port(*world.port(end).cable), &world.port(end)})
+    port->lost_cable = std::exchange(port->cable, {});
 }
 
 // The link trains again, and waits in Init for the SM.

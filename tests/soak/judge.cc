@@ -158,16 +158,14 @@ class Hearing {
     }
   }
 
-  // A wrong entry can give the port of a host that is off more LIDs than a host has.
+  // A wrong entry can make the LIDs of a host that is off look like those of a switch.
   void FindHostsThatPassForSwitches() {
-    for (int node = 0; world_.nodes[node].is_switch(); ++node) {
-      const WorldNode& at = world_.nodes[node];
-      for (End end{node, 1}; subnet_[node] && end.port <= at.port_count(); ++end.port) {
-        const std::optional<End> far = world_.port(end).cable;
-        if (far && !world_.nodes[far->node].is_switch() && !world_.Link(end) &&
-            std::ranges::count(at.table, end.port) > 1 << world_.lmc) {
+    for (int node = 0; node < world_.size(); ++node) {
+      if (world_.nodes[node].is_switch()) continue;
+      for (End end{node, 1}; end.port <= world_.nodes[node].port_count(); ++end.port) {
+        const int lid = world_.port(end).assigned_lid;
+        if (lid != 0 && !world_.Link(end) && ShowsASwitch(lid, 1 << world_.lmc))
           Find(Answer::kEither, "a host is off, and left what a switch would", world_.Name(end));
-        }
       }
     }
   }
@@ -179,15 +177,24 @@ class Hearing {
     return false;
   }
 
-  // A host that is off leaves in the tables one down port, with its own LIDs and no others.
+  // A host that is off leaves in the tables one down port, with no more LIDs than others get. A
+  // dead cable on the way to it tells nothing.
   bool ShowsASwitch(int first_lid, int count) const {
+    int64_t most_of_a_host = 1 << world_.lmc;
+    for (const End host : hosts_) {
+      const End facing = *world_.Link(host);
+      most_of_a_host = std::max<int64_t>(
+          most_of_a_host, std::ranges::count(world_.nodes[facing.node].table, facing.port));
+    }
     std::set<End> down;
     for (int node = 0; world_.nodes[node].is_switch(); ++node) {
       const WorldNode& at = world_.nodes[node];
       for (int lid = first_lid; subnet_[node] && lid < first_lid + count; ++lid) {
         const int exit = at.Entry(lid);
         if (exit == 0 || exit > at.port_count() || world_.Link({node, exit})) continue;
-        if (std::ranges::count(at.table, exit) > 1 << world_.lmc) return true;
+        const std::optional<End> was = at.ports[exit].lost_cable;
+        if (was && world_.nodes[was->node].is_switch() && subnet_[was->node]) continue;
+        if (std::ranges::count(at.table, exit) > most_of_a_host) return true;
         down.insert({node, exit});
       }
     }

@@ -36,7 +36,8 @@ struct End {
 struct WorldPort {
   // The far end of the cable, whether or not either node has power.
   std::optional<End> cable;
-  bool active = false;  // else a link is in Init
+  std::optional<End> lost_cable;  // where it led before it died or was unplugged
+  bool active = false;            // else a link is in Init
   int lid = 0;
   int lid_count = 1;
   int assigned_lid = 0;  // what the SM gives it at every sweep

@@ -432,6 +432,18 @@ TEST(Diff, AnLmcThatCutTablesDoNotShowIsNotLowered) {
   EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kIncomplete);
 }
 
+TEST(Diff, AHostIsNotLostWithTheLastLineOfAFileWithoutPortCounts) {
+  TestFabric before;
+  before.Switch("a", 3).Host("h1", "a", 1).Host("h2", "a", 2).Host("h3", "a", 3);
+  TestFabric after = before.RouteShortestPaths();
+  after.data.Disconnect(after.Ref("h3", 1));
+  after.NodeOf("a").ports.pop_back();
+  after.Entry("a", "h3", 255);
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kFail);
+  after.data.remarks.push_back({Remark::Kind::kUnread, "the line is cut"});
+  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kIncomplete);
+}
+
 TEST(Diff, ASilentSwitchHidesTheSwitchesBehindIt) {
   TestFabric before;
   before.Switch("a").Switch("b").Switch("c").Cable("a", 8, "b", 7).Cable("b", 8, "c", 7);
