@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tools/sim/spec.h"
 
 namespace ibaudit {

@@ -69,7 +69,7 @@ absl::StatusOr<FabricData> ScanAndJoin(size_t count, absl::FunctionRef<Scanned(s
         "iblinkinfo, ibroute and dump_fts",
         ShowUnknownLine(files)));
   }
-  return JoinFiles(std::move(files), options);
+  return JoinFiles(std::move(files), options.lmc);
 }
 
 bool HasWholeLfts(const FabricData& data) {

@@ -13,9 +13,9 @@
 #include "absl/strings/str_split.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/conventions.h"
-#include "formats/input.h"
-#include "formats/lines.h"
+#include "formats/text/conventions.h"
+#include "formats/text/input.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 namespace {

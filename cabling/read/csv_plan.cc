@@ -25,7 +25,7 @@
 #include "cabling/read/plan_readers.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/csv_cell.h"
+#include "formats/text/csv_cell.h"
 
 namespace ibaudit::cabling {
 namespace {

@@ -18,8 +18,8 @@
 #include "cabling/node_identity.h"
 #include "cabling/read/plan_readers.h"
 #include "fabric/status_macros.h"
-#include "formats/conventions.h"
 #include "formats/read/cursor.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::cabling {
 namespace {

@@ -12,7 +12,7 @@
 #include "cabling/read/plan_readers.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/lines.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::cabling {
 namespace {

@@ -18,9 +18,9 @@
 #include "cabling/read/plan_readers.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
-#include "formats/lines.h"
-#include "formats/unpack.h"
+#include "formats/text/input.h"
+#include "formats/text/lines.h"
+#include "formats/text/unpack.h"
 
 namespace ibaudit::cabling {
 namespace {

@@ -192,8 +192,7 @@ void SettleLfts(const std::vector<ListedLft>& tables, const OwnedLids& owned, Su
 
 }  // namespace
 
-absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& options,
-                        Subnet& subnet) {
+absl::Status AttachLfts(std::vector<FileContents>& files, std::optional<int> lmc, Subnet& subnet) {
   std::vector<ListedLft> tables;
   for (FileContents& file : files) {
     for (LftListing& listing : file.lfts) {
@@ -206,7 +205,7 @@ absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& opt
                                               " tables for each switch: name those of one time"));
   }
   tbb::parallel_for_each(tables, [](ListedLft& table) { table.Fill(); });
-  RETURN_IF_ERROR(SettleLmcs(tables, options.lmc, subnet));
+  RETURN_IF_ERROR(SettleLmcs(tables, lmc, subnet));
   if (tables.empty()) return absl::OkStatus();
 
   const OwnedLids owned = FindOwnedLids(subnet);

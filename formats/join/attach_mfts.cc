@@ -10,9 +10,9 @@
 #include "absl/types/span.h"
 #include "fabric/mft.h"
 #include "fabric/names.h"
-#include "formats/conventions.h"
 #include "formats/join/join.h"
 #include "formats/read/contents.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::formats {
 namespace {

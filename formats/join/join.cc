@@ -207,7 +207,7 @@ FabricData Subnet::Finish() && {
   return std::move(topology.data);
 }
 
-absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const LoadOptions& options) {
+absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, std::optional<int> lmc) {
   const auto snapshot = std::ranges::find_if(
       files, [](const FileContents& file) { return file.snapshot.has_value(); });
   if (snapshot != files.end()) return TakeSnapshot(*snapshot, files);
@@ -216,7 +216,7 @@ absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const Load
   LookForCutsInOnceListed(files);
   ASSIGN_OR_RETURN(Subnet subnet, ChooseTopology(files));
   DropForeignTables(files, subnet);
-  RETURN_IF_ERROR(AttachLfts(files, options, subnet));
+  RETURN_IF_ERROR(AttachLfts(files, lmc, subnet));
   AttachMfts(files, subnet);
   LookForLostMfts(files, subnet);
   AttachAdditions(files, subnet);

@@ -14,7 +14,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "fabric/fabric_data.h"
-#include "formats/load.h"
 #include "formats/read/contents.h"
 
 namespace ibaudit::formats {
@@ -77,8 +76,8 @@ class Subnet {
   Guid first_unknown_;
 };
 
-// At least one of `files` is not empty.
-absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, const LoadOptions& options);
+// At least one of `files` is not empty. `lmc` is that of hosts for which the files give none.
+absl::StatusOr<FabricData> JoinFiles(std::vector<FileContents> files, std::optional<int> lmc);
 
 // Adds the lanes and names of `files` to a fabric that has its topology and tables already.
 // `source` is what messages call that fabric.
@@ -109,8 +108,7 @@ absl::StatusOr<Subnet> ChooseTopology(std::vector<FileContents>& files);
 void DropForeignTables(std::vector<FileContents>& files, Subnet& subnet);
 
 // Gives the switches their LFTs and the ports their LMCs. Frees the rows of the listings.
-absl::Status AttachLfts(std::vector<FileContents>& files, const LoadOptions& options,
-                        Subnet& subnet);
+absl::Status AttachLfts(std::vector<FileContents>& files, std::optional<int> lmc, Subnet& subnet);
 void AttachMfts(const std::vector<FileContents>& files, Subnet& subnet);
 void AttachLanes(const std::vector<FileContents>& files, Subnet& subnet);
 

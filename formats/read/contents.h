@@ -14,7 +14,7 @@
 #include "absl/types/span.h"
 #include "fabric/lanes.h"
 #include "fabric/port_set.h"
-#include "formats/load.h"
+#include "formats/read/name_map.h"
 #include "formats/read/topology.h"
 
 namespace ibaudit::formats {

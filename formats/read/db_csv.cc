@@ -25,9 +25,9 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
-#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "formats/lines.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -11,9 +11,9 @@
 #include <optional>
 
 #include "absl/strings/string_view.h"
-#include "formats/lines.h"
 #include "formats/read/contents.h"
 #include "formats/read/cursor.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 

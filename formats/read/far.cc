@@ -21,9 +21,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -11,8 +11,8 @@
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
 #include "formats/read/scan.h"
-#include "formats/snapshot.h"
-#include "formats/unpack.h"
+#include "formats/snapshot/snapshot.h"
+#include "formats/text/unpack.h"
 #include "tbb/parallel_for_each.h"
 
 namespace ibaudit::formats {

@@ -10,9 +10,9 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "fabric/ids.h"
-#include "formats/lines.h"
 #include "formats/read/contents.h"
 #include "formats/read/topology.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 

@@ -24,9 +24,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -15,9 +15,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
-#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
-#include "formats/conventions.h"
 #include "formats/read/cursor.h"
 #include "formats/read/diags_lines.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/conventions.h"
 
 namespace ibaudit::formats {
 namespace {

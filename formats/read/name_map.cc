@@ -1,14 +1,13 @@
-// A node-name-map: lines of `0xGUID "name"`, and comments after `#`.
+#include "formats/read/name_map.h"
 
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
-#include "formats/lines.h"
-#include "formats/load.h"
 #include "formats/read/cursor.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/input.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -14,11 +14,11 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/lines.h"
 #include "formats/read/cursor.h"
 #include "formats/read/diags_lines.h"
 #include "formats/read/format_reader.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
+#include "formats/text/lines.h"
 #include "tbb/parallel_pipeline.h"
 #include "tbb/task_arena.h"
 

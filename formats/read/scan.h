@@ -8,8 +8,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "fabric/fabric_data.h"
-#include "formats/input.h"
 #include "formats/read/contents.h"
+#include "formats/text/input.h"
 
 namespace ibaudit::formats {
 

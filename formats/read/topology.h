@@ -17,7 +17,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "fabric/fabric_data.h"
 #include "fabric/port_set.h"
-#include "formats/lines.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "formats/lines.h"
 #include "formats/read/cursor.h"
 #include "formats/read/diags_lines.h"
 #include "formats/read/format_reader.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "formats/conventions.h"
+#include "formats/text/conventions.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::formats {

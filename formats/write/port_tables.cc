@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "fabric/names.h"
-#include "formats/conventions.h"
+#include "formats/text/conventions.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::formats {

@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "fabric/gaps.h"
 #include "fabric/names.h"
-#include "formats/conventions.h"
+#include "formats/text/conventions.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::formats {

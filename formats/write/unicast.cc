@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "fabric/fabric.h"
-#include "formats/conventions.h"
+#include "formats/text/conventions.h"
 #include "formats/write/writers.h"
 #include "tbb/parallel_for.h"
 

@@ -36,8 +36,4 @@ void WriteLidMatrix(const Fabric& fabric, std::ostream& out);
 // One line for each GUIDInfo block.
 void WriteGuidTables(const Fabric& fabric, std::ostream& out);
 
-// The label or else the description, as infiniband-diags print it: whole, with a space for each
-// byte that is not printable. A label in UTF-8 stays as it was typed.
-std::string DiagsName(const Node& node);
-
 }  // namespace ibaudit::formats

@@ -9,8 +9,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "cabling/plan_builder.h"
 #include "cabling/read/load_plan.h"
-#include "formats/input.h"
 #include "formats/read/scan.h"
+#include "formats/text/input.h"
 #include "tests/formats/samples.h"
 #include "tests/support/run.h"
 

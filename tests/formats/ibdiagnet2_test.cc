@@ -6,7 +6,7 @@
 #include <regex>
 #include <string>
 
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "formats/write/writers.h"
 #include "tests/formats/samples.h"
 #include "tests/support/full_count.h"

@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "formats/write/writers.h"
 #include "tests/formats/samples.h"
 #include "tests/support/test_fabric.h"

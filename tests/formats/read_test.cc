@@ -6,9 +6,10 @@
 
 #include "absl/strings/str_replace.h"
 #include "fabric/names.h"
-#include "formats/input.h"
-#include "formats/lines.h"
-#include "formats/snapshot.h"
+#include "formats/read/name_map.h"
+#include "formats/snapshot/snapshot.h"
+#include "formats/text/input.h"
+#include "formats/text/lines.h"
 #include "tests/formats/samples.h"
 #include "tests/support/run.h"
 

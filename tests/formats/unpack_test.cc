@@ -1,13 +1,14 @@
 // Files as they are mailed. The system's own programs pack them.
 
-#include "formats/unpack.h"
+#include "formats/text/unpack.h"
 
 #include <gmock/gmock.h>
 
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "formats/snapshot.h"
+#include "formats/read/name_map.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/formats/samples.h"
 #include "tests/support/full_count.h"
 #include "tests/support/run.h"

@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/live/live_check.h"
 #include "tests/support/naive_diff.h"
 

@@ -4,6 +4,8 @@
 
 namespace ibaudit {
 
+using routing::Outcome;
+
 std::optional<Outcome> NaiveObstacle(const Fabric& fabric, PortRef exit) {
   const Port& near = fabric.port(exit);
   const Port& far = near.peer ? fabric.port(*near.peer) : near;
@@ -22,8 +24,6 @@ std::optional<Outcome> NaiveObstacle(const Fabric& fabric, PortRef exit) {
 }
 
 namespace {
-
-using routing::Outcome;
 
 Outcome NaiveOutcome(const Fabric& fabric, PortRef at, Lid lid, std::vector<PortRef>& exits) {
   if (fabric.Owners(lid).size() != 1) return Outcome::kUnknown;

@@ -14,6 +14,7 @@
 #include "fabric/fabric.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
+#include "formats/read/name_map.h"
 #include "mad/smp.h"
 #include "mad/transport.h"
 #include "tools/app/interrupt.h"

@@ -11,6 +11,7 @@
 #include "audit/core/extent.h"
 #include "fabric/status_macros.h"
 #include "formats/partitions_conf.h"
+#include "formats/read/name_map.h"
 
 namespace ibaudit::app {
 namespace {

@@ -17,9 +17,9 @@
 #include "absl/time/clock.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
 #include "formats/load.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
+#include "formats/text/input.h"
 #include "tools/app/replace_file.h"
 
 namespace ibaudit::app {

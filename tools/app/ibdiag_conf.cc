@@ -9,8 +9,8 @@
 #include "absl/strings/str_split.h"
 #include "fabric/ids.h"
 #include "fabric/status_macros.h"
-#include "formats/conventions.h"
-#include "formats/lines.h"
+#include "formats/text/conventions.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::app {
 absl::StatusOr<IbdiagConf> ParseIbdiagConf(absl::string_view name, absl::string_view text) {

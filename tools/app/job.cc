@@ -18,7 +18,7 @@
 #include "fabric/hostlist.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
+#include "formats/text/input.h"
 
 namespace ibaudit::app {
 namespace {

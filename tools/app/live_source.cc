@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
+#include "formats/text/input.h"
 #include "mad/umad_transport.h"
 #include "tools/app/interrupt.h"
 #include "tools/app/source.h"

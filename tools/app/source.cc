@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "fabric/status_macros.h"
 #include "formats/load.h"
+#include "formats/read/name_map.h"
 #include "tbb/global_control.h"
 #include "tools/app/interrupt.h"
 

@@ -16,6 +16,7 @@
 #include "fabric/fabric.h"
 #include "fabric/read_list.h"
 #include "formats/load.h"
+#include "formats/read/name_map.h"
 #include "mad/local_port.h"
 #include "mad/transport.h"
 #include "scheduler/sweeper.h"

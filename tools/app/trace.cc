@@ -10,8 +10,8 @@
 #include "fabric/hosts.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
-#include "formats/lines.h"
+#include "formats/text/input.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::app {
 namespace {

@@ -14,8 +14,8 @@
 #include "audit/core/kinds.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
-#include "formats/lines.h"
+#include "formats/text/input.h"
+#include "formats/text/lines.h"
 #include "tools/app/waivers.h"
 
 namespace ibaudit::app {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "fabric/status_macros.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tools/app/plan.h"
 #include "tools/app/source.h"
 #include "tools/cli/command.h"

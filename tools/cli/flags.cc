@@ -13,7 +13,7 @@
 #include "absl/strings/strip.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
+#include "formats/text/input.h"
 #include "tools/app/ibdiag_conf.h"
 #include "tools/sim/spec.h"
 

@@ -9,9 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/input.h"
 #include "formats/load.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
+#include "formats/text/input.h"
 #include "tools/app/replace_file.h"
 #include "tools/sim/spec.h"
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "fabric/names.h"
-#include "formats/csv_cell.h"
+#include "formats/text/csv_cell.h"
 
 namespace ibaudit::report {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/core/host_classes.h"
 #include "fabric/names.h"
-#include "formats/csv_cell.h"
+#include "formats/text/csv_cell.h"
 #include "tools/report/exports.h"
 
 namespace ibaudit::report {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "audit/core/host_classes.h"
 #include "fabric/names.h"
+#include "formats/text/conventions.h"
 #include "formats/write/writers.h"
 
 namespace ibaudit::report {

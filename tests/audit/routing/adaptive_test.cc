@@ -14,7 +14,7 @@
 #include "audit/checks/audit.h"
 #include "audit/trace/trace.h"
 #include "fabric/hostlist.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "hwy/targets.h"
 #include "tests/support/findings.h"
 #include "tests/support/full_count.h"

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "audit/core/kinds.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/support/findings.h"
 #include "tests/support/test_fabric.h"
 #include "tools/report/findings_json.h"

@@ -11,7 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "audit/change/what_if.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/support/naive_diff.h"
 #include "tests/support/run.h"
 #include "tests/support/test_fabric.h"

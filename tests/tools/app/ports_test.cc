@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/support/findings.h"
 #include "tests/support/full_count.h"
 #include "tests/support/run.h"

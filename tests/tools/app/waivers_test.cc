@@ -7,7 +7,7 @@
 
 #include "audit/core/extent.h"
 #include "fabric/hostlist.h"
-#include "formats/lines.h"
+#include "formats/text/lines.h"
 
 namespace ibaudit::app {
 namespace {

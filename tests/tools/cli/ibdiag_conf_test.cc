@@ -6,7 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
-#include "formats/lines.h"
+#include "formats/text/lines.h"
 #include "tests/support/lab.h"
 #include "tests/support/run.h"
 #include "tools/cli/flags.h"

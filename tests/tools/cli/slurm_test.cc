@@ -16,7 +16,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "fabric/hostlist.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/support/railed_fabric.h"
 #include "tests/support/run.h"
 

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "audit/change/what_if.h"
 #include "fabric/hostlist.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/support/browser.h"
 #include "tests/support/lab.h"
 #include "tests/support/run.h"

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/strings/match.h"
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 #include "tests/support/run.h"
 #include "tests/tools/sim/sim_check.h"
 

@@ -1,4 +1,4 @@
-#include "formats/csv_cell.h"
+#include "formats/text/csv_cell.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "formats/conventions.h"
+#include "formats/text/conventions.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -7,7 +7,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "fabric/names.h"
-#include "formats/write/writers.h"
 
 namespace ibaudit::formats {
 

@@ -21,7 +21,7 @@
 #include "absl/types/span.h"
 #include "fabric/fabric_data.h"
 #include "fabric/names.h"
-#include "formats/input.h"
+#include "formats/text/input.h"
 
 namespace ibaudit::formats {
 

@@ -1,4 +1,4 @@
-#include "formats/input.h"
+#include "formats/text/input.h"
 
 #include <sys/stat.h>
 
@@ -12,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "fabric/names.h"
 #include "fabric/status_macros.h"
-#include "formats/lines.h"
-#include "formats/unpack.h"
+#include "formats/text/lines.h"
+#include "formats/text/unpack.h"
 
 namespace ibaudit::formats {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/lines.h"
+#include "formats/text/lines.h"
 
 #include <algorithm>
 #include <array>

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <ostream>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -73,5 +74,9 @@ inline constexpr auto kDbCsvSpeeds =
                                                {Speed::kHdr, 0x400},
                                                {Speed::kNdr, 0x800},
                                                {Speed::kXdr, 0x1000000}});
+
+// The label or else the description, as infiniband-diags print it: whole, with a space for each
+// byte that is not printable. A label in UTF-8 stays as it was typed.
+std::string DiagsName(const Node& node);
 
 }  // namespace ibaudit::formats

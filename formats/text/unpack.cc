@@ -1,4 +1,4 @@
-#include "formats/unpack.h"
+#include "formats/text/unpack.h"
 
 #include <archive.h>
 #include <archive_entry.h>

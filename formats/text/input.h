@@ -20,6 +20,11 @@ namespace ibaudit::formats {
 inline constexpr uint64_t kMaxInputBytes = uint64_t{128} << 30;
 inline constexpr size_t kInputHeadBytes = 64 << 10;
 
+struct NamedText {
+  std::string name;
+  absl::string_view bytes;
+};
+
 class Input {
  public:
   // "-" is standard input.

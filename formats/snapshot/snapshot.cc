@@ -1,4 +1,4 @@
-#include "formats/snapshot.h"
+#include "formats/snapshot/snapshot.h"
 
 #include <zstd.h>
 

@@ -11,7 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "formats/input.h"
+#include "formats/text/input.h"
 
 namespace ibaudit::formats {
 
