@@ -31,6 +31,12 @@ inline bool IsCablingUnread(const Port& port) {
   return !port.peer && (port.peer_unread != Unread::kNo || port.info_unread != Unread::kNo);
 }
 
+inline bool HasUnreadCabling(const Fabric& fabric) {
+  return std::ranges::any_of(fabric.nodes(), [](const Node& node) {
+    return std::ranges::any_of(node.ports, IsCablingUnread);
+  });
+}
+
 // A port whose LID is unread makes no pair at all, not even an unknown one.
 inline bool HasUnreadLid(const Node& node) {
   if (node.is_switch()) return node.ports[0].info_unread != Unread::kNo;

@@ -57,12 +57,6 @@ absl::flat_hash_set<Guid> FindReplacedSwitches(const Fabric& before, const Fabri
   return replaced;
 }
 
-bool HasUnreadCabling(const Fabric& fabric) {
-  return std::ranges::any_of(fabric.nodes(), [](const Node& node) {
-    return std::ranges::any_of(node.ports, IsCablingUnread);
-  });
-}
-
 // A cut file or sweep that cost cables leaves ports unread. A damaged table leaves none, and hides
 // no node. A file that ends before its first cable has no port to show the cut.
 bool IsTopologyCutShort(const Fabric& fabric) {
@@ -74,7 +68,8 @@ bool IsTopologyCutShort(const Fabric& fabric) {
 void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
   const bool cut_short = IsTopologyCutShort(fabric);
   const bool has_gap = HasUnreadCabling(fabric);
-  const bool from_files = fabric.data().origin.kind == Origin::Kind::kFiles;
+  const bool may_lack_lines = fabric.data().origin.kind == Origin::Kind::kFiles &&
+                              (HasUnreadRemark(fabric) || !fabric.has_lfts());
   absl::flat_hash_map<Guid, std::vector<Guid>> neighbours;
   absl::flat_hash_set<Guid> hidden_switches;
   std::vector<Guid> queue;
@@ -87,7 +82,8 @@ void MarkHidden(const Fabric& fabric, std::vector<AbsentPort>& absent) {
     port.hidden = cut_short || (facing && (IsCablingUnread(fabric.port(*facing)) ||
                                            (has_gap && fabric.port(*facing).peer)));
     // Where a file gives no port counts, a switch's last ports vanish with their lines.
-    port.hidden |= from_files && !facing && port.peer.is_switch && fabric.FindNode(port.peer.guid);
+    port.hidden |=
+        may_lack_lines && !facing && port.peer.is_switch && fabric.FindNode(port.peer.guid);
     if (!port.at.is_switch) continue;
     if (port.hidden) hide(port.at.guid);
     if (port.peer.is_switch && !facing) {

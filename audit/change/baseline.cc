@@ -55,7 +55,7 @@ bool IsLmcSure(const Fabric& fabric, const Port& host) {
   const auto& lft = fabric.node(host.peer->node).lft;
   const Lid next(host.lid.value + host.lid_count());
   if (!lft) return false;
-  // The rows that a cut took are unread only for LIDs that are known to have an owner.
+  // Rows lost from an .fdbs, a .far or a table's middle are unread only for LIDs with an owner.
   const PortNum exit = lft->Lookup(next).value_or(host.peer->port);
   return exit != host.peer->port && (exit != kNoRoute || lft->unread() == Unread::kNo);
 }

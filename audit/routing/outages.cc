@@ -77,13 +77,14 @@ class OutageFinder {
       }
     }
     for (int i = 0; i < std::ssize(cut_off_); ++i) {
-      for (const Channel channel : cut_off_[i].second) PortAt(channel).gone_lids.push_back(i);
+      for (const Channel channel : cut_off_[i].ports) PortAt(channel).gone_lids.push_back(i);
     }
   }
 
   Outages Find() {
     PairCableEnds();
-    SeedGoneSwitches();
+    SeedGoneSwitches(/*may_be_hosts=*/false);
+    SeedGoneSwitches(/*may_be_hosts=*/true);
     MarkSides();
     SettleSharedPorts();
     AddParallelCables();
@@ -125,7 +126,7 @@ class OutageFinder {
       for (const SwitchGraph::Link& second : graph_.links(first.to)) two_away.insert(second.to);
     }
     return std::ranges::any_of(port.gone_lids, [&](int lid) {
-      return std::ranges::any_of(cut_off_[lid].second, [&](Channel other) {
+      return std::ranges::any_of(cut_off_[lid].ports, [&](Channel other) {
         return graph_.switch_of(other) != port.at && two_away.contains(graph_.switch_of(other));
       });
     });
@@ -234,12 +235,16 @@ class OutageFinder {
   void Seed(int lid) {
     std::vector<DownPort*> open;
     std::set<int> met;
-    for (const Channel channel : cut_off_[lid].second) {
+    for (const Channel channel : cut_off_[lid].ports) {
       DownPort& port = PortAt(channel);
       if (!port.explained()) open.push_back(&port);
       met.insert(port.gone_switch);
     }
     if (open.empty()) return;
+    if (open.size() == 1 && open[0]->channel == cut_off_[lid].host_port) {
+      of_hosts_.insert(lid);
+      return;
+    }
     int chosen = static_cast<int>(seeds_.size());
     for (const int other : ports_of_switch_.at(open[0]->at)) {
       const int known = ports_[other].gone_switch;
@@ -254,22 +259,24 @@ class OutageFinder {
 
   // A LID that meets no other gone switch on its way leaves by the fewest ports, and those all led
   // to its own. Of the LIDs that do meet one, the best witness leaves the most ports unexplained.
-  void SeedGoneSwitches() {
+  void SeedGoneSwitches(bool may_be_hosts) {
     const auto count_taken = [&](int lid) {
-      return std::ranges::count_if(cut_off_[lid].second, [&](Channel channel) {
+      return std::ranges::count_if(cut_off_[lid].ports, [&](Channel channel) {
         return PortAt(channel).gone_switch != kUnexplained;
       });
     };
     std::vector<int> order(cut_off_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int lid) { return cut_off_[lid].second.size(); });
+    std::erase_if(order,
+                  [&](int lid) { return cut_off_[lid].host_port.has_value() != may_be_hosts; });
+    std::ranges::stable_sort(order, {}, [&](int lid) { return cut_off_[lid].ports.size(); });
     for (const int lid : order) {
       if (count_taken(lid) == 0) Seed(lid);
     }
     std::vector<std::pair<int64_t, int>> rest;
     rest.reserve(order.size());
     for (const int lid : order)
-      rest.emplace_back(count_taken(lid) - std::ssize(cut_off_[lid].second), lid);
+      rest.emplace_back(count_taken(lid) - std::ssize(cut_off_[lid].ports), lid);
     std::ranges::sort(rest);
     for (const auto& [minus_open, lid] : rest) Seed(lid);
   }
@@ -317,7 +324,7 @@ class OutageFinder {
     if (seeds_.size() < 2) return;
     std::vector<std::vector<int>> candidates(ports_.size());
     for (int gone = 0; gone < std::ssize(seeds_); ++gone) {
-      for (const Channel channel : cut_off_[seeds_[gone]].second) {
+      for (const Channel channel : cut_off_[seeds_[gone]].ports) {
         if (PortAt(channel).far_end == kUnexplained) {
           candidates[port_of_channel_.at(channel)].push_back(gone);
         }
@@ -384,7 +391,7 @@ class OutageFinder {
       if (port.gone_switch != kUnexplained) {
         GoneSwitch& gone = outages.switches[port.gone_switch];
         gone.ports[port.channel] =
-            port.gone_lids.empty() ? port.lids[0] : cut_off_[port.gone_lids[0]].first;
+            port.gone_lids.empty() ? port.lids[0] : cut_off_[port.gone_lids[0]].lid;
         gone.ports_in_doubt |= port.in_doubt;
       } else if (port.explained() && port.channel < ports_[port.far_end].channel) {
         outages.cables.emplace_back(port.channel, ports_[port.far_end].channel);
@@ -393,15 +400,15 @@ class OutageFinder {
     // A LID went with the switch of whose ports it uses the greatest share.
     for (int lid = 0; lid < std::ssize(cut_off_); ++lid) {
       std::map<int, double> shares;
-      for (const Channel channel : cut_off_[lid].second) {
+      for (const Channel channel : cut_off_[lid].ports) {
         const int gone = PortAt(channel).gone_switch;
         if (gone == kUnexplained) continue;
         shares[gone] += seeds_[gone] == lid ? 2 : 1.0 / outages.switches[gone].ports.size();
       }
-      if (shares.empty()) continue;
+      if (shares.empty() || of_hosts_.contains(lid)) continue;
       const auto best =
           std::ranges::max_element(shares, {}, [](const auto& s) { return s.second; });
-      outages.switches[best->first].lids.push_back(cut_off_[lid].first);
+      outages.switches[best->first].lids.push_back(cut_off_[lid].lid);
       outages.switches[best->first].lids_in_doubt |= shares.size() > 1;
     }
     std::erase_if(outages.switches, [](const GoneSwitch& gone) { return gone.lids.empty(); });
@@ -410,13 +417,15 @@ class OutageFinder {
   }
 
   const SwitchGraph& graph_;
-  const std::vector<std::pair<Lid, std::vector<Channel>>>& cut_off_;
+  const std::vector<CutOffLid>& cut_off_;
   std::vector<DownPort> ports_;
   // Both hold positions in `ports_`.
   absl::flat_hash_map<Channel, int> port_of_channel_;
   absl::flat_hash_map<SwitchIndex, std::vector<int>> ports_of_switch_;
   // For each gone switch, the position in `cut_off_` of the LID that showed it.
   std::vector<int> seeds_;
+  // The positions of the LIDs whose hosts are only off, and whose routes met an outage on the way.
+  std::set<int> of_hosts_;
 };
 
 }  // namespace

@@ -4,7 +4,9 @@
 #include <array>
 #include <optional>
 #include <set>
+#include <utility>
 
+#include "fabric/gaps.h"
 #include "fabric/port_set.h"
 #include "tbb/parallel_for.h"
 
@@ -36,7 +38,8 @@ std::vector<PortRef> PortsToRebootedSwitches(const SwitchGraph& graph) {
   return ports;
 }
 
-// The ports without a cable that the routes to some port's LID leave by, ascending.
+// The ports without a cable that the routes to some port's LID leave by, ascending. Unread ones
+// count, since they may be the far ends of dead cables.
 std::vector<Channel> DownPortsInUse(const SwitchGraph& graph,
                                     absl::Span<const int> lids_by_channel) {
   std::vector<Channel> in_use;
@@ -59,7 +62,7 @@ std::vector<Channel> DownPortsInUse(const SwitchGraph& graph,
 
 // Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
 // LIDs. Its LID may also meet a dead link between switches, which has its own finding.
-void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut_off)& lids) {
+void KeepThoseOfSwitches(const SwitchGraph& graph, std::vector<CutOffLid>& lids) {
   if (lids.empty()) return;
   std::vector<int> lids_by_channel(graph.channel_count());
   tbb::parallel_for(0, graph.size(), [&](SwitchIndex at) {
@@ -79,12 +82,12 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut
                                  lids_by_channel[graph.channel(leaf, port.peer->port)]});
     }
   }
-  // With no host in sight, as in a topology that is cut, nothing tells how many LIDs one has.
-  if (!least_range) return lids.clear();
+  // A topology that is cut before its first host does not tell how many LIDs one has.
+  if (!least_range && HasUnreadCabling(graph.fabric())) return lids.clear();
   // A host's own switch does not spread its LMC range over several ports.
   const auto is_spread = [&](Lid lid, Channel down) {
     const SwitchIndex at = graph.switch_of(down);
-    const int range = *least_range;
+    const int range = least_range.value_or(1);
     for (int other = lid.value / range * range, i = 0; i < range; ++i) {
       const PortNum exit = graph.entry(at, Lid(other + i));
       if (exit == PortNum(0) || !graph.node(at).has_port(exit)) continue;
@@ -98,30 +101,34 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, decltype(OwnerlessRoutes::cut
     switch_is_unread |= graph.link_fault(channel) == Reason::kLinkUnread &&
                         lids_by_channel[channel] > most_of_a_host;
   }
-  std::erase_if(lids, [&](const auto& gone) {
-    const auto may_have_had_a_host = [&](Channel down) {
-      return lids_by_channel[down] <= most_of_a_host && !is_spread(gone.first, down);
-    };
+  std::vector<int> in_use_by_switch(graph.size());
+  for (const Channel down : in_use) ++in_use_by_switch[graph.switch_of(down)];
+  const auto may_have_had_a_host = [&](Lid lid, Channel down) {
+    return lids_by_channel[down] <= most_of_a_host && !is_spread(lid, down);
+  };
+  const auto is_of_a_switch = [&](CutOffLid& gone) {
     // One down port may also be a dead cable to a switch that was not read.
-    if (gone.second.size() == 1) return switch_is_unread || may_have_had_a_host(gone.second[0]);
-    const auto is_in_use = [&](Channel down) { return std::ranges::binary_search(in_use, down); };
-    int to_hosts = 0;
-    for (const Channel down : gone.second) {
-      if (is_in_use(down)) continue;
-      if (!may_have_had_a_host(down)) return false;
-      ++to_hosts;
+    if (gone.ports.size() == 1)
+      return !switch_is_unread && !may_have_had_a_host(gone.lid, gone.ports[0]);
+    // Each port but the host's is a dead cable, whose far end is in use on another switch.
+    int64_t far_ends = std::ssize(in_use);
+    std::vector<Channel> to_hosts;
+    for (const Channel down : gone.ports) {
+      if (std::ranges::binary_search(in_use, down)) {
+        far_ends -= in_use_by_switch[graph.switch_of(down)];
+      } else if (may_have_had_a_host(gone.lid, down)) {
+        to_hosts.push_back(down);
+      } else {
+        return true;
+      }
     }
-    // Each port but the host's is then a dead cable. Its far end is in use, on a switch that sends
-    // the LID to no down port of its own, unless it is the host's switch.
-    const auto may_be_far_end = [&](Channel down) {
-      return std::ranges::none_of(gone.second, [&](Channel own) {
-        return graph.switch_of(own) == graph.switch_of(down) && is_in_use(own);
-      });
-    };
+    if (to_hosts.size() == 1) gone.host_port = to_hosts[0];
     // One such cable may carry this LID alone. More are the neighbours of an idle switch.
-    return (to_hosts == 1 || to_hosts == 2) &&
-           std::ranges::count_if(in_use, may_be_far_end) >= std::ssize(gone.second) - 1;
-  });
+    return to_hosts.empty() || to_hosts.size() > 2 || far_ends < std::ssize(gone.ports) - 1;
+  };
+  for (CutOffLid& gone : std::exchange(lids, {})) {
+    if (is_of_a_switch(gone)) lids.push_back(std::move(gone));
+  }
 }
 
 }  // namespace
@@ -131,7 +138,7 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
   OwnerlessRoutes routes;
   RouteTree tree(graph);
   const std::vector<PortRef> to_rebooted = PortsToRebootedSwitches(graph);
-  decltype(routes.cut_off) untraced;
+  std::vector<CutOffLid> untraced;
   for (const Lid lid : routing.ownerless_lids()) {
     const Destination nobody{.lid = lid};
     tree.Walk(nobody);
@@ -162,14 +169,14 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
     for (const auto& [stuck, ways] : stuck_ways)
       may_have_owner |= MayHaveOwned(graph, stuck, ways, down_ports);
     if (!may_have_owner && !down_ports.empty()) {
-      routes.cut_off.emplace_back(lid, std::move(down_ports));
+      routes.cut_off.push_back({lid, std::move(down_ports)});
     } else if (std::ranges::any_of(to_rebooted, is_taken)) {
-      untraced.emplace_back(lid, std::move(down_ports));
+      untraced.push_back({lid, std::move(down_ports)});
     }
   }
   KeepThoseOfSwitches(graph, routes.cut_off);
   KeepThoseOfSwitches(graph, untraced);
-  for (const auto& [lid, ports] : untraced) routes.untraced.push_back(lid);
+  for (const CutOffLid& gone : untraced) routes.untraced.push_back(gone.lid);
   return routes;
 }
 

@@ -4,16 +4,23 @@
 #pragma once
 
 #include <map>
-#include <utility>
+#include <optional>
 #include <vector>
 
 #include "audit/routing/routing.h"
 
 namespace ibaudit::routing {
 
+// A LID that seems to have gone with a switch.
+struct CutOffLid {
+  Lid lid;
+  std::vector<Channel> ports;  // the down ports that it leaves by
+  // The port that had its host, if other outages turn out to explain all the rest.
+  std::optional<Channel> host_port;
+};
+
 struct OwnerlessRoutes {
-  // The LIDs that seem to have gone with a switch, each with the down ports that it leaves by.
-  std::vector<std::pair<Lid, std::vector<Channel>>> cut_off;
+  std::vector<CutOffLid> cut_off;
   // The LIDs whose routes end at a switch that has rebooted, and at no port that a host may have
   // had.
   std::vector<Lid> untraced;

@@ -44,6 +44,15 @@ absl::Status RequireOneSubnet(Subnet& subnet) {
                                  NodeName(subnet.node(apart->second))));
 }
 
+// Whether the cable at `end` carries data, unless that is unread. States are not compared end by
+// end, since a .lst may give one for both.
+std::optional<bool> IsActive(const FabricData& data, PortRef end) {
+  const Port& near = data.port(end);
+  const Port& far = data.port(*near.peer);
+  if (near.info_unread != Unread::kNo || far.info_unread != Unread::kNo) return {};
+  return near.state == PortState::kActive && far.state == PortState::kActive;
+}
+
 // The first thing that `other` says of a node and `subnet` does not, or "".
 std::string FindDisagreement(const Topology& other, NodeId id, Subnet& subnet) {
   const Node& node = other.data.node(id);
@@ -58,9 +67,10 @@ std::string FindDisagreement(const Topology& other, NodeId id, Subnet& subnet) {
         EndPortGuid(subnet.topology, *chosen) != EndPortGuid(other, *peer)) {
       return cable();
     }
-    if (other.has_port_states() && !subnet.data().origin.assumes_active &&
-        node.port(number).state != subnet.node(end->node).port(number).state) {
-      return "the state of " + cable();
+    if (other.has_port_states() && !subnet.data().origin.assumes_active) {
+      const std::optional<bool> there = IsActive(other.data, {id, number});
+      const std::optional<bool> here = IsActive(subnet.data(), {end->node, number});
+      if (there && here && there != here) return "the state of " + cable();
     }
     const Port& address = node.port(end->port);
     if (address.info_unread == Unread::kNo && address.lid != subnet.data().port(*end).lid) {

@@ -106,7 +106,8 @@ void ListedLft::MarkUnread(const FabricData& data, const OwnedLids& owned) {
     MarkAbsentRows({0, top}, owned, listing_->line, "has lost rows");
   } else if (!listing_->has_trailer && last_row_ < top) {
     MarkAbsentRows({last_row_ + 1, top}, owned, listing_->last_line, "is cut short");
-    // The rows of LIDs without an owner count too: they are what shows a dead switch.
+    // That named a LID in the message. The rows of LIDs without an owner are unread too, since they
+    // are what shows a dead switch.
     lft_->MarkUnread(Lid(last_row_ + 1), Lid(top), Unread::kNotInInput);
     Blame(listing_->last_line, "is cut short");
   }

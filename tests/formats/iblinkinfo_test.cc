@@ -65,6 +65,10 @@ TEST_P(Iblinkinfo, LendsItsStatesToIbnetdiscover) {
     EXPECT_EQ(Checked(texts).verdict, audit::Verdict::kFail);
     texts["lst"] = Sample("opensm-subnet.lst");
     EXPECT_THAT(LoadError(texts), testing::HasSubstr("disagree on the state of"));
+    // Files that both show a link as not Active agree, whichever end they blame.
+    texts["links"] = absl::StrReplaceAll(text_, {{"Active/", "Initialize/"}});
+    texts["lst"] = absl::StrReplaceAll(texts["lst"], {{"LOG=ACT", "LOG=ARM"}});
+    EXPECT_EQ(Checked(texts).verdict, audit::Verdict::kFail);
   }
 }
 

@@ -111,7 +111,7 @@ class Hearing {
     if (so_far == Answer::kNo || so_far == answer) return;
     // A harmless fault may be an error, and what is open may then not pass.
     if (so_far != Answer::kYes && answer != Answer::kNo) answer = Answer::kNo;
-    judgement_ = {answer, reason, where, judgement_.cable_lost};
+    judgement_.Amend(answer, reason, where);
   }
 
   bool IsThere(End host) const { return std::ranges::binary_search(hosts_, host); }
@@ -140,6 +140,7 @@ class Hearing {
     for (int node = 0; world_.nodes[node].is_switch(); ++node) {
       const WorldNode& gone = world_.nodes[node];
       if (subnet_[node] || !gone.swept) continue;
+      ++judgement_.gone_switches;
       bool has_hosts = false;
       bool shows = ShowsASwitch(gone.ports[0].assigned_lid, 1);
       for (const WorldPort& port : gone.ports) {
@@ -164,8 +165,9 @@ class Hearing {
       if (world_.nodes[node].is_switch()) continue;
       for (End end{node, 1}; end.port <= world_.nodes[node].port_count(); ++end.port) {
         const int lid = world_.port(end).assigned_lid;
-        if (lid != 0 && !world_.Link(end) && ShowsASwitch(lid, 1 << world_.lmc))
-          Find(Answer::kEither, "a host is off, and left what a switch would", world_.Name(end));
+        if (lid == 0 || world_.Link(end) || !ShowsASwitch(lid, 1 << world_.lmc)) continue;
+        ++judgement_.gone_switches;
+        Find(Answer::kEither, "a host is off, and left what a switch would", world_.Name(end));
       }
     }
   }
@@ -280,7 +282,8 @@ Judgement JudgeWorld(const World& world, const World* baseline, Sight sight) {
     for (WorldPort& port : node.ports) port.active = true;
   }
   if (Hearing(as_shown, sight).Hear(baseline).answer == Answer::kNo) return judgement;
-  return {Answer::kEither, "only port states show it", judgement.where, judgement.cable_lost};
+  judgement.Amend(Answer::kEither, "only port states show it", judgement.where);
+  return judgement;
 }
 
 }  // namespace ibaudit::soak

@@ -11,6 +11,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <tuple>
 
 #include "tests/soak/world.h"
 
@@ -30,6 +31,12 @@ struct Judgement {
   std::string where;
   // A cable between two switches of the baseline is gone, which calls for a warning.
   bool cable_lost = false;
+  // The switches that are gone since the last sweep, and the hosts that look as if they were one.
+  int gone_switches = 0;
+
+  void Amend(Answer to, const char* why, const std::string& at) {
+    std::tie(answer, reason, where) = std::tie(to, why, at);
+  }
 };
 
 inline constexpr char kCreditLoopReason[] = "credit loop";

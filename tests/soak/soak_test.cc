@@ -94,7 +94,12 @@ class Trial {
       return "false pass";
     if (verdict == Verdict::kFail && (answer == Answer::kYes || answer == Answer::kOpen))
       return "false alarm";
-    const bool warns = std::ranges::count(findings_, "cable-lost", &audit::Finding::kind) > 0;
+    const auto count = [&](const char* kind) {
+      return std::ranges::count(findings_, kind, &audit::Finding::kind);
+    };
+    if (way.damage == Damage::kNone && count("cut-off") > judgement.gone_switches)
+      return "more switches gone than are";
+    const bool warns = count("cable-lost") > 0;
     return verdict == Verdict::kPass && judgement.cable_lost != warns ? "lost cables" : nullptr;
   }
 
@@ -175,7 +180,7 @@ class Trial {
     trees_are_cut_ |= way.damage == Damage::kCut && !report.fabric.has_mfts();
     if (trees_are_cut_ &&
         (judgement.reason == kTreeLoopReason || judgement.reason == kMemberReason))
-      judgement = {Answer::kEither, "the cut took multicast tables", "", judgement.cable_lost};
+      judgement.Amend(Answer::kEither, "the cut took multicast tables", "");
   }
 
   absl::Status Check() {

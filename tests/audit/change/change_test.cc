@@ -439,7 +439,9 @@ TEST(Diff, AHostIsNotLostWithTheLastLineOfAFileWithoutPortCounts) {
   after.data.Disconnect(after.Ref("h3", 1));
   after.NodeOf("a").ports.pop_back();
   after.Entry("a", "h3", 255);
-  EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kFail);
+  after.data.origin.kind = Origin::Kind::kFiles;
+  EXPECT_EQ(OnlyFinding(DiffOfNets(before, after).new_findings, kinds::kHostLost).severity,
+            Severity::kError);
   after.data.remarks.push_back({Remark::Kind::kUnread, "the line is cut"});
   EXPECT_EQ(DiffOfNets(before, after).verdict, Verdict::kIncomplete);
 }

@@ -240,7 +240,23 @@ TEST(Unicast, TheLidOfARebootedSwitchIsNotCutOffWherePortStatesAreMissing) {
   EXPECT_EQ(FindingsOfKind(Audit(net.Build()).findings, kinds::kCutOff).size(), 0);
 }
 
-TEST(Unicast, NothingIsCutOffWhereNoHostIsInSight) {
+TEST(Unicast, ASpineWhoseLeavesAreAllDeadDoesNotPass) {
+  TestFabric net = TestFabric::LeafSpine(1, 1, 2).AggregationNode("spine0");
+  EXPECT_EQ(Judge(Audit(WithoutNode(net.RouteShortestPaths(), "leaf0")).findings), Verdict::kFail);
+}
+
+TEST(Unicast, AHostThatIsOffIsNoSecondSwitchBesideOtherOutages) {
+  TestFabric net = TestFabric::LeafSpine(3, 2, 2);
+  net.RouteShortestPaths().data.Disconnect(net.Ref("h2-0", 1));
+  EXPECT_EQ(OnlyFinding(Audit(WithoutNode(net, "spine0")).findings, kinds::kCutOff).lids,
+            std::vector{net.LidOf("spine0")});
+  // Its routes meet both cables.
+  net.data.Disconnect(net.Ref("leaf0", 3));
+  net.data.Disconnect(net.Ref("leaf2", 3));
+  EXPECT_EQ(FindingsOfKind(Audit(net.Build()).findings, kinds::kCutOff).size(), 0);
+}
+
+TEST(Unicast, NothingIsCutOffWhereACutLeavesNoHostInSight) {
   TestFabric net;
   net.Switch("a").Host("h1", "a", 1, /*lmc=*/1).Host("h2", "a", 2, 1).RouteShortestPaths();
   net.data.Disconnect(net.Ref("h1", 1));
