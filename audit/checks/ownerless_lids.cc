@@ -77,12 +77,33 @@ Finding OwnerlessLoop(const routing::SwitchGraph& graph, const routing::RouteFau
   return finding;
 }
 
+Finding Doubt(absl::string_view variant, std::string message, std::string fix) {
+  Finding finding = NewFinding(kinds::kUnread, Severity::kWarning, {}, variant);
+  finding.undecided = true;
+  finding.message = std::move(message);
+  finding.details = {{"fix", std::move(fix)}};
+  return finding;
+}
+
+// Where the verdict rests on LIDs that may as well be of hosts that are off, it is left open.
+void DoubtCutOff(routing::OwnerlessRoutes& routes, Findings& findings) {
+  const auto is_in_doubt = [&](const routing::CutOffLid& gone) {
+    return std::ranges::binary_search(routes.in_doubt, gone.lid);
+  };
+  if (routes.in_doubt.empty() || !std::ranges::all_of(routes.cut_off, is_in_doubt)) return;
+  routes.cut_off.clear();
+  findings.push_back(Doubt(
+      "dead switch",
+      absl::StrCat("the routes to ", FirstLidAndMore(routes.in_doubt),
+                   ", which no port shows, end at several ports that are down: either a switch is "
+                   "gone, or a host is off and a cable is dead"),
+      "look at the down ports that the tables still use, make the SM sweep, and check again"));
+}
+
 // A rebooted switch has forgotten where its LIDs led. If more end there than the ports without a
 // LID account for, they may be of hosts that are cut off behind it.
-void DoubtUntraced(const CheckInput& input, const std::vector<Lid>& lids, Findings& findings) {
-  const Fabric& fabric = input.fabric;
-  // Broken routes have errors of their own, and the repair of those will show the rest.
-  if (lids.empty() || input.routing.whole().summary().host_pairs.broken() > 0) return;
+void DoubtUntraced(const Fabric& fabric, const std::vector<Lid>& lids, Findings& findings) {
+  if (lids.empty()) return;
   int range = 1;
   for (const PortRef host : fabric.host_ports())
     range = std::max(range, fabric.port(host).lid_count());
@@ -94,14 +115,12 @@ void DoubtUntraced(const CheckInput& input, const std::vector<Lid>& lids, Findin
     }
   }
   if (lids.size() <= accounted_for) return;
-  Finding& finding =
-      findings.emplace_back(NewFinding(kinds::kUnread, Severity::kWarning, {}, "untraced"));
-  finding.undecided = true;
-  finding.message = absl::StrCat("the routes to ", FirstLidAndMore(lids),
-                                 ", which no port shows, end at a switch whose table is empty, so "
-                                 "hosts may be cut off behind it");
-  finding.details = {
-      {"fix", "look at that switch's down ports, make the SM sweep, and check again"}};
+  findings.push_back(
+      Doubt("untraced",
+            absl::StrCat("the routes to ", FirstLidAndMore(lids),
+                         ", which no port shows, end at a switch whose table is empty, so "
+                         "hosts may be cut off behind it"),
+            "look at that switch's down ports, make the SM sweep, and check again"));
 }
 
 }  // namespace
@@ -116,7 +135,11 @@ void CheckOwnerlessLids(const CheckInput& input, AuditResult& result) {
   for (const auto& [fault, damage] : routing.faults()) routes.loops.erase(fault);
   for (const auto& [fault, lids] : routes.loops)
     findings.push_back(OwnerlessLoop(routing.graph(), fault, lids));
-  DoubtUntraced(input, routes.untraced, findings);
+  // Broken routes have errors of their own, and the repair of those will show the rest.
+  if (routing.summary().host_pairs.broken() == 0) {
+    DoubtUntraced(input.fabric, routes.untraced, findings);
+    DoubtCutOff(routes, findings);
+  }
   const absl::btree_set<Lid> cut_off = FindCutOffParts(routing.graph(), routes, findings);
 
   Finding note = NewFinding(kinds::kOwnerlessEntries, Severity::kNote, {});

@@ -61,9 +61,10 @@ std::vector<Channel> DownPortsInUse(const SwitchGraph& graph,
 }
 
 // Drops the LIDs of hosts that are switched off. A host has one cable, which is the way to few
-// LIDs. Its LID may also meet a dead link between switches, which has its own finding.
-void KeepThoseOfSwitches(const SwitchGraph& graph, std::vector<CutOffLid>& lids) {
-  if (lids.empty()) return;
+// LIDs. Its LID may also meet a dead link between switches, which has its own finding. Returns
+// the LIDs that may be either.
+std::vector<Lid> KeepThoseOfSwitches(const SwitchGraph& graph, std::vector<CutOffLid>& lids) {
+  if (lids.empty()) return {};
   std::vector<int> lids_by_channel(graph.channel_count());
   tbb::parallel_for(0, graph.size(), [&](SwitchIndex at) {
     std::array<int, 256> by_port{};
@@ -83,7 +84,10 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, std::vector<CutOffLid>& lids)
     }
   }
   // A topology that is cut before its first host does not tell how many LIDs one has.
-  if (!least_range && HasUnreadCabling(graph.fabric())) return lids.clear();
+  if (!least_range && HasUnreadCabling(graph.fabric())) {
+    lids.clear();
+    return {};
+  }
   // A host's own switch does not spread its LMC range over several ports.
   const auto is_spread = [&](Lid lid, Channel down) {
     const SwitchIndex at = graph.switch_of(down);
@@ -106,6 +110,7 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, std::vector<CutOffLid>& lids)
   const auto may_have_had_a_host = [&](Lid lid, Channel down) {
     return lids_by_channel[down] <= most_of_a_host && !is_spread(lid, down);
   };
+  std::vector<Lid> in_doubt;
   const auto is_of_a_switch = [&](CutOffLid& gone) {
     // One down port may also be a dead cable to a switch that was not read.
     if (gone.ports.size() == 1)
@@ -124,11 +129,16 @@ void KeepThoseOfSwitches(const SwitchGraph& graph, std::vector<CutOffLid>& lids)
     }
     if (to_hosts.size() == 1) gone.host_port = to_hosts[0];
     // One such cable may carry this LID alone. More are the neighbours of an idle switch.
-    return to_hosts.empty() || to_hosts.size() > 2 || far_ends < std::ssize(gone.ports) - 1;
+    if (to_hosts.empty() || to_hosts.size() > 2) return true;
+    const bool has_far_ends = far_ends >= std::ssize(gone.ports) - 1;
+    // The far end of one of several parallel cables may carry nothing.
+    if (has_far_ends || (gone.host_port && gone.ports.size() == 2)) in_doubt.push_back(gone.lid);
+    return !has_far_ends;
   };
   for (CutOffLid& gone : std::exchange(lids, {})) {
     if (is_of_a_switch(gone)) lids.push_back(std::move(gone));
   }
+  return in_doubt;
 }
 
 }  // namespace
@@ -174,7 +184,7 @@ OwnerlessRoutes FollowOwnerlessLids(const Routing& routing) {
       untraced.push_back({lid, std::move(down_ports)});
     }
   }
-  KeepThoseOfSwitches(graph, routes.cut_off);
+  routes.in_doubt = KeepThoseOfSwitches(graph, routes.cut_off);
   KeepThoseOfSwitches(graph, untraced);
   for (const CutOffLid& gone : untraced) routes.untraced.push_back(gone.lid);
   return routes;

@@ -21,6 +21,9 @@ struct CutOffLid {
 
 struct OwnerlessRoutes {
   std::vector<CutOffLid> cut_off;
+  // The LIDs, in `cut_off` or not, whose few down ports fit both a dead switch and a host that is
+  // off behind a dead cable. Ascending.
+  std::vector<Lid> in_doubt;
   // The LIDs whose routes end at a switch that has rebooted, and at no port that a host may have
   // had.
   std::vector<Lid> untraced;

@@ -85,6 +85,10 @@ class Trial {
       Tell("  ", audit::Name(finding.severity), " ", finding.kind, ": ", finding.message);
   }
 
+  int64_t Count(const char* kind) const {
+    return std::ranges::count(findings_, kind, &audit::Finding::kind);
+  }
+
   // What ibaudit did wrong, or null.
   const char* Fault() const {
     // Damage can leave no topology, which exits 2 and counts as incomplete.
@@ -94,12 +98,7 @@ class Trial {
       return "false pass";
     if (verdict == Verdict::kFail && (answer == Answer::kYes || answer == Answer::kOpen))
       return "false alarm";
-    const auto count = [&](const char* kind) {
-      return std::ranges::count(findings_, kind, &audit::Finding::kind);
-    };
-    if (way.damage == Damage::kNone && count("cut-off") > judgement.gone_switches)
-      return "more switches gone than are";
-    const bool warns = count("cable-lost") > 0;
+    const bool warns = Count("cable-lost") > 0;
     return verdict == Verdict::kPass && judgement.cable_lost != warns ? "lost cables" : nullptr;
   }
 
@@ -253,6 +252,10 @@ class Tally {
       add("Reason", row);
       if (trial.way.damage == Damage::kNone) add("Reason, read whole", row);
     }
+    if (trial.way.damage == Damage::kNone && trial.Count("cut-off") > 0) {
+      const bool too_many = trial.Count("cut-off") > trial.judgement.gone_switches;
+      add("Dead switches named, read whole", too_many ? "too many" : "no more than there are");
+    }
     for (const std::string& trait : std::set(trial.traits.begin(), trial.traits.end()))
       add("Fabric and events", trait);
   }
@@ -308,6 +311,9 @@ void ExpectDecided(Tally& tally) {
   expect_at_most(8, "Damage and answer", "light loss: no");
   expect_at_most(50, "Damage and answer", "heavy loss: yes");
   expect_at_most(3, "Reason, read whole", "no: route broken");
+  // Several outages at once can leave the traces of one more.
+  EXPECT_LE(tally.Of("Dead switches named, read whole", "too many").seeds(),
+            tally.Of("All", "all").seeds() / 2000);
   EXPECT_LE(tally.Of("Answer", "either").seeds(), tally.Of("All", "all").seeds() / 25);
 }
 

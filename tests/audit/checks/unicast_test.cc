@@ -204,20 +204,20 @@ TEST(Unicast, ADownPortThatCarriesALiveLidHadNoHost) {
   EXPECT_EQ(OnlyFinding(Audit(WithoutNode(net, "x")).findings, kinds::kCutOff).places.size(), 2);
 }
 
-TEST(Unicast, ADeadCableNeedsAFarEndToExplainADownPort) {
+TEST(Unicast, TracesThatFitBothADeadSwitchAndAHostBehindADeadCableAreUndecided) {
   TestFabric net;
   net.Switch("a").Switch("b").Switch("x").Host("h1", "a", 7).Host("h2", "a", 8);
   net.Cable("a", 1, "b", 1).Cable("a", 2, "x", 1).Cable("b", 2, "x", 2).RouteShortestPaths();
   // Only a's port carries more than x's own LID.
   TestFabric dead_switch = net;
   EXPECT_EQ(Judge(Audit(WithoutNode(dead_switch.Entry("a", "b", 2), "x")).findings),
-            Verdict::kFail);
+            Verdict::kIncomplete);
 
   // x's end of the cable carries only the LID of the host that is off.
   net.Entry("x", "a", 2).Entry("x", "h1", 2);
   net.data.Disconnect(net.Ref("a", 2));
   net.data.Disconnect(net.Ref("h2", 1));
-  EXPECT_EQ(FindingsOfKind(Audit(net.Build()).findings, kinds::kCutOff).size(), 0);
+  EXPECT_EQ(Judge(Audit(net.Build()).findings), Verdict::kIncomplete);
 }
 
 TEST(Unicast, ADeadCableToASilentSwitchCutsNothingOff) {
